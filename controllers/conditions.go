@@ -1,7 +1,6 @@
 package controllers
 
 import (
-	"fmt"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -53,19 +52,3 @@ func (c *conditions) released() {
 }
 
 func deleting(object client.Object) bool { return object.GetDeletionTimestamp() != nil }
-
-// cut keeps text within a bound of the API, in bytes.
-func cut(text string, most int) string {
-	const ellipsis = "..."
-	if len(text) <= most {
-		return text
-	}
-	return strings.ToValidUTF8(text[:most-len(ellipsis)], "") + ellipsis
-}
-
-func plural(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
-}

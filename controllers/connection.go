@@ -105,7 +105,7 @@ func (r *connectionReconciler) survey(ctx context.Context, conn *connection) (fo
 }
 
 func (r *connectionReconciler) examine(ctx context.Context, conn *connection, found *survey) error {
-	lease, login, err := r.lease(ctx, conn, false)
+	lease, login, err := r.lease(ctx, conn, postgres.Awaited)
 	if err != nil {
 		return err
 	}

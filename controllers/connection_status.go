@@ -3,7 +3,6 @@ package controllers
 import (
 	"context"
 
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
@@ -25,13 +24,8 @@ func (r *connectionReconciler) report(ctx context.Context, conn *connection, pas
 		r.logDefault(ctx, failureOf(found.err))
 		return past.next(found.err != nil, surveyInterval)
 	}
-	ctx, cancel := context.WithTimeout(ctx, reportTimeout)
-	defer cancel()
 	before, after := *object.Status.DeepCopy(), connectionStatus(object, found)
-	if err := patchStatus(ctx, r.cluster, object, before, after); err != nil {
-		if !apierrors.IsNotFound(err) {
-			log.FromContext(ctx).Error(err, "Cannot write the status")
-		}
+	if !storeStatus(ctx, r.cluster, object, before, after) {
 		return past.next(true, surveyInterval)
 	}
 	past.written = object.ResourceVersion

@@ -67,12 +67,6 @@ func newConnections(kube cluster, options Options) *connections {
 	}
 }
 
-// resolvedEndpoint is what Secrets of some version held. It spares each pass the reading of those that have not changed.
-type resolvedEndpoint struct {
-	version  string
-	endpoint endpoint.Endpoint
-}
-
 func (c *connections) find(ctx context.Context, reader client.Reader, key client.ObjectKey) (*connection, error) {
 	conn := &connection{key: key}
 	if key.Name == "" {
@@ -100,7 +94,7 @@ func (c *connections) deletionTimeout(conn *connection) time.Duration {
 }
 
 // lease returns a session with the connection's current credentials, which are returned too.
-func (c *connections) lease(ctx context.Context, conn *connection, routine bool) (*postgres.Lease, endpoint.Endpoint, error) {
+func (c *connections) lease(ctx context.Context, conn *connection, priority postgres.Priority) (*postgres.Lease, endpoint.Endpoint, error) {
 	to, err := c.endpoint(ctx, conn)
 	if _, unusable := errors.AsType[*failure](err); unusable {
 		c.pools.Close(poolName(conn.key))
@@ -108,19 +102,17 @@ func (c *connections) lease(ctx context.Context, conn *connection, routine bool)
 	if err != nil {
 		return nil, to, err
 	}
-	lease, err := c.acquire(ctx, poolName(conn.key), to, c.poolSize(conn), routine)
+	lease, err := c.acquire(ctx, poolName(conn.key), to, c.poolSize(conn), priority)
 	if err == nil && conn.object == nil {
 		c.defaultWorked.Store(true)
 	}
 	return lease, to, err
 }
 
-func (c *connections) acquire(ctx context.Context, pool string, to endpoint.Endpoint, size int, routine bool) (*postgres.Lease, error) {
-	acquire := c.pools.Acquire
-	if routine {
-		acquire = c.pools.AcquireRoutine
-	}
-	lease, err := acquire(ctx, pool, to, size)
+func (c *connections) acquire(
+	ctx context.Context, pool string, to endpoint.Endpoint, size int, priority postgres.Priority,
+) (*postgres.Lease, error) {
+	lease, err := c.pools.Acquire(ctx, pool, to, size, priority)
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	switch {
@@ -150,61 +142,4 @@ func (c *connections) forget(key client.ObjectKey) {
 	delete(c.saved, key)
 	delete(c.lastLease, poolName(key))
 	delete(c.lastLease, savedPool(key))
-}
-
-func secretsOf(object *v1.PostgresConnection) (login, ca, certificate reference) {
-	login = reference{secretKind, object.Spec.SecretRef.Name}
-	if tls := object.Spec.TLS; tls != nil && tls.CASecretRef != nil {
-		ca = reference{secretKind, tls.CASecretRef.Name}
-	}
-	if tls := object.Spec.TLS; tls != nil && tls.ClientSecretRef != nil {
-		certificate = reference{secretKind, tls.ClientSecretRef.Name}
-	}
-	return login, ca, certificate
-}
-
-func connectionReferences(object *v1.PostgresConnection) []reference {
-	login, ca, certificate := secretsOf(object)
-	var all []reference
-	for _, ref := range []reference{login, ca, certificate} {
-		if ref.name != "" {
-			all = append(all, ref)
-		}
-	}
-	return all
-}
-
-func (c *connections) endpoint(ctx context.Context, conn *connection) (endpoint.Endpoint, error) {
-	if conn.object == nil {
-		return c.options.Default.endpoint, nil
-	}
-	references := connectionReferences(conn.object)
-	c.mu.Lock()
-	known := c.resolved[conn.key]
-	c.mu.Unlock()
-	if version, err := versionOf(ctx, c.cached, conn.object, references); err == nil && version == known.version {
-		return known.endpoint, nil
-	}
-
-	secrets, err := c.readSources(ctx, conn.object, references)
-	if missing, ok := errors.AsType[*failure](err); ok {
-		return endpoint.Endpoint{}, fail(missing.reason, "%s: %s", conn, missing.message)
-	}
-	if err != nil {
-		return endpoint.Endpoint{}, err
-	}
-	spec := conn.object.Spec
-	login, ca, certificate := secretsOf(conn.object)
-	to, err := endpoint.Resolve(endpoint.Source{
-		Namespace: conn.key.Namespace, Secret: secrets.data[login], CA: secrets.data[ca], Client: secrets.data[certificate],
-		PasswordKey: spec.SecretRef.PasswordKey, Host: spec.Host, Port: spec.Port, Database: spec.Database, User: spec.User,
-		SSLMode: string(spec.SSLMode),
-	})
-	if err != nil {
-		return to, fail(v1.ReasonInvalidConnection, "%s: %v", conn, err)
-	}
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	c.resolved[conn.key] = resolvedEndpoint{secrets.version, to}
-	return to, nil
 }

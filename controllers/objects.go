@@ -1,15 +1,11 @@
 package controllers
 
 import (
-	"context"
-	"encoding/json"
 	"maps"
 	"strconv"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
@@ -69,36 +65,4 @@ func dataOf(object client.Object) map[string][]byte {
 // specVersion changes whenever an object's spec does, also by being re-created.
 func specVersion(object client.Object) string {
 	return string(object.GetUID()) + "/" + strconv.FormatInt(object.GetGeneration(), 10)
-}
-
-// patchFinalizers stores what change does to the finalizers. The patch replaces the whole list, so it is refused if
-// the object has changed since it was read.
-func (c cluster) patchFinalizers(ctx context.Context, object client.Object, change func() bool) error {
-	before, _ := object.DeepCopyObject().(client.Object)
-	if !change() {
-		return nil
-	}
-	err := c.live.Patch(ctx, object, client.MergeFromWithOptions(before, client.MergeFromWithOptimisticLock{}))
-	if err != nil {
-		object.SetFinalizers(before.GetFinalizers())
-	}
-	return staleIfRaced(err)
-}
-
-// patchStatus stores a status that differs from the present one. It is for this very object, not for a namesake,
-// but does not mind other changes: it says which generation it describes.
-func patchStatus[S any](ctx context.Context, c cluster, object client.Object, present, next S) error {
-	if equality.Semantic.DeepEqual(present, next) {
-		return nil
-	}
-	type operation struct {
-		Op    string `json:"op"`
-		Path  string `json:"path"`
-		Value any    `json:"value"`
-	}
-	patch, err := json.Marshal([]operation{{"test", "/metadata/uid", object.GetUID()}, {"add", "/status", next}})
-	if err != nil {
-		return err
-	}
-	return c.live.Status().Patch(ctx, object, client.RawPatch(types.JSONPatchType, patch))
 }

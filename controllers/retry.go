@@ -3,13 +3,9 @@ package controllers
 import (
 	"errors"
 	"math/rand/v2"
-	"sync"
 	"time"
 
-	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/apimachinery/pkg/util/resourceversion"
 	ctrl "sigs.k8s.io/controller-runtime"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/handler"
 
 	"github.com/postgreswriter/postgres-writer-operator/internal/postgres"
@@ -24,21 +20,6 @@ const (
 	// maxBusy is how long a wait for a session goes unreported, if nobody else gets one either.
 	maxBusy = 15 * time.Second
 )
-
-// history is what a reconciler remembers of an object between passes. Losing it costs nothing but a pass.
-type history struct {
-	uid types.UID
-	// written is the resource version that the last pass left, which the cache may not have reached yet.
-	written   string
-	failures  int
-	busySince time.Time
-}
-
-// outdates says whether the operator has written a later version than the cached one.
-func (h *history) outdates(cached client.Object) bool {
-	order, err := resourceversion.CompareResourceVersion(cached.GetResourceVersion(), h.written)
-	return err == nil && order < 0
-}
 
 // postpone returns when to repeat a pass that ended without a verdict, and false for one that has a verdict.
 func (h *history) postpone(err error) (ctrl.Result, bool) {
@@ -74,28 +55,4 @@ func (h *history) next(failed bool, interval time.Duration) ctrl.Result {
 // jitter shortens a wait by up to a tenth, so that writers created together drift apart.
 func jitter(wait time.Duration) time.Duration {
 	return wait - rand.N(wait/10) //nolint:gosec // Only timing depends on it.
-}
-
-// memory holds a value for each object. Unless the value is atomic, only the worker that has the object uses it.
-type memory[V any] struct {
-	mu     sync.Mutex
-	values map[client.ObjectKey]*V
-}
-
-func (m *memory[V]) of(key client.ObjectKey) *V {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	if m.values == nil {
-		m.values = map[client.ObjectKey]*V{}
-	}
-	if m.values[key] == nil {
-		m.values[key] = new(V)
-	}
-	return m.values[key]
-}
-
-func (m *memory[V]) forget(key client.ObjectKey) {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	delete(m.values, key)
 }

@@ -92,7 +92,7 @@ var errDatabaseDropped = errors.New("the database has been dropped")
 // leaseForCleanup falls back on the saved credentials. Only credentials that once led to the database can prove it
 // dropped; with any others, a mistyped name would look the same.
 func (c *connections) leaseForCleanup(ctx context.Context, conn *connection) (*postgres.Lease, error) {
-	lease, current, cause := c.lease(ctx, conn, false)
+	lease, current, cause := c.lease(ctx, conn, postgres.Awaited)
 	switch {
 	case cause == nil || errors.Is(cause, postgres.ErrBusy):
 		return lease, cause
@@ -113,7 +113,7 @@ func (c *connections) leaseForCleanup(ctx context.Context, conn *connection) (*p
 		// Asking a silent server twice over would take so long that the first answer is outdated by the second.
 		err = cause
 	default:
-		lease, err = c.acquire(ctx, savedPool(conn.key), saved, c.poolSize(conn), false)
+		lease, err = c.acquire(ctx, savedPool(conn.key), saved, c.poolSize(conn), postgres.Awaited)
 	}
 	switch {
 	case err == nil:

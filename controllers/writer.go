@@ -2,15 +2,11 @@ package controllers
 
 import (
 	"context"
-	"slices"
-	"strings"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
 	v1 "github.com/postgreswriter/postgres-writer-operator/api/v1"
 	"github.com/postgreswriter/postgres-writer-operator/internal/postgres"
@@ -84,43 +80,4 @@ func (r *writerReconciler) load(ctx context.Context, key client.ObjectKey) (*v1.
 		*past = writerHistory{history: history{uid: w.UID}}
 	}
 	return w, past, nil
-}
-
-// readOwnWrites reads from the cache, unless that is behind the last pass, whose status would be written twice.
-func (c cluster) readOwnWrites(ctx context.Context, key client.ObjectKey, into client.Object, past *history) error {
-	if err := c.cached.Get(ctx, key, into); err != nil || !past.outdates(into) {
-		return err
-	}
-	return c.live.Get(ctx, key, into)
-}
-
-// mendFinalizers strips the finalizers that are not allowed, and restores ours on a writer that is known to hold rows.
-func (r *writerReconciler) mendFinalizers(ctx context.Context, w *v1.PostgresWriter) error {
-	return r.patchFinalizers(ctx, w, func() bool {
-		kept := slices.DeleteFunc(slices.Clone(w.Finalizers), func(name string) bool { return !r.allowsFinalizer(name) })
-		stripped := len(kept) < len(w.Finalizers)
-		w.Finalizers = kept
-		restored := w.Status.Rows > 0 && w.Spec.Mode != v1.ModeObserve && !deleting(w) && controllerutil.AddFinalizer(w, v1.CleanupFinalizer)
-		return stripped || restored
-	})
-}
-
-func (r *writerReconciler) allowsFinalizer(name string) bool {
-	domain, _, _ := strings.Cut(name, "/")
-	kubernetes := name == metav1.FinalizerOrphanDependents || name == metav1.FinalizerDeleteDependents || name == "kubernetes" ||
-		strings.HasSuffix("."+domain, ".kubernetes.io") || strings.HasSuffix("."+domain, ".k8s.io")
-	allowed := r.options.AllowedFinalizers
-	return len(allowed) == 0 || name == v1.CleanupFinalizer || kubernetes || slices.Contains(allowed, name)
-}
-
-func (r *writerReconciler) storeFinalizer(ctx context.Context, w *v1.PostgresWriter) error {
-	return r.patchFinalizers(ctx, w, func() bool { return controllerutil.AddFinalizer(w, v1.CleanupFinalizer) })
-}
-
-func (r *writerReconciler) removeFinalizer(ctx context.Context, w *v1.PostgresWriter) error {
-	return r.patchFinalizers(ctx, w, func() bool { return controllerutil.RemoveFinalizer(w, v1.CleanupFinalizer) })
-}
-
-func holdsFinalizer(w client.Object) bool {
-	return controllerutil.ContainsFinalizer(w, v1.CleanupFinalizer)
 }

@@ -3,9 +3,11 @@ package controllers
 import (
 	"cmp"
 	"context"
+	"errors"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/util/retry"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	v1 "github.com/postgreswriter/postgres-writer-operator/api/v1"
@@ -80,4 +82,16 @@ func (c cluster) living(ctx context.Context, other postgres.Owner) (bool, error)
 	current := writerMetadata()
 	err := c.live.Get(ctx, client.ObjectKey{Namespace: other.Namespace, Name: other.Name}, current)
 	return string(current.UID) == other.UID, client.IgnoreNotFound(err)
+}
+
+// backOut takes back the finalizer of a writer that was about to write its first row when its connection went. That
+// must succeed even if the writer has been deleted meanwhile, as in one namespace it will be: no cleanup could follow.
+func (r *writerReconciler) backOut(ctx context.Context, w *v1.PostgresWriter) error {
+	return retry.OnError(retry.DefaultRetry, func(err error) bool { return errors.Is(err, errStale) }, func() error {
+		current := &v1.PostgresWriter{}
+		if err := r.live.Get(ctx, client.ObjectKeyFromObject(w), current); err != nil || current.UID != w.UID {
+			return client.IgnoreNotFound(err)
+		}
+		return r.removeFinalizer(ctx, current)
+	})
 }

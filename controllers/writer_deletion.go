@@ -6,8 +6,6 @@ import (
 	"fmt"
 	"time"
 
-	"k8s.io/client-go/util/retry"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	v1 "github.com/postgreswriter/postgres-writer-operator/api/v1"
@@ -64,18 +62,6 @@ func (d *deletion) conclude(ctx context.Context, past *writerHistory, err error)
 		d.warn(ctx, w, v1.ReasonRowsAbandoned, "left any rows that it wrote, because "+why)
 	}
 	return nil
-}
-
-// backOut takes back the finalizer of a writer that was about to write its first row when its connection went. That
-// must succeed even if the writer has been deleted meanwhile, as in one namespace it will be: no cleanup could follow.
-func (r *writerReconciler) backOut(ctx context.Context, w *v1.PostgresWriter) error {
-	return retry.OnError(retry.DefaultRetry, func(err error) bool { return errors.Is(err, errStale) }, func() error {
-		current := &v1.PostgresWriter{}
-		if err := r.live.Get(ctx, client.ObjectKeyFromObject(w), current); err != nil || current.UID != w.UID {
-			return client.IgnoreNotFound(err)
-		}
-		return r.removeFinalizer(ctx, current)
-	})
 }
 
 // cleanUp decides from the API server, not the cache: what it decides cannot be undone.

@@ -3,13 +3,10 @@ package controllers
 import (
 	"context"
 	"fmt"
-	"math"
 	"strings"
 	"time"
 
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	ctrl "sigs.k8s.io/controller-runtime"
-	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	v1 "github.com/postgreswriter/postgres-writer-operator/api/v1"
 	"github.com/postgreswriter/postgres-writer-operator/internal/postgres"
@@ -26,13 +23,8 @@ func (r *writerReconciler) report(ctx context.Context, w *v1.PostgresWriter, pas
 	if ctx.Err() != nil || deleting(w) && len(w.Finalizers) == 0 {
 		return ctrl.Result{}
 	}
-	ctx, cancel := context.WithTimeout(ctx, reportTimeout)
-	defer cancel()
 	before, after := *w.Status.DeepCopy(), writerStatus(w, done, past.unreported)
-	if err := patchStatus(ctx, r.cluster, w, before, after); err != nil {
-		if !apierrors.IsNotFound(err) {
-			log.FromContext(ctx).Error(err, "Cannot write the status")
-		}
+	if !storeStatus(ctx, r.cluster, w, before, after) {
 		return past.next(true, maxBackoff)
 	}
 	past.unreported = nil
@@ -119,5 +111,3 @@ func planOf(outcome *postgres.Outcome) *v1.Plan {
 	}
 	return plan
 }
-
-func count(n int) int32 { return int32(min(n, math.MaxInt32)) } //nolint:gosec // Bounded.

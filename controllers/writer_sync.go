@@ -70,7 +70,7 @@ func closing(conn *connection) error {
 
 func (r *writerReconciler) syncRows(ctx context.Context, w *v1.PostgresWriter, in *inputs, past *writerHistory) (postgres.Outcome, error) {
 	// The lease comes first, so that a writer that waits for one does not read and parse its sources each time.
-	lease, login, unavailable := r.connections.lease(ctx, in.conn, r.routine(w))
+	lease, login, unavailable := r.connections.lease(ctx, in.conn, r.priority(w))
 	if errors.Is(unavailable, postgres.ErrBusy) {
 		return postgres.Outcome{}, unavailable
 	}
@@ -86,9 +86,12 @@ func (r *writerReconciler) syncRows(ctx context.Context, w *v1.PostgresWriter, i
 	return lease.Sync(ctx, request)
 }
 
-// routine is true of a pass that only looks for drift.
-func (r *writerReconciler) routine(w *v1.PostgresWriter) bool {
-	return r.queue.unprompted(w) && w.Status.ObservedGeneration == w.Generation && w.Status.Phase != v1.WriterFailed
+// priority is Routine for a pass that only looks for drift.
+func (r *writerReconciler) priority(w *v1.PostgresWriter) postgres.Priority {
+	if r.queue.unprompted(w) && w.Status.ObservedGeneration == w.Generation && w.Status.Phase != v1.WriterFailed {
+		return postgres.Routine
+	}
+	return postgres.Awaited
 }
 
 func (r *writerReconciler) request(ctx context.Context, w *v1.PostgresWriter, in *inputs) (request postgres.SyncRequest, err error) {

@@ -5,12 +5,9 @@ import (
 	"slices"
 
 	ctrl "sigs.k8s.io/controller-runtime"
-	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller"
-	"sigs.k8s.io/controller-runtime/pkg/event"
 	"sigs.k8s.io/controller-runtime/pkg/handler"
-	"sigs.k8s.io/controller-runtime/pkg/predicate"
 
 	v1 "github.com/postgreswriter/postgres-writer-operator/api/v1"
 )
@@ -27,20 +24,6 @@ func (r *writerReconciler) watch(mgr ctrl.Manager) error {
 		WatchesMetadata(metadataOf(namespaceKind), handler.EnqueueRequestsFromMapFunc(r.throughNamespace), labelsChanged).
 		WithOptions(controller.Options{MaxConcurrentReconciles: r.options.Workers, CacheSyncTimeout: cacheSyncTimeout, NewQueue: r.queue.open}).
 		Complete(r)
-}
-
-var (
-	versionChanged = builder.WithPredicates(predicate.ResourceVersionChangedPredicate{})
-	labelsChanged  = builder.WithPredicates(predicate.LabelChangedPredicate{})
-)
-
-// onUpdate lets every creation and deletion through, and the updates that matter.
-func onUpdate[T client.Object](matters func(before, after T) bool) builder.Predicates {
-	return builder.WithPredicates(predicate.Funcs{UpdateFunc: func(e event.UpdateEvent) bool {
-		before, _ := e.ObjectOld.(T)
-		after, _ := e.ObjectNew.(T)
-		return matters(before, after)
-	}})
 }
 
 // writerChanged ignores the operator's own writes, which are a status and the adding of its finalizer.
@@ -82,13 +65,6 @@ func (r *writerReconciler) throughReference(k kind) handler.EventHandler {
 
 func (r *writerReconciler) throughNamespace(ctx context.Context, namespace client.Object) []ctrl.Request {
 	return requestsFor(r.guestsIn(ctx, namespace.GetName()))
-}
-
-// guestsIn are a namespace's writers whose right to their connection depends on the namespace's labels.
-func (c cluster) guestsIn(ctx context.Context, namespace string) []v1.PostgresWriter {
-	return slices.DeleteFunc(c.cachedWriters(ctx, client.InNamespace(namespace)), func(w v1.PostgresWriter) bool {
-		return w.Spec.ConnectionRef == nil || connectionKey(&w).Namespace == namespace
-	})
 }
 
 func requestsFor(writers []v1.PostgresWriter) []ctrl.Request {

@@ -2,7 +2,6 @@ package postgres
 
 import (
 	"errors"
-	"fmt"
 	"regexp"
 	"strings"
 
@@ -116,51 +115,4 @@ func invalidValue(r *row, c cell, cause error) error {
 	err := failure(ReasonInvalidValue, "%s: %s %s", r.at(c.column), c.shown(), fault)
 	err.Permanent = !mayMigrate
 	return err
-}
-
-const constraintColumnsQuery = `
-SELECT a.attname AS name FROM pg_catalog.pg_class c JOIN pg_catalog.pg_namespace n ON n.oid = c.relnamespace
-	JOIN pg_catalog.pg_attribute a ON a.attrelid = c.oid
-WHERE n.nspname = $1 AND c.relname = $2 AND (
-	EXISTS (SELECT FROM pg_catalog.pg_constraint k WHERE k.conrelid = c.oid AND k.conname = $3 AND a.attnum = ANY (k.conkey))
-	OR EXISTS (SELECT FROM pg_catalog.pg_index i JOIN pg_catalog.pg_class x ON x.oid = i.indexrelid
-		WHERE i.indrelid = c.oid AND x.relname = $3 AND a.attnum = ANY (i.indkey)))
-ORDER BY a.attnum`
-
-// violation explains why the server refused to write subject. The server's own message would quote the row.
-func violation(s *session, subject string, cause error) error {
-	server, ok := errors.AsType[*pgconn.PgError](cause)
-	if !ok {
-		return cause
-	}
-	constraint := display(server.ConstraintName)
-	if server.ConstraintName != "" && server.TableName != "" {
-		columns, _ := records[column](s, constraintColumnsQuery, server.SchemaName, server.TableName, server.ConstraintName)
-		constraint += " of table " + display(server.SchemaName, server.TableName)
-		if len(columns) > 0 {
-			constraint += ", on column " + columnListing(columns)
-		}
-	}
-	var fault string
-	switch code := server.Code; {
-	case code == pgerrcode.NotNullViolation && server.ColumnName != "":
-		fault = fmt.Sprintf("leaves column %s of table %s NULL, which it does not allow; give a value",
-			display(server.ColumnName), display(server.SchemaName, server.TableName))
-	case pgerrcode.IsIntegrityConstraintViolation(code) && server.DataTypeName != "":
-		fault = "leaves a column with a value that domain " + display(server.SchemaName, server.DataTypeName) + " does not allow; give it one"
-	case code == pgerrcode.ProgramLimitExceeded:
-		fault = "has a value that is too large for the table or for one of its indexes; shorten it"
-	case code == pgerrcode.CheckViolation && server.ConstraintName == "" && server.TableName != "":
-		fault = "belongs in no partition of " + display(server.SchemaName, server.TableName) + "; create one, or correct the row"
-	case server.ConstraintName == "":
-		fault = "was refused with SQLSTATE " + code + " by a trigger, a default or a generated column; the database's log has the message"
-	case code == pgerrcode.UniqueViolation, code == pgerrcode.ExclusionViolation:
-		fault = "clashes with another row under constraint " + constraint +
-			"; change the value, or make these columns the key. If it is a generated id, its sequence is behind"
-	case code == pgerrcode.ForeignKeyViolation:
-		fault = "refers to a row that does not exist, through foreign key " + constraint + "; create that row, or correct the value"
-	default:
-		fault = "breaks constraint " + constraint + "; correct the row"
-	}
-	return failure(ReasonConstraintViolation, "%s %s", subject, fault)
 }

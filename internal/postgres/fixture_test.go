@@ -99,7 +99,7 @@ func endpointOf(tb testing.TB, login sandbox.Database) endpoint.Endpoint {
 
 func (db *database) lease(login sandbox.Database) (*postgres.Lease, error) {
 	for {
-		lease, err := db.pools.Acquire(db.tb.Context(), login.User, endpointOf(db.tb, login), 8)
+		lease, err := db.pools.Acquire(db.tb.Context(), login.User, endpointOf(db.tb, login), 8, postgres.Awaited)
 		if !errors.Is(err, postgres.ErrBusy) {
 			return lease, err
 		}

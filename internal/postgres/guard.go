@@ -2,7 +2,6 @@ package postgres
 
 import (
 	"database/sql"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -158,22 +157,4 @@ func (g guard) referents(s *session, rows batch, by addressing) (count int, dige
 		digests[k] = sums[i].String
 	}
 	return count, digests, err
-}
-
-func changesAny(steps []*step, names []string) bool {
-	return slices.ContainsFunc(steps, func(st *step) bool {
-		return slices.ContainsFunc(st.changed, func(c *column) bool { return slices.Contains(names, c.Name) })
-	})
-}
-
-func referenced(subject string, action Action, child, constraint string, cause error) error {
-	remedy := "remove those rows first"
-	if action == ActionDelete {
-		remedy += ", or set deletionPolicy to Retain"
-	}
-	if _, acts := errors.AsType[reached](cause); acts {
-		remedy += ", or set deletionPolicy to Cascade to let the foreign key change them"
-	}
-	return failure(ReasonRowReferenced, "cannot %s %s: rows of %s refer to it through foreign key %s; %s",
-		strings.ToLower(string(action)), subject, child, display(constraint), remedy)
 }

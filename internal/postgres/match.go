@@ -144,34 +144,3 @@ func (m matcher) firstAmbiguous(s *session, b batch, rows []*row) error {
 	}
 	return ambiguousMatchError{rows[n]}
 }
-
-// watchlist is the columns whose stored text a pass reads: all that any claim on the table is made of.
-type watchlist []*column
-
-func (w watchlist) with(columns ...*column) watchlist {
-	for _, c := range columns {
-		if !slices.Contains(w, c) {
-			w = append(w, c)
-		}
-	}
-	return w
-}
-
-func (w watchlist) reads() []string {
-	return mapped(w, func(c *column) string { return asText(c.stored()) })
-}
-
-func (w watchlist) address(stored *storedRow, by addressing) address {
-	literal := func(columns []*column) string {
-		text := append(make([]byte, 0, 64), '{')
-		for _, c := range columns {
-			text = appendElement(text, stored.values[slices.Index(w, c)])
-		}
-		return string(append(text, '}'))
-	}
-	rowKey := literal(by.identity)
-	if slices.Equal(by.identity, by.key) {
-		return address{rowKey, rowKey}
-	}
-	return address{rowKey, literal(by.key)}
-}

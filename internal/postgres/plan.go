@@ -203,34 +203,3 @@ func (p *pass) findChanges(st *step) error {
 func (p *pass) claimIsCurrent(st *step) bool {
 	return st.claim != nil && p.view.holder != nil && st.claim.HolderID == p.view.holder.ID && st.claim.Origin == st.origin
 }
-
-// count adds a plan's writes to the outcome.
-func (o *Outcome) count(p *plan, key []*column) {
-	note := func(action Action, describe func() (string, []*column)) {
-		if len(o.Changes) < MaxChanges {
-			shown, columns := describe()
-			o.Changes = append(o.Changes, Change{Action: action, Key: shown, Columns: columnNames(columns)})
-		}
-	}
-	for _, st := range slices.Concat(p.steps, p.waiting) {
-		changed := st.changed
-		if st.row.awaits != nil {
-			changed = append(slices.Clip(changed), st.row.awaits.column)
-		}
-		if st.inserts() {
-			o.Inserted++
-			note(ActionInsert, func() (string, []*column) {
-				return st.row.key(key), mapped(st.row.declared, func(c cell) *column { return c.column })
-			})
-		} else if len(changed) > 0 {
-			o.Updated++
-			note(ActionUpdate, func() (string, []*column) { return st.row.key(key), changed })
-		}
-	}
-	for _, group := range p.pruning.doomed {
-		o.Deleted += len(group.records)
-		for _, r := range group.records {
-			note(ActionDelete, func() (string, []*column) { return group.keys[r.n], nil })
-		}
-	}
-}

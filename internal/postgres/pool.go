@@ -37,26 +37,29 @@ func (l *Lease) Release() { l.release() }
 // ServerVersion is the version that the server last reported.
 func (l *Lease) ServerVersion() string { return l.server.version() }
 
+// Priority says whether anyone waits for a pass.
+type Priority uint8
+
+// Routine passes get a quarter of the sessions, so that a long queue of them neither delays an edit nor keeps the
+// server busy.
+const (
+	Awaited Priority = iota
+	Routine
+)
+
 // Acquire leases a session of the named connection, replacing its pool if the endpoint has changed.
 //
 // It never waits long: connecting to a server that has not answered lately is left to a background probe, and
 // meanwhile, as when all sessions are taken, the error is ErrBusy. So a silent server ties up no caller.
-func (p *Pools) Acquire(ctx context.Context, name string, to endpoint.Endpoint, size int) (*Lease, error) {
-	_, srv, err := p.use(name, to, max(size, 1))
-	if err != nil {
+func (p *Pools) Acquire(ctx context.Context, name string, to endpoint.Endpoint, size int, priority Priority) (*Lease, error) {
+	owner, srv, err := p.use(name, to, max(size, 1))
+	switch {
+	case err != nil:
 		return nil, err
+	case priority == Routine:
+		return srv.lease(ctx, owner.routine.oneOf((size+3)/4), srv.seat)
 	}
 	return srv.lease(ctx, srv.seat)
-}
-
-// AcquireRoutine is Acquire for a pass that nobody waits for. Such passes get a quarter of the sessions, so that a
-// long queue of them neither delays an edit nor keeps the server busy.
-func (p *Pools) AcquireRoutine(ctx context.Context, name string, to endpoint.Endpoint, size int) (*Lease, error) {
-	owner, srv, err := p.use(name, to, max(size, 1))
-	if err != nil {
-		return nil, err
-	}
-	return srv.lease(ctx, owner.routine.oneOf((size+3)/4), srv.seat)
 }
 
 // lease takes the seats in order. It ends the caller's hold on the server, now or on release.

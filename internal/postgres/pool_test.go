@@ -54,7 +54,7 @@ func (w *writer) eventuallySyncs() {
 func (db *database) leaseOf(to endpoint.Endpoint, size int) *postgres.Lease {
 	db.tb.Helper()
 	for deadline := time.Now().Add(longWait); ; time.Sleep(time.Millisecond) {
-		lease, err := db.pools.Acquire(db.tb.Context(), "shared", to, size)
+		lease, err := db.pools.Acquire(db.tb.Context(), "shared", to, size, postgres.Awaited)
 		if !errors.Is(err, postgres.ErrBusy) || time.Now().After(deadline) {
 			require.NoError(db.tb, err)
 			return lease
@@ -71,7 +71,7 @@ func peakSessions(db *database, size int, to *atomic.Pointer[endpoint.Endpoint],
 		w := db.plansWriter(fmt.Sprint("w", i), fmt.Sprintf("[{code: c%d}]", i))
 		all.Go(func() {
 			for ; !stop.Load(); time.Sleep(time.Millisecond) {
-				lease, err := db.pools.Acquire(db.tb.Context(), "shared", *to.Load(), size)
+				lease, err := db.pools.Acquire(db.tb.Context(), "shared", *to.Load(), size, postgres.Awaited)
 				if err == nil {
 					_, err = lease.Sync(db.tb.Context(), w.SyncRequest)
 					lease.Release()
@@ -131,7 +131,7 @@ func TestPoolLeasesOutliveRotationResizingAndClosing(t *testing.T) {
 		to   endpoint.Endpoint
 		size int
 	}{{to, 2}, {other, 2}, {other, 1}} {
-		_, err := db.pools.Acquire(t.Context(), "shared", next.to, next.size)
+		_, err := db.pools.Acquire(t.Context(), "shared", next.to, next.size, postgres.Awaited)
 		require.ErrorIs(t, err, postgres.ErrBusy)
 	}
 	second.Release()
@@ -162,13 +162,13 @@ func TestPoolOfASilentServerTiesUpNoCaller(t *testing.T) {
 	const size = 2
 	for rotation := range 3 * size {
 		silent.Password = fmt.Sprint("password-", rotation)
-		_, err = db.pools.Acquire(t.Context(), "silent", endpointOf(t, silent), size)
+		_, err = db.pools.Acquire(t.Context(), "silent", endpointOf(t, silent), size, postgres.Awaited)
 		require.ErrorIs(t, err, postgres.ErrBusy)
 	}
 	db.plansWriter("elsewhere", "[{code: free}]").sync()
 
 	for ; errors.Is(err, postgres.ErrBusy); time.Sleep(20 * time.Millisecond) {
-		_, err = db.pools.Acquire(t.Context(), "silent", endpointOf(t, silent), size)
+		_, err = db.pools.Acquire(t.Context(), "silent", endpointOf(t, silent), size, postgres.Awaited)
 	}
 	failure := requireFailure(t, err, postgres.ReasonDatabaseUnavailable, "did not answer")
 	require.True(t, failure.Unreachable)

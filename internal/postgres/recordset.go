@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
-	"strings"
 )
 
 // record is one row's share of a statement: values, the address of a stored row, or both.
@@ -150,30 +149,6 @@ func (c cell) value() string {
 	}
 }
 
-// address finds a stored row again: the texts of its identity and of its key, each as a text[] literal.
-// Both must still hold, since a surrogate id alone may have passed to someone else's row.
-type address struct {
-	rowKey, matchKey string
-}
-
-// appendElement adds to a text[] literal. It is part of the ledger's format: equal values must give equal bytes in every release.
-func appendElement(literal []byte, value sql.NullString) []byte {
-	if len(literal) > len("{") {
-		literal = append(literal, ',')
-	}
-	if !value.Valid {
-		return append(literal, "NULL"...)
-	}
-	literal = append(literal, '"')
-	for i := range len(value.String) {
-		if b := value.String[i]; b == '"' || b == '\\' {
-			literal = append(literal, '\\')
-		}
-		literal = append(literal, value.String[i])
-	}
-	return append(literal, '"')
-}
-
 // textArray is a parameter for a text[]. The driver's own encoder takes several times as long.
 func textArray[T any](items []T, text func(T) string) string {
 	literal := append(make([]byte, 0, 16*len(items)), '{')
@@ -181,27 +156,4 @@ func textArray[T any](items []T, text func(T) string) string {
 		literal = appendElement(literal, sql.NullString{String: text(item), Valid: true})
 	}
 	return string(append(literal, '}'))
-}
-
-// addressing is the columns that addresses on one table are made of.
-type addressing struct {
-	identity, key []*column
-	// untyped gives up on indexes, for addresses that the columns' present types may not be able to parse.
-	untyped bool
-}
-
-// join is SQL for "t is the row at d's address".
-func (a addressing) join() string {
-	var conditions []string
-	for i, c := range a.identity {
-		text := fmt.Sprintf("d.row_key[%d]", i+1)
-		conditions = append(conditions, asText(c.stored())+" = "+text)
-		if !a.untyped {
-			conditions = append(conditions, c.equals("("+text+"::"+c.base().Type+")"))
-		}
-	}
-	for i, c := range a.key {
-		conditions = append(conditions, fmt.Sprintf("%s IS NOT DISTINCT FROM d.match_key[%d]", asText(c.stored()), i+1))
-	}
-	return strings.Join(conditions, " AND ")
 }

@@ -157,43 +157,9 @@ func records[T any](s *session, query string, args ...any) ([]*T, error) {
 	return all, err
 }
 
-// attempt runs work under a savepoint, so that the transaction outlives its failure. GORM's nested transactions
-// never release theirs, and every one left open costs a lock and slows the whole server's snapshots.
-func (s *session) attempt(work func() error) error {
-	if _, err := s.exec(raw("SAVEPOINT attempt")); err != nil {
-		return err
-	}
-	careful := s.careful
-	s.careful = true
-	cause := work()
-	s.careful = careful
-	if cause == nil {
-		_, err := s.exec(raw("RELEASE attempt"))
-		return err
-	}
-	// If this fails the session is gone, and so the next statement fails too.
-	_, _ = s.exec(raw("ROLLBACK TO attempt; RELEASE attempt"))
-	return cause
-}
-
 // allowWorkMemory keeps the server from spilling a large declaration to disk.
 func (s *session) allowWorkMemory() error {
 	_, err := s.exec(raw(`SELECT pg_catalog.set_config('work_mem', $1, true)
 		WHERE pg_catalog.pg_size_bytes(current_setting('work_mem')) < pg_catalog.pg_size_bytes($1)`, "16MB"))
-	return err
-}
-
-// errHasty asks for the pass to be repeated with care, so that it can find out what is wrong with its values.
-var errHasty = errors.New("a read failed without a savepoint")
-
-// attemptRead is attempt for work that writes nothing and seldom fails. At first it saves the savepoint's round trips.
-func (s *session) attemptRead(work func() error) error {
-	if s.careful {
-		return s.attempt(work)
-	}
-	err := work()
-	if aboutData(err) {
-		return errHasty
-	}
 	return err
 }

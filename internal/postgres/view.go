@@ -91,26 +91,3 @@ func (v *view) claimOn(stored *storedRow, claims map[claimID]*claim) *claim {
 }
 
 func (v *view) address(stored *storedRow) address { return v.watch.address(stored, v.by) }
-
-// ensureHolder records today's target and holder in the ledger, if they are new.
-func (p *pass) ensureHolder() error {
-	v := &p.view
-	if v.target == nil {
-		created := p.newTarget(p.table, v.by)
-		if err := p.orm().Table(targetsTable).Create(created).Error; err != nil {
-			return p.explain(err)
-		}
-		v.target = &site{Recorded: *created, Table: &p.table.relation, current: created}
-		v.ways, p.holdings.sites = append(v.ways, way{site: v.target, by: v.by}), append(p.holdings.sites, v.target)
-	}
-	if v.holder == nil {
-		owner := p.request.Owner
-		v.holder = &holder{
-			Cluster: owner.Cluster, Namespace: owner.Namespace, Name: owner.Name, UID: owner.UID,
-			TargetID: v.target.Recorded.ID, SecretKey: v.secretKey,
-		}
-		p.holdings.holders = append(p.holdings.holders, v.holder)
-		return p.explain(p.orm().Table(holdersTable).Create(v.holder).Error)
-	}
-	return nil
-}

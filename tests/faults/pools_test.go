@@ -23,7 +23,7 @@ func TestPoolsLeaveNoGoroutineOrSessionBehind(t *testing.T) {
 	use := func(uri string) error {
 		to, err := endpoint.Resolve(endpoint.Source{Secret: map[string][]byte{"uri": []byte(uri)}})
 		require.NoError(t, err)
-		lease, err := pools.Acquire(app.ctx, "db", to, 2)
+		lease, err := pools.Acquire(app.ctx, "db", to, 2, postgres.Awaited)
 		if err != nil {
 			return err
 		}

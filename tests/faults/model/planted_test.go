@@ -19,7 +19,7 @@ var plantedBugs = []struct{ name, file, sound, broken string }{
 	{"a living writer's row can be adopted", "internal/postgres/rights.go", "if living {", "if living && false {"},
 	{"a managed row is deleted", "internal/postgres/prune.go", " && c.Origin.under(terms.Adoption) != managed", ""},
 	{
-		"a claim outlives a change of its row's key", "internal/postgres/recordset.go",
+		"a claim outlives a change of its row's key", "internal/postgres/address.go",
 		"for i, c := range a.key {", "for i, c := range a.key[:0] {",
 	},
 }

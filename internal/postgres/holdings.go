@@ -1,0 +1,122 @@
+package postgres
+
+import (
+	"slices"
+)
+
+// holdings is what the ledger has for one owner and its predecessors.
+type holdings struct {
+	owner   Owner
+	holders []*holder
+	// sites are the holders' targets and those that share rows with the declared table, without lapsed ones.
+	sites  []*site
+	claims map[claimID]*claim
+	// diminished are the holders, of any owner, that lost a claim in this pass.
+	diminished []int64
+}
+
+// holdings reads an owner's claims. Unless readOnly, it asks for the ledger to catch up with the catalog first.
+func (l *ledger) holdings(owner Owner, t *table, readOnly bool) (*holdings, error) {
+	h, err := l.holdersAndSites(owner, t, readOnly)
+	if err != nil {
+		return nil, err
+	}
+	return h, l.loadClaims(h)
+}
+
+func (l *ledger) loadClaims(h *holdings) error {
+	claims, err := l.claimsOf(h.holders)
+	h.claims = claimsByID(claims)
+	return err
+}
+
+func (l *ledger) holdersAndSites(owner Owner, t *table, readOnly bool) (*holdings, error) {
+	h := &holdings{owner: owner, claims: map[claimID]*claim{}}
+	if !l.exists() {
+		return h, nil
+	}
+	err := l.orm().Table(holdersTable).Where("cluster = ? AND namespace = ? AND name = ?", owner.Cluster, owner.Namespace, owner.Name).
+		Order("id").Find(&h.holders).Error
+	if err != nil {
+		return nil, l.explain(err)
+	}
+	if h.sites, err = l.sitesAround(h.holders, t); err != nil {
+		return nil, err
+	}
+	if !readOnly && slices.ContainsFunc(h.sites, (*site).outdated) {
+		return nil, prerequisite(followCatalog)
+	}
+	h.sites = filtered(h.sites, func(s *site) bool { return s.current != nil })
+	h.holders = filtered(h.holders, func(o *holder) bool { return h.site(o.TargetID) != nil })
+	return h, nil
+}
+
+// inTurn takes the turn on every table that an owner has to do with, and returns its holdings as they are then.
+func (l *ledger) inTurn(before *holdings, t *table) (*holdings, error) {
+	roots := before.roots()
+	if t != nil {
+		roots = append(roots, t.Root)
+	}
+	if err := l.takeTurn(roots); err != nil {
+		return nil, err
+	}
+	h, err := l.holdersAndSites(before.owner, t, false)
+	if err != nil {
+		return nil, err
+	}
+	if slices.ContainsFunc(h.roots(), func(root uint32) bool { return !slices.Contains(roots, root) }) {
+		// A table was attached or detached meanwhile, and its turn goes by another name.
+		return nil, errRaced
+	}
+	if len(h.holders) == 0 {
+		return h, nil
+	}
+	// While the owner is locked, others can only end its claims. So as many claims are the same claims.
+	var left int
+	if err := l.scan(raw("SELECT count(*) FROM "+claimsTable+" WHERE "+claimsOfHolders, holderIDs(h.holders)), &left); err != nil {
+		return nil, l.explain(err)
+	}
+	if h.claims = before.claims; left == len(h.claims) {
+		return h, nil
+	}
+	err = l.loadClaims(h)
+	for id, c := range h.claims {
+		if known := before.claims[id]; known != nil {
+			c.settled = known.settled
+		}
+	}
+	return h, err
+}
+
+func (h *holdings) site(target int64) *site {
+	return first(h.sites, func(s *site) bool { return s.Recorded.ID == target })
+}
+
+// own says that the holder is this incarnation of the owner, not a predecessor.
+func (h *holdings) own(o *holder) bool { return o.UID == h.owner.UID }
+
+func (h *holdings) holding() bool { return slices.ContainsFunc(h.holders, h.own) }
+
+func (h *holdings) countsByHolder() map[int64]int {
+	counts := map[int64]int{}
+	for _, c := range h.claims {
+		counts[c.HolderID]++
+	}
+	return counts
+}
+
+// abandoned counts the claims that are not the owner's own.
+func (h *holdings) abandoned() []Abandoned {
+	counts := h.countsByHolder()
+	var left []Abandoned
+	for _, o := range h.holders {
+		if !h.own(o) && counts[o.ID] > 0 {
+			left = append(left, Abandoned{Owner: o.owner(), Table: h.site(o.TargetID).Table.String(), Rows: counts[o.ID]})
+		}
+	}
+	return left
+}
+
+func (h *holdings) roots() []uint32 {
+	return mapped(h.sites, func(s *site) uint32 { return s.Table.Root })
+}

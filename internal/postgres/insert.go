@@ -1,0 +1,48 @@
+package postgres
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+)
+
+func (p *pass) inserts(steps []*step) *write {
+	all := make([]record, len(steps))
+	for n, st := range steps {
+		all[n] = record{n: n, row: st.row, cells: st.row.cells}
+	}
+	return &write{table: p.table, action: ActionInsert, records: all, name: p.nameRecord, try: p.insert}
+}
+
+// insert keeps the declared order, which generated ids follow, unless the rows change shape too often for that.
+// The shapes share a statement because foreign keys are checked at its end, so a child may precede its parent.
+func (p *pass) insert(all []record) error {
+	shapesPerStatement := 64
+	groups := runs(all, nil)
+	if len(groups) > shapesPerStatement {
+		groups = batches(all, nil)
+	}
+	if p.table.foreignKeys.selfReferring() {
+		// Such a statement is slow to plan, and only worth it here.
+		shapesPerStatement = 1024
+	}
+	for chunk := range slices.Chunk(groups, shapesPerStatement) {
+		var parts, counts []string
+		var payloads []any
+		var wanted, written int
+		for i, b := range chunk {
+			parts = append(parts, fmt.Sprintf("i%d AS (INSERT INTO %s (%s) OVERRIDING SYSTEM VALUE SELECT %s FROM %s AS d RETURNING 1)",
+				i, quote(p.table.Schema, p.table.Name), commas(mapped(b[0].cells, func(c cell) string { return quote(c.column.Name) })),
+				commas(mapped(b[0].cells, cell.value)), b.relation(i+1)))
+			counts, payloads, wanted = append(counts, fmt.Sprintf("(SELECT count(*) FROM i%d)", i)), append(payloads, b.payload()), wanted+len(b)
+		}
+		if err := p.scan(raw("WITH "+commas(parts)+" SELECT "+strings.Join(counts, " + "), payloads...), &written); err != nil {
+			return err
+		}
+		if written != wanted {
+			return failure(ReasonUnsupportedTable,
+				"a trigger on %s skips inserted rows or sends them to another table; name the table in which they end up", p.table)
+		}
+	}
+	return nil
+}

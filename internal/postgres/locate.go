@@ -1,0 +1,68 @@
+package postgres
+
+import (
+	"database/sql"
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// locatedRows are rows that are still where their claims say.
+type locatedRows struct {
+	table   *table
+	by      addressing
+	records []record
+	// keys describe the rows, by record number.
+	keys map[int]string
+}
+
+// locate finds the claims' rows. It sorts claims, and numbers the records to match.
+func locate(s *session, tables catalog, where *site, claims []*claim) (*locatedRows, error) {
+	t, err := tables.describe(s, where.Table.OID)
+	if err != nil {
+		return nil, err
+	}
+	if t.Root != where.Table.Root {
+		return nil, errRaced
+	}
+	if err := t.checkWritable(); err != nil {
+		return nil, err
+	}
+	group := &locatedRows{table: t}
+	if group.by, err = where.addressing(t); err != nil {
+		return nil, err
+	}
+	slices.SortFunc(claims, func(a, b *claim) int { return strings.Compare(a.RowKey, b.RowKey) })
+	all := make([]record, len(claims))
+	for n, c := range claims {
+		all[n] = record{n: n, address: c.address()}
+	}
+	err = s.attemptRead(func() error { return group.find(s, all) })
+	if aboutData(err) {
+		// The identity's type has changed, and cannot parse some of the old addresses.
+		group.by.untyped = true
+		err = group.find(s, all)
+	}
+	group.records = filtered(all, func(r record) bool { return group.keys[r.n] != "" })
+	return group, err
+}
+
+// find skips an address that fits several rows, as it may once a primary key is dropped: nobody can say which is ours.
+func (g *locatedRows) find(s *session, all batch) error {
+	var n int
+	values := make([]sql.NullString, len(g.by.key))
+	selected, into := []string{"d.n"}, []any{&n}
+	for i, c := range g.by.key {
+		selected, into = append(selected, "min("+asText(c.stored())+")"), append(into, &values[i])
+	}
+	g.keys = map[int]string{}
+	query := fmt.Sprintf("SELECT %s FROM d JOIN %s AS t ON %s GROUP BY d.n HAVING count(*) = 1", commas(selected), g.table.only(), g.by.join())
+	return s.each(all.statement(query), func(result *sql.Rows) error {
+		err := result.Scan(into...)
+		g.keys[n] = showKey(g.by.key, func(c *column) (string, bool) {
+			value := values[slices.Index(g.by.key, c)]
+			return value.String, !value.Valid
+		})
+		return err
+	})
+}

@@ -19,7 +19,7 @@ func parseCSV(text string, fields *selector) ([]Row, error) {
 	var delimiter byte
 	var failures []error
 	for _, layout := range layouts {
-		read, err := readTable(layout, fields, strings.Count(text, "\n"))
+		read, err := readTable(layout, fields)
 		switch {
 		case err != nil:
 			failures = append(failures, err)
@@ -61,14 +61,14 @@ type csvTable struct {
 	widths    csvWidths
 }
 
-func readTable(layout csvLayout, fields *selector, lines int) ([]Row, error) {
+func readTable(layout csvLayout, fields *selector) ([]Row, error) {
 	t, err := newTable(layout, fields)
 	if err != nil {
 		return nil, err
 	}
-	rows := make([]Row, 0, min(lines, maxRows))
+	rows := make([]Row, 0, min(strings.Count(t.body.text, "\n"), maxRows))
 	var buffer []csvCell
-	var total error
+	var endsInTotals error
 	for {
 		record, err := t.body.next(buffer)
 		if errors.Is(err, io.EOF) {
@@ -89,7 +89,7 @@ func readTable(layout csvLayout, fields *selector, lines int) ([]Row, error) {
 			return nil, err
 		}
 		if len(rows) > 1 {
-			total = totalsRow(record)
+			endsInTotals = totalsRow(record)
 		}
 		rows = append(rows, t.row(record))
 	}
@@ -100,8 +100,8 @@ func readTable(layout csvLayout, fields *selector, lines int) ([]Row, error) {
 	if err := t.checkSurplus(); err != nil {
 		return nil, err
 	}
-	if total != nil {
-		return nil, total
+	if endsInTotals != nil {
+		return nil, endsInTotals
 	}
 	return rows, nil
 }

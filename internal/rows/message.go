@@ -27,12 +27,3 @@ func (n namer) name(noun string, index int, name string) string {
 	}
 	return fmt.Sprintf("%s %q", noun, name)
 }
-
-// lineBreaks counts LF, CRLF and CR.
-func lineBreaks(text string) int {
-	return strings.Count(text, "\n") + strings.Count(text, "\r") - strings.Count(text, "\r\n")
-}
-
-func lineAt(text string, offset int) int {
-	return 1 + lineBreaks(text[:offset])
-}

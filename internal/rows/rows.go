@@ -83,8 +83,8 @@ func Parse(data []byte, o Options) ([]Row, error) {
 	if err != nil {
 		return nil, err
 	}
-	if start := strings.TrimLeft(text, " \t\r\n"); strings.HasPrefix(start, "```") {
-		return nil, errorAt(lineAt(text, len(text)-len(start)), "a Markdown code fence; remove it and the one at the end")
+	if start, line := skipBlankStart(text); strings.HasPrefix(start, "```") {
+		return nil, errorAt(line, "a Markdown code fence; remove it and the one at the end")
 	}
 	if o.Format == CSV {
 		return parseCSV(text, fields)

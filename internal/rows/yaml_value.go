@@ -13,63 +13,6 @@ var (
 	arrayEscaper = strings.NewReplacer(`\`, `\\`, `"`, `\"`)
 )
 
-func resolve(n *yaml.Node) *yaml.Node {
-	if n.Kind == yaml.AliasNode {
-		return n.Alias
-	}
-	return n
-}
-
-// isPlain is true for a scalar without quotes, block indicator or tag.
-func isPlain(n *yaml.Node) bool { return n.Kind == yaml.ScalarNode && n.Style == 0 }
-
-func isNull(n *yaml.Node) bool {
-	return isPlain(n) && (n.Value == "" || n.Value == "null" || n.Value == "~")
-}
-
-func isMerge(key *yaml.Node) bool { return isPlain(key) && key.Value == "<<" }
-
-func mergedBy(value *yaml.Node) []*yaml.Node {
-	if value = resolve(value); value.Kind == yaml.SequenceNode {
-		return value.Content
-	}
-	return []*yaml.Node{value}
-}
-
-type member struct {
-	name  string
-	value *yaml.Node
-}
-
-// members lists a mapping, with merged members in the place of their merge key.
-// A mapping's own keys win over merged ones, and earlier merges over later ones.
-func members(mapping *yaml.Node) []member {
-	list := make([]member, 0, len(mapping.Content)/2)
-	return appendMembers(list, mapping, map[string]*yaml.Node{})
-}
-
-// appendMembers takes from winners the key node that supplies each name.
-func appendMembers(list []member, mapping *yaml.Node, winners map[string]*yaml.Node) []member {
-	for i := 0; i < len(mapping.Content); i += 2 {
-		key := mapping.Content[i]
-		if _, taken := winners[resolve(key).Value]; !taken && !isMerge(key) {
-			winners[resolve(key).Value] = key
-		}
-	}
-	for i := 0; i < len(mapping.Content); i += 2 {
-		key, value := mapping.Content[i], mapping.Content[i+1]
-		if isMerge(key) {
-			for _, merged := range mergedBy(value) {
-				list = appendMembers(list, resolve(merged), winners)
-			}
-		} else if name := resolve(key).Value; winners[name] == key {
-			list = append(list, member{name, resolve(value)})
-			winners[name] = nil // one mapping may be merged twice
-		}
-	}
-	return list
-}
-
 // collectionValue renders a mapping or a sequence.
 func collectionValue(n *yaml.Node) Value {
 	value := Value{Text: jsonText(n)}

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"maps"
 	"os"
-	"slices"
 	"strings"
 
 	"github.com/jackc/pgx/v5"
@@ -73,16 +72,6 @@ func environmentParameters() (parameters, error) {
 		}
 	}
 	return p, nil
-}
-
-// connString is libpq's keyword/value form.
-func (p parameters) connString() string {
-	quote := strings.NewReplacer(`\`, `\\`, `'`, `\'`)
-	pairs := make([]string, 0, len(p))
-	for _, name := range slices.Sorted(maps.Keys(p)) {
-		pairs = append(pairs, name+"='"+quote.Replace(p[name])+"'")
-	}
-	return strings.Join(pairs, " ")
 }
 
 func environmentConfig(connString string) (*pgx.ConnConfig, error) {

@@ -43,6 +43,7 @@ func TestTheDefaultConnectionFollowsLibpq(t *testing.T) {
 		"app@url:5432/orders pw":     {"DATABASE_URL=postgres://app@url/orders?schema=public&connection_limit=5\n", "PGHOST=pg", "PGPASSWORD=pw"},
 		"app@/run/pg:5432/orders ":   {"DATABASE_URL=postgres://app@%2Frun%2Fpg/orders"},
 		"app@first:1/orders ":        {"DATABASE_URL=postgres://app@first:1,[::1]:2/orders?target_session_attrs=primary"},
+		"app@first:5432/orders ":     {"DATABASE_URL=postgres://app@first,second/orders"},
 		"app@service:5432/orders pw": {"PGSERVICE=own", "PGSERVICEFILE=" + services, "PGHOST=pg", "PGPASSWORD=pw"},
 	} {
 		t.Run(want, func(t *testing.T) {

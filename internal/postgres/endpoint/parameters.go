@@ -1,9 +1,39 @@
 package endpoint
 
 import (
+	"fmt"
+	"maps"
 	"slices"
 	"strings"
 )
+
+// parameters are connection settings under libpq's keywords.
+type parameters map[string]string
+
+// connString is libpq's keyword/value form.
+func (p parameters) connString() string {
+	quote := strings.NewReplacer(`\`, `\\`, `'`, `\'`)
+	pairs := make([]string, 0, len(p))
+	for _, name := range slices.Sorted(maps.Keys(p)) {
+		pairs = append(pairs, name+"='"+quote.Replace(p[name])+"'")
+	}
+	return strings.Join(pairs, " ")
+}
+
+// checkForTenant refuses every parameter that we neither honour nor know to be harmless.
+func (p parameters) checkForTenant() error {
+	for _, name := range slices.Sorted(maps.Keys(p)) {
+		if slices.Contains(honoured, name) || isClientTuning(name, p[name]) || slices.Contains(harmlessValues[name], p[name]) {
+			continue
+		}
+		if remedy, known := refused[name]; known {
+			return fmt.Errorf("has the parameter %s, which a connection may not use: %s", name, remedy)
+		}
+		// An unknown name is not quoted: it may be a piece of a password.
+		return fmt.Errorf("has an unknown parameter: keep only %s", strings.Join(honoured, ", "))
+	}
+	return nil
+}
 
 // honoured are the URI parameters that a tenant may set.
 var honoured = []string{"host", "port", "dbname", "user", "password", "sslmode", "channel_binding"}

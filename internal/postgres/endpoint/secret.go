@@ -2,6 +2,7 @@ package endpoint
 
 import (
 	"cmp"
+	"fmt"
 	"strings"
 )
 
@@ -12,6 +13,8 @@ const (
 	superuser            = "postgres"
 	keySuperuserPassword = "postgres-password"
 )
+
+var uriKeys = []string{"uri", "url", "DATABASE_URL"}
 
 func keyOrigin(key string) string { return "the Secret's key " + key }
 
@@ -47,6 +50,36 @@ func (s secret) facts() facts {
 	}.withAddress(s.text("host", "endpoint", "address"))
 	// Beside a bare host, only the endpoint may have the port.
 	return f.or(facts{}.withAddress(s.text("endpoint")))
+}
+
+// uriFacts reads the Secret's URI, if it has one. With an error, the facts are the protection that it asks for.
+func (s secret) uriFacts() (facts, error) {
+	uri := s.text(uriKeys...)
+	if uri == (fact{}) {
+		return facts{}, nil
+	}
+	// Bitnami pastes the password in unescaped. The rest is well formed once it is out.
+	if password := s.facts().password.value; password != "" {
+		uri.value = strings.Replace(uri.value, ":"+password+"@", "@", 1)
+	}
+	p, err := parseURI(uri.value)
+
+	f := facts{sslMode: trimmed(p["sslmode"], uri.origin), channelBinding: trimmed(p["channel_binding"], uri.origin)}
+	if p["sslrootcert"] == "system" {
+		f.sslMode = fact{string(sslVerifyFull), uri.origin}
+	}
+	if err == nil {
+		f.host, f.port = trimmed(p["host"], uri.origin), trimmed(p["port"], uri.origin)
+		f.user, f.database = trimmed(p["user"], uri.origin), trimmed(p["dbname"], uri.origin)
+		if password, ok := p["password"]; ok {
+			f.password = fact{password, uri.origin}
+		}
+		err = p.checkForTenant()
+	}
+	if err != nil {
+		return f, fmt.Errorf("%s %w", uri.origin, err)
+	}
+	return f, nil
 }
 
 // withSuperuser reads the Bitnami chart's Secret, which names no user: postgres-password is the

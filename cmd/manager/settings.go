@@ -4,26 +4,18 @@ import (
 	"errors"
 	"flag"
 	"fmt"
-	"io"
-	"math"
 	"os"
-	"strconv"
 	"strings"
 	"time"
 
 	"k8s.io/apimachinery/pkg/util/validation"
-	"sigs.k8s.io/controller-runtime/pkg/client/config"
 	"sigs.k8s.io/controller-runtime/pkg/log/zap"
 	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
 	webhookserver "sigs.k8s.io/controller-runtime/pkg/webhook"
 
-	v1 "github.com/postgreswriter/postgres-writer-operator/api/v1"
 	"github.com/postgreswriter/postgres-writer-operator/controllers"
 	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/endpoint"
 )
-
-// maxWorkers is far above any use. Each worker is a goroutine from the start.
-const maxWorkers = 10_000
 
 type settings struct {
 	// answer is the text that --help or --version asked for. With it, nothing else has been read.
@@ -94,64 +86,6 @@ func fillFromEnvironment(flags *flag.FlagSet) error {
 		}
 	}
 	return nil
-}
-
-func (s *settings) flags() *flag.FlagSet {
-	flags := flag.NewFlagSet("manager", flag.ContinueOnError)
-	flags.SetOutput(io.Discard)
-	flags.StringVar(&s.metrics.BindAddress, "metrics-bind-address", off, "The `address` of /metrics, such as :8443; 0 turns it off")
-	flags.StringVar(&s.metrics.CertDir, "metrics-cert-path", "", "The `folder` with the metrics' tls.crt and tls.key; default: self-signed")
-	flags.BoolVar(&s.metrics.SecureServing, "metrics-secure", true, "Serve metrics over HTTPS, to clients that the API server authorizes")
-	flags.StringVar(&s.probeAddress, "health-probe-bind-address", ":8081", "The `address` of /healthz and /readyz; 0 turns them off")
-	flags.BoolVar(&s.leaderElect, "leader-elect", false, "Let only one replica reconcile; all serve the webhooks")
-	flags.StringVar(&s.leaderNamespace, "leader-election-namespace", "", "The `namespace` of the lease; default: the pod's")
-	flags.StringVar(&s.webhook.CertDir, "webhook-cert-path", "",
-		"The `folder` with the webhooks' tls.crt and tls.key; default: where OLM mounts them")
-	flags.StringVar(&s.webhook.Host, "webhook-host", "", "The `host` on which the webhooks listen; default: all")
-	numberVar(flags, &s.webhook.Port, "webhook-port", webhookserver.DefaultPort, math.MaxUint16, "The `port` of the webhooks")
-	numberVar(flags, &s.controllers.Workers, "max-concurrent-reconciles", 16, maxWorkers,
-		"The `number` of writers reconciled at once; one connection gets at most half")
-	flags.StringVar(&s.controllers.ClusterID, "cluster-id", "",
-		"This cluster's `name` in the ledger; default: the UID of namespace kube-system")
-	flags.Func("allowed-finalizers", "Comma `list` of other controllers' finalizers to leave on writers; default: all are left",
-		list(&s.controllers.AllowedFinalizers))
-	flags.Func("default-connection-tables", "Comma `list` of the tables that the default connection serves, such as students,flags.* or *; "+
-		"default: none", list(&s.defaultTables))
-	flags.Func("default-connection-namespaces", "Comma `list` of the namespaces that the default connection serves; default: all",
-		list(&s.defaultNamespaces))
-	flags.Func("default-connection-deletion-timeout",
-		"The `duration` after which a blocked deletion on the default connection abandons its rows; default: never",
-		func(text string) (err error) {
-			s.defaultDeletionTimeout, err = v1.Duration(text).Parse()
-			return err
-		})
-	s.certificate.bind(flags)
-	bindLogging(flags, &s.logging)
-	config.RegisterFlags(flags)
-	return flags
-}
-
-// numberVar is flag.IntVar for a range that starts at 1, with an error that says so.
-func numberVar(flags *flag.FlagSet, into *int, name string, byDefault, most int, usage string) {
-	*into = byDefault
-	flags.Func(name, fmt.Sprintf("%s; default: %d", usage, byDefault), func(text string) (err error) {
-		if *into, err = strconv.Atoi(text); err != nil || *into < 1 || *into > most {
-			return fmt.Errorf("must be a whole number from 1 to %d", most)
-		}
-		return nil
-	})
-}
-
-func list(into *[]string) func(string) error {
-	return func(text string) error {
-		*into = nil
-		for item := range strings.SplitSeq(text, ",") {
-			if item = strings.TrimSpace(item); item != "" {
-				*into = append(*into, item)
-			}
-		}
-		return nil
-	}
 }
 
 func (s *settings) check() error {

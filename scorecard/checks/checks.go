@@ -28,8 +28,6 @@ const (
 	DatabaseKey    = "uri"
 )
 
-const pollInterval = 250 * time.Millisecond
-
 var scenarios = map[string]func(*stage) []step{
 	"conversion":        conversion,
 	"row-sync":          rowSync,
@@ -50,15 +48,6 @@ type Target struct {
 	// Patience bounds each step.
 	Patience time.Duration
 }
-
-// A step does something once, if it has an act, and then waits until its claim holds.
-type step struct {
-	claim string
-	act   action
-	holds action
-}
-
-type action func(context.Context) error
 
 // Names lists the tests.
 func Names() []string { return slices.Sorted(maps.Keys(scenarios)) }
@@ -101,48 +90,4 @@ func Run(ctx context.Context, name string, target Target) v1alpha3.TestResult {
 // Failure is the result of a test that failed with err.
 func Failure(name string, err error) v1alpha3.TestResult {
 	return v1alpha3.TestResult{Name: name, State: v1alpha3.FailState, Errors: []string{err.Error()}, CreationTimestamp: metav1.Now()}
-}
-
-func (s step) play(ctx context.Context, patience time.Duration) error {
-	ctx, cancel := context.WithTimeout(ctx, patience)
-	defer cancel()
-	if s.act != nil {
-		if err := s.act(ctx); err != nil {
-			return err
-		}
-	}
-	var last error
-	for {
-		err := s.holds(ctx)
-		if err == nil {
-			return nil
-		}
-		if last == nil || ctx.Err() == nil { // What was wrong says more than the deadline does.
-			last = err
-		}
-		select {
-		case <-ctx.Done():
-			return fmt.Errorf("after %s, %w", patience, last)
-		case <-time.After(pollInterval):
-		}
-	}
-}
-
-// all runs the actions in order, until one fails.
-func all(actions ...action) action {
-	return func(ctx context.Context) error {
-		for _, next := range actions {
-			if err := next(ctx); err != nil {
-				return err
-			}
-		}
-		return nil
-	}
-}
-
-func expect[T comparable](what string, got, want T) error {
-	if got != want {
-		return fmt.Errorf("%s is %#v, not %#v", what, got, want)
-	}
-	return nil
 }

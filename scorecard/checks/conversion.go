@@ -4,8 +4,6 @@ import (
 	"errors"
 	"fmt"
 
-	"k8s.io/apimachinery/pkg/api/equality"
-	"k8s.io/apimachinery/pkg/util/diff"
 	"k8s.io/utils/ptr"
 
 	v1 "github.com/postgreswriter/postgres-writer-operator/api/v1"
@@ -45,11 +43,4 @@ func conversion(s *stage) []step {
 			return same("the spec", edited.Spec, *want)
 		})),
 	}}
-}
-
-func same[T any](what string, got, want T) error {
-	if !equality.Semantic.DeepEqual(got, want) {
-		return fmt.Errorf("%s differs:\n%s", what, diff.Diff(want, got))
-	}
-	return nil
 }

@@ -109,20 +109,6 @@ func (s *stage) delete(object client.Object) action {
 	return insist(func(ctx context.Context) error { return client.IgnoreNotFound(s.Client.Delete(ctx, object)) })
 }
 
-// insist repeats a request that a webhook has not answered: a Service lags behind a pod that has just become ready.
-func insist(request action) action {
-	return func(ctx context.Context) error {
-		err := request(ctx)
-		for apierrors.IsInternalError(err) && ctx.Err() == nil {
-			time.Sleep(pollInterval)
-			if again := request(ctx); again == nil || ctx.Err() == nil {
-				err = again
-			}
-		}
-		return err
-	}
-}
-
 func (s *stage) isGone(object client.Object) action {
 	return func(ctx context.Context) error {
 		err := s.Client.Get(ctx, s.key(), object)

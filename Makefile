@@ -14,7 +14,10 @@ SHELL := bash
 .DEFAULT_GOAL := help
 .DELETE_ON_ERROR:
 
-MARKED := $(foreach dir,$(wildcard api controllers cmd),paths=./$(dir)/...)
+MARKED := paths=./api/... paths=./controllers/... paths=./cmd/...
+# Tools run on this machine, whatever the target. Those built with the same settings share what they compile.
+TOOL_ENV := CGO_ENABLED=0 GOOS= GOARCH=
+SDK_TAG := containers_image_openpgp
 
 ##@ Try it
 
@@ -135,10 +138,10 @@ tools: $(TOOLS) ## Build every tool into bin/. Other targets build those that th
 $(TOOLS): %: bin/%
 
 OPERATOR_SDK := github.com/operator-framework/operator-sdk
-bin/operator-sdk: TOOL_FLAGS = -tags=containers_image_openpgp \
+bin/operator-sdk: TOOL_FLAGS = -tags=$(SDK_TAG) \
 	-ldflags="-X $(OPERATOR_SDK)/internal/version.Version=$$(go list -C $(<D) -m -f '{{.Version}}' $(OPERATOR_SDK))"
 
 $(addprefix bin/,$(TOOLS)): bin/%: hack/tools/%/go.mod hack/tools/%/go.sum
 	@echo "Building $*, once for each pinned version; this can take minutes."
-	@CGO_ENABLED=0 GOOS= GOARCH= go build -C $(<D) $(TOOL_FLAGS) -o "$(CURDIR)/$@" tool
+	@$(TOOL_ENV) go build -C $(<D) $(TOOL_FLAGS) -o "$(CURDIR)/$@" tool
 	@touch $@

@@ -10,11 +10,13 @@ NEXT_IMG ?= $(IMG)
 CLUSTER_TEST = $(if $(filter-out /%,$(firstword $(KUBECONFIG))),KUBECONFIG="$(CURDIR)/$(KUBECONFIG)") \
 	go test -tags=cluster -count=1 -timeout=60m -v $(TESTFLAGS)
 
+# on-node is the go test flag that runs the tests on a node with these further flags.
+on-node = -exec '"$(CURDIR)/bin/node" -logs "$(CURDIR)/dist/node-logs" -image "$(IMG)=$(CURDIR)/bin/manager" $(1)'
+
 ifeq ($(KUBECONFIG),)
 UNTAR_IMG := localhost/untar:sandbox
 BUILT_IN_IMG = $(shell awk '/image:/ {print $$NF; exit}' bundle/tests/scorecard/config.yaml)
-# on-node is the go test flag that runs the tests on a node with these further flags.
-on-node = -exec '"$(CURDIR)/bin/node" -logs "$(CURDIR)/dist/node-logs" -image "$(IMG)=$(CURDIR)/bin/manager" $(1)'
+node-if-needed = $(call on-node,$(1))
 scorecard: build build-installer bin/node bin/scorecard bin/scorecard-test
 test-olm: olm-dir build bin/node
 endif
@@ -23,7 +25,7 @@ endif
 
 .PHONY: scorecard
 scorecard: bin/operator-sdk ## Run the built-in and the custom scorecard tests, on KUBECONFIG's cluster or, as root, a local node.
-	SCORECARD_IMG=$(SCORECARD_IMG) UNTAR_IMG=$(UNTAR_IMG) $(CLUSTER_TEST) $(call on-node,$(SCORECARD_NODE)) ./tests/scorecard
+	SCORECARD_IMG=$(SCORECARD_IMG) UNTAR_IMG=$(UNTAR_IMG) $(CLUSTER_TEST) $(call node-if-needed,$(SCORECARD_NODE)) ./tests/scorecard
 
 SCORECARD_NODE = -apply "$(abspath $(INSTALLER))" -image "$(SCORECARD_IMG)=$(CURDIR)/bin/scorecard" \
 	-image "$(BUILT_IN_IMG)=$(CURDIR)/bin/scorecard-test" -image $(UNTAR_IMG)=tar,gzip
@@ -33,7 +35,7 @@ test-olm: manifests bin/kustomize bin/operator-sdk bin/packager ## Install, upgr
 	hack/generate-bundle.sh dist/olm/current $(VERSION) $(RELEASED) $(IMG)
 	hack/generate-bundle.sh dist/olm/next $(NEXT_VERSION) $(RELEASED) $(NEXT_IMG)
 	bin/packager render --output dist/olm/catalog dist/olm/current dist/olm/next
-	VERSION=$(VERSION) NEXT_VERSION=$(NEXT_VERSION) $(CLUSTER_TEST) $(call on-node,$(OLM_NODE)) ./tests/olm
+	VERSION=$(VERSION) NEXT_VERSION=$(NEXT_VERSION) $(CLUSTER_TEST) $(call node-if-needed,$(OLM_NODE)) ./tests/olm
 
 OLM_NODE = -olm "$(abspath $(OLM_DIR))" $(if $(filter-out $(IMG),$(NEXT_IMG)),-image "$(NEXT_IMG)=$(CURDIR)/bin/manager")
 
@@ -60,8 +62,8 @@ bin/node:
 bin/scorecard:
 	go build -o $@ ./scorecard
 
-# The program of the built-in tests' image, built like operator-sdk so that the two share what they compile.
+# The program of the built-in tests' image.
 bin/scorecard-test: hack/tools/operator-sdk/go.mod hack/tools/operator-sdk/go.sum
-	CGO_ENABLED=0 GOOS= GOARCH= go build -C $(<D) -tags=containers_image_openpgp -o "$(CURDIR)/$@" \
+	$(TOOL_ENV) go build -C $(<D) -tags=$(SDK_TAG) -o "$(CURDIR)/$@" \
 		github.com/operator-framework/operator-sdk/images/scorecard-test
 	@touch $@

@@ -38,13 +38,12 @@ verify-packaging: ## Fail if the bundle is stale or draws a warning, or the cata
 	hack/check-fresh.sh $(MAKE) bundle
 	$(MAKE) catalog build-installer bin/golangci-lint
 	cd hack/packager && go mod tidy -diff && export $(PACKAGER_ENV) && \
-		../../bin/golangci-lint run --build-tags=containers_image_openpgp && go test -count=1 .
+		../../bin/golangci-lint run --build-tags=$(SDK_TAG) && go test -count=1 .
 
 # Never on KUBECONFIG's cluster: it deletes the CRDs.
 .PHONY: test-install
 test-install: build build-installer bin/node ## As root, try dist/install.yaml and kubectl apply -k on a local node.
-	go test -tags=cluster -count=1 -timeout=60m -run OnANode $(TESTFLAGS) \
-		-exec '"$(CURDIR)/bin/node" -logs "$(CURDIR)/dist/node-logs" -image "$(IMG)=$(CURDIR)/bin/manager"' ./tests/install
+	go test -tags=cluster -count=1 -timeout=60m -run OnANode $(TESTFLAGS) $(call on-node) ./tests/install
 
 .PHONY: bundle-build
 bundle-build: ## Build the image BUNDLE_IMG.
@@ -62,8 +61,8 @@ bundle-buildx: ## Build and push the image BUNDLE_IMG for all PLATFORMS.
 catalog-buildx: catalog ## Build and push the image CATALOG_IMG for all PLATFORMS.
 	$(CONTAINER_TOOL) buildx build $(IMAGE_FLAGS) --push --platform $(PLATFORMS) --file catalog.Dockerfile --tag $(CATALOG_IMG) $(CATALOG_DIR)
 
-# operator-sdk's settings and library versions, so that the two share what they compile.
-PACKAGER_ENV := CGO_ENABLED=0 GOOS= GOARCH= GOFLAGS="$$(go env GOFLAGS) -tags=containers_image_openpgp"
+# Its go.mod keeps operator-sdk's library versions, so that the two share what they compile.
+PACKAGER_ENV := $(TOOL_ENV) GOFLAGS="$$(go env GOFLAGS) -tags=$(SDK_TAG)"
 bin/packager: $(filter-out %_test.go,$(wildcard hack/packager/*))
 	$(PACKAGER_ENV) go build -C hack/packager -o "$(CURDIR)/$@" .
 	@touch $@

@@ -118,6 +118,7 @@ linters:
           files: ["${base-path}/internal/certificate/**", "!$test"]
           allow:
           - $gostd
+          - github.com/postgreswriter/postgres-writer-operator/api/v1$
           - github.com/open-policy-agent/cert-controller/
           - k8s.io/
           - sigs.k8s.io/

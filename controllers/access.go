@@ -7,6 +7,7 @@ import (
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/labels"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -100,6 +101,7 @@ func (a access) terms(w *v1.PostgresWriter, clusterID string) postgres.Terms {
 	terms := postgres.Terms{
 		Owner:    postgres.Owner{Cluster: clusterID, Namespace: w.Namespace, Name: w.Name, UID: string(w.UID)},
 		Adoption: adoptions[w.Spec.AdoptionPolicy], Deletion: deletions[w.Spec.DeletionPolicy], Tables: a.tables,
+		Retrying: meta.IsStatusConditionFalse(w.Status.Conditions, string(v1.ConditionReady)),
 	}
 	if terms.Adoption == postgres.AdoptTakeOver && !a.mayAdopt(&w.Spec) {
 		terms.Adoption = postgres.AdoptManage

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
@@ -15,13 +16,20 @@ import (
 // patchFinalizers stores what change does to the finalizers. The patch replaces the whole list, so it is refused if
 // the object has changed since it was read.
 func (c cluster) patchFinalizers(ctx context.Context, object client.Object, change func() bool) error {
-	before, _ := object.DeepCopyObject().(client.Object)
+	before := slices.Clone(object.GetFinalizers())
 	if !change() {
 		return nil
 	}
-	err := c.live.Patch(ctx, object, client.MergeFromWithOptions(before, client.MergeFromWithOptimisticLock{}))
+	var patch struct {
+		Metadata struct {
+			ResourceVersion string   `json:"resourceVersion"`
+			Finalizers      []string `json:"finalizers"`
+		} `json:"metadata"`
+	}
+	patch.Metadata.ResourceVersion, patch.Metadata.Finalizers = object.GetResourceVersion(), object.GetFinalizers()
+	err := c.patch(ctx, object, "", types.MergePatchType, patch)
 	if err != nil {
-		object.SetFinalizers(before.GetFinalizers())
+		object.SetFinalizers(before)
 	}
 	return staleIfRaced(err)
 }

@@ -1,11 +1,15 @@
 package controllers
 
 import (
+	"context"
+	"encoding/json"
+	"errors"
 	"maps"
 	"strconv"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
@@ -65,4 +69,24 @@ func dataOf(object client.Object) map[string][]byte {
 // specVersion changes whenever an object's spec does, also by being re-created.
 func specVersion(object client.Object) string {
 	return string(object.GetUID()) + "/" + strconv.FormatInt(object.GetGeneration(), 10)
+}
+
+// patch changes an object, or the named part of it, and gives it its new resource version. The answer is only metadata,
+// since decoding a writer takes longer than all else here, and its rows may be half a megabyte.
+func (c cluster) patch(ctx context.Context, object client.Object, part string, form types.PatchType, body any) error {
+	text, err := json.Marshal(body)
+	gvk, unknown := c.live.GroupVersionKindFor(object)
+	if err = errors.Join(err, unknown); err != nil {
+		return err
+	}
+	stored := &metav1.PartialObjectMetadata{ObjectMeta: metav1.ObjectMeta{Namespace: object.GetNamespace(), Name: object.GetName()}}
+	if stored.SetGroupVersionKind(gvk); part == "" {
+		err = c.live.Patch(ctx, stored, client.RawPatch(form, text))
+	} else {
+		err = c.live.SubResource(part).Patch(ctx, stored, client.RawPatch(form, text))
+	}
+	if err == nil {
+		object.SetResourceVersion(stored.ResourceVersion)
+	}
+	return err
 }

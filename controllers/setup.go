@@ -71,7 +71,9 @@ func Setup(ctx context.Context, mgr ctrl.Manager, options Options) error {
 	if err := addIndexes(ctx, mgr.GetFieldIndexer()); err != nil {
 		return err
 	}
-	writers := &writerReconciler{cluster: kube, options: options, connections: connections, announcer: announcer}
+	writers := &writerReconciler{
+		cluster: kube, options: options, connections: connections, announcer: announcer, reads: sharedReads{live: live},
+	}
 	if err := writers.watch(mgr); err != nil {
 		return err
 	}

@@ -2,7 +2,6 @@ package controllers
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"math"
 	"strings"
@@ -22,16 +21,6 @@ func storeStatus[S v1.PostgresWriterStatus | v1.PostgresConnectionStatus](
 	if equality.Semantic.DeepEqual(present, next) {
 		return true
 	}
-	err := c.patchStatus(ctx, object, next)
-	if client.IgnoreNotFound(err) != nil {
-		log.FromContext(ctx).Error(err, "Cannot write the status")
-	}
-	return err == nil
-}
-
-// patchStatus is for this very object, not for a namesake, but does not mind other changes: a status says which
-// generation it describes.
-func (c cluster) patchStatus(ctx context.Context, object client.Object, next any) error {
 	ctx, cancel := context.WithTimeout(ctx, reportTimeout)
 	defer cancel()
 	type operation struct {
@@ -39,11 +28,13 @@ func (c cluster) patchStatus(ctx context.Context, object client.Object, next any
 		Path  string `json:"path"`
 		Value any    `json:"value"`
 	}
-	patch, err := json.Marshal([]operation{{"test", "/metadata/uid", object.GetUID()}, {"add", "/status", next}})
-	if err != nil {
-		return err
+	// It is for this very object, not for a namesake, but does not mind other changes: it says which generation it describes.
+	patch := []operation{{"test", "/metadata/uid", object.GetUID()}, {"add", "/status", next}}
+	err := c.patch(ctx, object, "status", types.JSONPatchType, patch)
+	if client.IgnoreNotFound(err) != nil {
+		log.FromContext(ctx).Error(err, "Cannot write the status")
 	}
-	return c.live.Status().Patch(ctx, object, client.RawPatch(types.JSONPatchType, patch))
+	return err == nil
 }
 
 func count(n int) int32 { return int32(min(n, math.MaxInt32)) } //nolint:gosec // Bounded.

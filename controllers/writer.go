@@ -20,7 +20,7 @@ type writerReconciler struct {
 	connections *connections
 	histories   memory[writerHistory]
 	queue       triage
-	uninstall   uninstallCheck
+	reads       sharedReads
 }
 
 type writerHistory struct {

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"time"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	v1 "github.com/postgreswriter/postgres-writer-operator/api/v1"
@@ -74,15 +76,16 @@ func (d *deletion) cleanUp(ctx context.Context) error {
 		return abandonment("its spec has neither columns nor rows, and may have been damaged")
 	}
 	var err error
+	live := d.reads.since(w)
 	if d.retain = w.Spec.DeletionPolicy == v1.DeletionRetain; !d.retain {
-		if d.retain, err = d.uninstall.caused(ctx, d.live, w); err != nil {
+		if d.retain, err = uninstalling(ctx, live); err != nil {
 			return err
 		}
 	}
-	if d.conn, err = d.connections.find(ctx, d.live, connectionKey(w)); err != nil {
+	if d.conn, err = d.connections.find(ctx, live, connectionKey(w)); err != nil {
 		return err
 	}
-	granted, err := d.connections.access(ctx, d.live, d.conn, w.Namespace)
+	granted, err := d.connections.access(ctx, live, d.conn, w.Namespace)
 	switch {
 	case err != nil && failureOf(err).reason == v1.ReasonNotAllowed:
 		return abandonment(d.conn.String() + " no longer serves this namespace")
@@ -92,6 +95,14 @@ func (d *deletion) cleanUp(ctx context.Context) error {
 		return fail(v1.ReasonSuspended, "the writer is suspended. To have its rows cleaned up, run: %s", d.patchCommand(`{"suspend":false}`))
 	}
 	return d.endClaims(ctx, granted.terms(w, d.options.ClusterID))
+}
+
+// uninstalling says that writers go because their CRD does, which is no order to delete rows. The API server marks the
+// CRD before it deletes any of them.
+func uninstalling(ctx context.Context, live client.Reader) (bool, error) {
+	crd := &metav1.PartialObjectMetadata{TypeMeta: metav1.TypeMeta{APIVersion: "apiextensions.k8s.io/v1", Kind: "CustomResourceDefinition"}}
+	err := live.Get(ctx, client.ObjectKey{Name: v1.PostgresWriterCRD}, crd)
+	return deleting(crd), err
 }
 
 func (d *deletion) endClaims(ctx context.Context, terms postgres.Terms) error {

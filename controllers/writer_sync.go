@@ -102,7 +102,6 @@ func (r *writerReconciler) request(ctx context.Context, w *v1.PostgresWriter, in
 		Terms:            in.access.terms(w, r.options.ClusterID),
 		Observe:          w.Spec.Mode == v1.ModeObserve,
 		AdvanceSequences: w.Spec.SequencePolicy == v1.SequenceAdvance,
-		Retrying:         w.Status.Phase == v1.WriterFailed,
 		AdoptOnlyBy:      in.access.adoptionKeys(&w.Spec),
 		Living:           r.living,
 	}

@@ -15,7 +15,7 @@ import (
 func (r *writerReconciler) watch(mgr ctrl.Manager) error {
 	return ctrl.NewControllerManagedBy(mgr).
 		For(&v1.PostgresWriter{}, onUpdate(func(before, after *v1.PostgresWriter) bool {
-			r.uninstall.see(after)
+			r.reads.see(after)
 			return writerChanged(before, after)
 		})).
 		Watches(&v1.PostgresConnection{}, handler.EnqueueRequestsFromMapFunc(r.throughConnection), onUpdate(connectionChanged)).
@@ -44,6 +44,7 @@ func connectionChanged(before, after *v1.PostgresConnection) bool {
 }
 
 func (r *writerReconciler) throughConnection(ctx context.Context, object client.Object) []ctrl.Request {
+	r.reads.expire()
 	return requestsFor(r.writersOf(ctx, client.ObjectKeyFromObject(object)))
 }
 
@@ -64,6 +65,7 @@ func (r *writerReconciler) throughReference(k kind) handler.EventHandler {
 }
 
 func (r *writerReconciler) throughNamespace(ctx context.Context, namespace client.Object) []ctrl.Request {
+	r.reads.expire()
 	return requestsFor(r.guestsIn(ctx, namespace.GetName()))
 }
 

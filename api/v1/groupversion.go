@@ -20,6 +20,9 @@ const (
 	PostgresConnectionKind = "PostgresConnection"
 )
 
+// PostgresWriterCRD is the name of the CustomResourceDefinition of writers.
+const PostgresWriterCRD = "postgreswriters.db.postgreswriter.io"
+
 const (
 	// CleanupFinalizer keeps a PostgresWriter until its rows are deleted or let go.
 	CleanupFinalizer = "db.postgreswriter.io/cleanup-rows"

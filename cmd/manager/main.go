@@ -19,7 +19,6 @@ import (
 	webhookserver "sigs.k8s.io/controller-runtime/pkg/webhook"
 
 	v1 "github.com/postgreswriter/postgres-writer-operator/api/v1"
-	"github.com/postgreswriter/postgres-writer-operator/api/v1alpha1"
 	"github.com/postgreswriter/postgres-writer-operator/controllers"
 	"github.com/postgreswriter/postgres-writer-operator/internal/webhook"
 )
@@ -87,20 +86,19 @@ func newManager(s *settings) (ctrl.Manager, error) {
 	// Within a cluster, compressing a large source takes longer than sending it.
 	config.DisableCompression = true
 	scheme := runtime.NewScheme()
-	if err := errors.Join(clientgoscheme.AddToScheme(scheme), v1.AddToScheme(scheme), v1alpha1.AddToScheme(scheme)); err != nil {
+	if err := errors.Join(clientgoscheme.AddToScheme(scheme), v1.AddToScheme(scheme)); err != nil {
 		return nil, err
 	}
-	metrics := s.metrics
+	metrics, hooks := s.metrics, s.webhook
+	metrics.TLSOpts, hooks.TLSOpts = append(metrics.TLSOpts, withoutHTTP2), append(hooks.TLSOpts, withoutHTTP2)
 	if metrics.SecureServing {
 		metrics.FilterProvider = filters.WithAuthenticationAndAuthorization
-		// A scraper gains nothing from HTTP/2, whose streams let a client without a token make work for the server.
-		metrics.TLSOpts = append(metrics.TLSOpts, func(c *tls.Config) { c.NextProtos = []string{"http/1.1"} })
 	}
 	return ctrl.NewManager(config, ctrl.Options{
 		Scheme:                        scheme,
 		Cache:                         controllers.CacheOptions(),
 		Metrics:                       metrics,
-		WebhookServer:                 webhookserver.NewServer(s.webhook),
+		WebhookServer:                 webhookserver.NewServer(hooks),
 		HealthProbeBindAddress:        s.probeAddress,
 		LeaderElection:                s.leaderElect,
 		LeaderElectionID:              "postgres-writer-operator." + v1.GroupVersion.Group,
@@ -108,6 +106,9 @@ func newManager(s *settings) (ctrl.Manager, error) {
 		LeaderElectionReleaseOnCancel: true,
 	})
 }
+
+// withoutHTTP2 makes each small request cheaper, and leaves a client without a token no streams to make work with.
+func withoutHTTP2(c *tls.Config) { c.NextProtos = []string{"http/1.1"} }
 
 func findCRDs(mapper meta.RESTMapper) error {
 	for _, kind := range []string{v1.PostgresWriterKind, v1.PostgresConnectionKind} {

@@ -15,11 +15,12 @@ import (
 	"k8s.io/client-go/rest"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	v1 "github.com/postgreswriter/postgres-writer-operator/api/v1"
 )
 
 // The objects that are touched. config/certificate grants access to them by these names.
 const (
-	crdName        = "postgreswriters.db.postgreswriter.io"
 	validationName = "postgres-writer-validating-webhook-configuration"
 	secretName     = "postgres-writer-webhook-certificate" //nolint:gosec // A name, not a credential.
 )
@@ -47,7 +48,9 @@ func Manage(ctx context.Context, mgr ctrl.Manager, served *Served) error {
 		DNSName:        service.Name + "." + service.Namespace + ".svc",
 		FieldOwner:     "postgres-writer-certificate",
 		IsReady:        trusted,
-		Webhooks:       []rotator.WebhookInfo{{Name: crdName, Type: rotator.CRDConversion}, {Name: validationName, Type: rotator.Validating}},
+		Webhooks: []rotator.WebhookInfo{
+			{Name: v1.PostgresWriterCRD, Type: rotator.CRDConversion}, {Name: validationName, Type: rotator.Validating},
+		},
 	})
 	if err != nil {
 		return fmt.Errorf("setting up the webhook certificate: %w", err)
@@ -77,13 +80,13 @@ func conversionService(ctx context.Context, config *rest.Config) (*apiextensions
 		return nil, err
 	}
 	var crd apiextensionsv1.CustomResourceDefinition
-	if err := reader.Get(ctx, client.ObjectKey{Name: crdName}, &crd); err != nil {
+	if err := reader.Get(ctx, client.ObjectKey{Name: v1.PostgresWriterCRD}, &crd); err != nil {
 		return nil, fmt.Errorf("managing the webhook certificate needs the CRDs and roles of config/default: %w", err)
 	}
 	conversion := crd.Spec.Conversion
 	if conversion == nil || conversion.Webhook == nil || conversion.Webhook.ClientConfig.Service == nil {
 		return nil, fmt.Errorf("CRD %s names no Service for conversion, so there is no name to certify: "+
-			"apply config/default, or supply a certificate with --webhook-cert-path instead", crdName)
+			"apply config/default, or supply a certificate with --webhook-cert-path instead", v1.PostgresWriterCRD)
 	}
 	return conversion.Webhook.ClientConfig.Service, nil
 }

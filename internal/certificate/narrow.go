@@ -8,6 +8,8 @@ import (
 	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/client-go/rest"
 	ctrl "sigs.k8s.io/controller-runtime"
+
+	v1 "github.com/postgreswriter/postgres-writer-operator/api/v1"
 )
 
 // watchingByName narrows the cache that the rotator builds from a manager's config. Left alone it would hold every CRD
@@ -21,7 +23,7 @@ func (m watchingByName) GetConfig() *rest.Config {
 }
 
 var nameByResource = map[string]string{
-	"customresourcedefinitions":       crdName,
+	"customresourcedefinitions":       v1.PostgresWriterCRD,
 	"validatingwebhookconfigurations": validationName,
 	"secrets":                         secretName,
 }

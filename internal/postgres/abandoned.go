@@ -10,7 +10,7 @@ import (
 // Abandoned lists the rows of the cluster's owners that living does not know, by owner and table. It writes nothing.
 func (l *Lease) Abandoned(ctx context.Context, cluster string, living func(Owner) bool) ([]Abandoned, error) {
 	var found []Abandoned
-	err := l.run(ctx, "", true, func(s *session) error {
+	err := l.run(ctx, "", sessionOptions{readOnly: true}, func(s *session) error {
 		book, err := openLedger(s)
 		if err != nil || !book.exists() {
 			return err

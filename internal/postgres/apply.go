@@ -1,19 +1,17 @@
 package postgres
 
 import (
+	"database/sql"
 	"slices"
 )
 
 // apply carries out a plan: the rows first, then the claims on them as they turned out.
 func (p *pass) apply(plan *plan) error {
-	if err := p.tables.checkUnmoved(p.session); err != nil {
-		return err
-	}
 	writes, err := p.writes(plan)
 	if err != nil {
 		return err
 	}
-	if err := runWrites(p.session, writes); err != nil {
+	if err := p.tables.write(p.session, writes); err != nil {
 		return err
 	}
 	if err := p.checkSurvivors(plan); err != nil {
@@ -76,7 +74,8 @@ func (p *pass) readBack(steps []*step) error {
 	for _, st := range steps {
 		st.after = st.stored
 	}
-	written := filtered(steps, func(st *step) bool { return st.inserts() || st.updates() })
+	p.foresee(filtered(steps, (*step).inserts))
+	written := filtered(steps, func(st *step) bool { return st.after == nil || st.updates() })
 	// Only a trigger can make an insert store something else.
 	found, err := p.matchRows(written, p.table.HasTriggers || slices.ContainsFunc(written, (*step).updates))
 	if err != nil {
@@ -95,4 +94,25 @@ func (p *pass) readBack(steps []*step) error {
 		st.after = stored
 	}
 	return nil
+}
+
+// foresee fills in the inserted rows that need no reading: their key is the primary key, is all that claims are made of,
+// and is stored as it is spelled.
+func (p *pass) foresee(inserts []*step) {
+	if p.table.HasTriggers || !slices.Equal(p.view.watch, p.key) || !slices.Equal(p.view.by.identity, p.key) {
+		return
+	}
+	var rows slab[storedRow]
+	var texts slab[sql.NullString]
+	for _, st := range inserts {
+		values := texts.take(len(p.key))[:0]
+		for _, k := range p.key {
+			if c := find(st.row.cells, k); c.onlySpelling() {
+				values = append(values, sql.NullString{String: c.text, Valid: true})
+			}
+		}
+		if len(values) == len(p.key) {
+			st.after = rows.one(storedRow{partition: int64(p.table.OID), values: values})
+		}
+	}
 }

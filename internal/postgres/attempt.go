@@ -1,8 +1,12 @@
 package postgres
 
-import (
-	"errors"
-)
+import "errors"
+
+// A pass is hasty at first: it spends no round trips on savepoints, and leaves out checks that a later statement makes
+// anyway. If the server then refuses a value, the pass starts over with care, to find out which one it was.
+
+// errHasty asks for the pass to be repeated with care.
+var errHasty = errors.New("a statement failed without a savepoint")
 
 // attempt runs work under a savepoint, so that the transaction outlives its failure. GORM's nested transactions
 // never release theirs, and every one left open costs a lock and slows the whole server's snapshots.
@@ -23,10 +27,7 @@ func (s *session) attempt(work func() error) error {
 	return cause
 }
 
-// errHasty asks for the pass to be repeated with care, so that it can find out what is wrong with its values.
-var errHasty = errors.New("a read failed without a savepoint")
-
-// attemptRead is attempt for work that writes nothing and seldom fails. At first it saves the savepoint's round trips.
+// attemptRead is attempt for work that writes nothing and seldom fails.
 func (s *session) attemptRead(work func() error) error {
 	if s.careful {
 		return s.attempt(work)

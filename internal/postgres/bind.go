@@ -133,8 +133,10 @@ func (b *binder) bindRows() error {
 		sources = b.declaration.Document.Rows
 	}
 	b.rows = make([]*row, 0, len(sources))
+	var room slab[row]
+	var cells slab[cell]
 	for i, source := range sources {
-		r := &row{line: source.Line, declared: make([]cell, 0, len(source.Cells)+len(shared))}
+		r := room.one(row{line: source.Line, declared: cells.take(len(source.Cells) + len(shared))[:0]})
 		if b.declaration.Document != nil {
 			r.number = i + 1
 		}

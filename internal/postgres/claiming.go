@@ -1,8 +1,11 @@
 package postgres
 
+import "slices"
+
 // claim records the steps' rows as the owner's. Any other claim at their addresses has ended or been adopted.
 func (p *pass) claim(steps []*step) error {
 	var occupied []slot
+	var room slab[claim]
 	added := make([]*claim, 0, len(steps))
 	// A target that is only now recorded has no claim to displace.
 	before := p.view
@@ -16,11 +19,13 @@ func (p *pass) claim(steps []*step) error {
 			return err
 		}
 		if st.updates() {
-			occupied = append(occupied, before.slots(st.stored)...)
+			occupied = slices.AppendSeq(occupied, before.slots(st.stored))
 		}
-		occupied = append(occupied, before.slots(st.after)...)
-		c := &claim{TargetID: p.view.holder.TargetID, HolderID: p.view.holder.ID, RowKey: at.rowKey, MatchKey: at.matchKey, Origin: st.origin}
-		added, c.settled = append(added, c), st.row
+		occupied = slices.AppendSeq(occupied, before.slots(st.after))
+		added = append(added, room.one(claim{
+			TargetID: p.view.holder.TargetID, HolderID: p.view.holder.ID, RowKey: at.rowKey, MatchKey: at.matchKey,
+			Origin: st.origin, settled: st.row,
+		}))
 	}
 	ended, err := p.displaced(occupied)
 	if err != nil {
@@ -29,9 +34,7 @@ func (p *pass) claim(steps []*step) error {
 	if err := p.endClaims(p.holdings, ended); err != nil {
 		return err
 	}
-	for _, c := range added {
-		p.holdings.claims[c.id()] = c
-	}
+	p.holdings.claims.add(added)
 	return p.addClaims(added)
 }
 

@@ -3,16 +3,9 @@ package postgres
 import (
 	"cmp"
 	"database/sql"
+	"slices"
+	"strings"
 )
-
-// claimID is a claim's primary key.
-type claimID struct {
-	target int64
-	rowKey string
-}
-
-func (c *claim) id() claimID      { return claimID{c.TargetID, c.RowKey} }
-func (c *claim) address() address { return address{c.RowKey, c.MatchKey} }
 
 func holderIDs(holders []*holder) []int64 {
 	return mapped(holders, func(o *holder) int64 { return o.ID })
@@ -26,29 +19,21 @@ func (l *ledger) claimsOf(holders []*holder) ([]*claim, error) {
 }
 
 // claimsAt returns the claims among ids, whoever holds them.
-func (l *ledger) claimsAt(ids []claimID) (map[claimID]*claim, error) {
+func (l *ledger) claimsAt(ids []claimID) (*claimSet, error) {
 	if len(ids) == 0 {
-		return map[claimID]*claim{}, nil
+		return &claimSet{}, nil
 	}
 	claims, err := l.readClaims(claimsAmong, claimIDArgs(ids)...)
-	return claimsByID(claims), err
-}
-
-func claimsByID(claims []*claim) map[claimID]*claim {
-	byID := make(map[claimID]*claim, len(claims))
-	for _, c := range claims {
-		byID[c.id()] = c
-	}
-	return byID
+	return &claimSet{all: claims}, err
 }
 
 // claimsAround returns the claims that may be on the stored rows, whoever holds them.
-func (l *ledger) claimsAround(v *view, rows []*storedRow) (map[claimID]*claim, error) {
-	var ids []claimID
+func (l *ledger) claimsAround(v *view, rows []*storedRow) (*claimSet, error) {
+	var slots []slot
 	for _, stored := range rows {
-		ids = append(ids, slotIDs(v.slots(stored))...)
+		slots = slices.AppendSeq(slots, v.slots(stored))
 	}
-	return l.claimsAt(ids)
+	return l.claimsAt(slotIDs(slots))
 }
 
 const (
@@ -63,28 +48,42 @@ func claimIDArgs(ids []claimID) []any {
 // Claims go to and from the server as arrays: GORM's per-row parameters and reflection cost several times more.
 func (l *ledger) readClaims(condition string, args ...any) ([]*claim, error) {
 	var claims []*claim
+	var room slab[claim]
+	var read claim
 	var matchKey sql.NullString
 	// As a rule the two keys are the same.
 	query := "SELECT target_id, row_key, nullif(match_key, row_key), holder_id, origin FROM " + claimsTable + " WHERE " + condition
+	into := []any{&read.TargetID, &read.RowKey, &matchKey, &read.HolderID, (*string)(&read.Origin)}
 	err := l.each(raw(query, args...), func(result *sql.Rows) error {
-		c := &claim{}
-		err := result.Scan(&c.TargetID, &c.RowKey, &matchKey, &c.HolderID, (*string)(&c.Origin))
-		c.MatchKey, claims = cmp.Or(matchKey.String, c.RowKey), append(claims, c)
+		err := result.Scan(into...)
+		read.MatchKey = cmp.Or(matchKey.String, read.RowKey)
+		claims = append(claims, room.one(read))
 		return err
 	})
 	return claims, l.explain(err)
 }
 
+// addClaims records claims of one holder.
 func (l *ledger) addClaims(claims []*claim) error {
-	if len(claims) == 0 {
-		return nil
+	for _, kind := range []origin{inserted, managed, taken} {
+		alike := filtered(claims, func(c *claim) bool { return c.Origin == kind })
+		if len(alike) == 0 {
+			continue
+		}
+		// The index takes keys fastest in its own order.
+		slices.SortFunc(alike, func(a, b *claim) int { return strings.Compare(a.RowKey, b.RowKey) })
+		matchKeys := "{}"
+		if slices.ContainsFunc(alike, func(c *claim) bool { return c.MatchKey != c.RowKey }) {
+			matchKeys = textArray(alike, func(c *claim) string { return c.MatchKey })
+		}
+		_, err := l.exec(l.prepared("INSERT INTO "+claimsTable+" (target_id, holder_id, origin, row_key, match_key) "+
+			"SELECT $1::int8, $2::int8, $3::text, r, coalesce(m, r) FROM (SELECT unnest($4::text[]), unnest($5::text[])) AS keys(r, m)",
+			alike[0].TargetID, alike[0].HolderID, string(kind), textArray(alike, func(c *claim) string { return c.RowKey }), matchKeys))
+		if err != nil {
+			return l.explain(err)
+		}
 	}
-	_, err := l.exec(l.prepared("INSERT INTO "+claimsTable+" (target_id, holder_id, row_key, match_key, origin) "+
-		"SELECT $1::int8, $2::int8, * FROM unnest($3::text[], $4::text[], $5::text[])", claims[0].TargetID, claims[0].HolderID,
-		textArray(claims, func(c *claim) string { return c.RowKey }),
-		textArray(claims, func(c *claim) string { return c.MatchKey }),
-		textArray(claims, func(c *claim) string { return string(c.Origin) })))
-	return l.explain(err)
+	return nil
 }
 
 // endClaims deletes claims, whoever holds them.
@@ -92,9 +91,7 @@ func (l *ledger) endClaims(h *holdings, ids []claimID) error {
 	if len(ids) == 0 {
 		return nil
 	}
-	for _, id := range ids {
-		delete(h.claims, id)
-	}
+	h.claims.remove(ids)
 	query := "WITH ended AS (DELETE FROM " + claimsTable + " WHERE " + claimsAmong + " RETURNING holder_id) " +
 		"SELECT DISTINCT holder_id FROM ended"
 	return l.explain(l.each(raw(query, claimIDArgs(ids)...), func(result *sql.Rows) error {
@@ -116,7 +113,7 @@ func (l *ledger) abandon(holders []*holder) error {
 
 // tidy removes the holders that have no claim left, and then the targets that have no holder.
 func (l *ledger) tidy(h *holdings) error {
-	counts := h.countsByHolder()
+	counts := h.claims.countsByHolder()
 	suspects := append(holderIDs(filtered(h.holders, func(o *holder) bool { return counts[o.ID] == 0 })), h.diminished...)
 	if len(suspects) == 0 {
 		return nil

@@ -7,7 +7,7 @@ import "context"
 func (l *Lease) Cleanup(ctx context.Context, terms Terms) (Outcome, error) {
 	var outcome Outcome
 	holding := false
-	err := l.run(ctx, terms.Owner.UID, false, func(s *session) (err error) {
+	err := l.run(ctx, terms.Owner.UID, sessionOptions{careful: terms.Retrying}, func(s *session) (err error) {
 		outcome, err = cleanup(ctx, s, terms)
 		holding = holding || outcome.Holding
 		return err
@@ -54,14 +54,11 @@ func pruneAll(l *ledger, h *holdings, terms Terms) (deleted int, err error) {
 	if err != nil {
 		return 0, err
 	}
-	if err := tables.checkUnmoved(l.session); err != nil {
-		return 0, err
-	}
 	writes, err := all.writes(l.session, terms.Deletion)
 	if err != nil {
 		return 0, err
 	}
-	if err := runWrites(l.session, writes); err != nil {
+	if err := tables.write(l.session, writes); err != nil {
 		return 0, err
 	}
 	if err := all.record(l, h); err != nil {

@@ -4,6 +4,9 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
+	"hash/maphash"
+	"regexp"
+	"slices"
 	"strconv"
 )
 
@@ -31,22 +34,28 @@ func checkDistinct(s *session, rows []*row, key []*column) error {
 
 // plainlyDistinct says that the keys differ as texts, and that their types have no second spelling for any of them.
 func plainlyDistinct(rows []*row, key []*column) bool {
-	seen := make(map[string]struct{}, len(rows))
-	var joined []byte
-	for _, r := range rows {
-		joined = joined[:0]
+	// Two keys with one hash only cost a question to the server.
+	hashes := make([]uint64, len(rows))
+	var hash maphash.Hash
+	for n, r := range rows {
+		hash.Reset()
 		for _, k := range key {
 			value := find(r.cells, k)
 			if !value.onlySpelling() {
 				return false
 			}
-			joined = append(append(joined, value.text...), 0)
+			_, _ = hash.WriteString(value.text)
+			_ = hash.WriteByte(0)
 		}
-		seen[string(joined)] = struct{}{}
+		hashes[n] = hash.Sum64()
 	}
-	return len(seen) == len(rows)
+	slices.Sort(hashes)
+	return len(slices.Compact(hashes)) == len(rows)
 }
 
+var printedUUID = regexp.MustCompile(`^[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}$`)
+
+// onlySpelling says that the server prints the value just so, and takes no other such text for the same value.
 func (c *cell) onlySpelling() bool {
 	switch base := c.column.base(); {
 	case c.null:
@@ -55,8 +64,11 @@ func (c *cell) onlySpelling() bool {
 		// A database's default collation is always deterministic.
 		return c.column.Collation == ""
 	case base.Builtin == "int2", base.Builtin == "int4", base.Builtin == "int8":
+		var printed [20]byte
 		n, err := strconv.ParseInt(c.text, 10, 64)
-		return err == nil && strconv.FormatInt(n, 10) == c.text
+		return err == nil && string(strconv.AppendInt(printed[:0], n, 10)) == c.text
+	case base.Builtin == "uuid":
+		return printedUUID.MatchString(c.text)
 	}
 	return false
 }

@@ -10,28 +10,14 @@ type holdings struct {
 	holders []*holder
 	// sites are the holders' targets and those that share rows with the declared table, without lapsed ones.
 	sites  []*site
-	claims map[claimID]*claim
+	claims *claimSet
 	// diminished are the holders, of any owner, that lost a claim in this pass.
 	diminished []int64
 }
 
 // holdings reads an owner's claims. Unless readOnly, it asks for the ledger to catch up with the catalog first.
 func (l *ledger) holdings(owner Owner, t *table, readOnly bool) (*holdings, error) {
-	h, err := l.holdersAndSites(owner, t, readOnly)
-	if err != nil {
-		return nil, err
-	}
-	return h, l.loadClaims(h)
-}
-
-func (l *ledger) loadClaims(h *holdings) error {
-	claims, err := l.claimsOf(h.holders)
-	h.claims = claimsByID(claims)
-	return err
-}
-
-func (l *ledger) holdersAndSites(owner Owner, t *table, readOnly bool) (*holdings, error) {
-	h := &holdings{owner: owner, claims: map[claimID]*claim{}}
+	h := &holdings{owner: owner, claims: &claimSet{}}
 	if !l.exists() {
 		return h, nil
 	}
@@ -40,15 +26,25 @@ func (l *ledger) holdersAndSites(owner Owner, t *table, readOnly bool) (*holding
 	if err != nil {
 		return nil, l.explain(err)
 	}
-	if h.sites, err = l.sitesAround(h.holders, t); err != nil {
+	if err := l.findSites(h, t, readOnly); err != nil {
 		return nil, err
 	}
-	if !readOnly && slices.ContainsFunc(h.sites, (*site).outdated) {
-		return nil, prerequisite(followCatalog)
+	h.claims.all, err = l.claimsOf(h.holders)
+	return h, err
+}
+
+// findSites drops the holders whose claims have lapsed.
+func (l *ledger) findSites(h *holdings, t *table, readOnly bool) error {
+	sites, err := l.sitesAround(h.holders, t)
+	if err != nil {
+		return err
 	}
-	h.sites = filtered(h.sites, func(s *site) bool { return s.current != nil })
+	if !readOnly && slices.ContainsFunc(sites, (*site).outdated) {
+		return prerequisite(followCatalog)
+	}
+	h.sites = filtered(sites, func(s *site) bool { return s.current != nil })
 	h.holders = filtered(h.holders, func(o *holder) bool { return h.site(o.TargetID) != nil })
-	return h, nil
+	return nil
 }
 
 // inTurn takes the turn on every table that an owner has to do with, and returns its holdings as they are then.
@@ -60,32 +56,38 @@ func (l *ledger) inTurn(before *holdings, t *table) (*holdings, error) {
 	if err := l.takeTurn(roots); err != nil {
 		return nil, err
 	}
-	h, err := l.holdersAndSites(before.owner, t, false)
-	if err != nil {
-		return nil, err
-	}
-	if slices.ContainsFunc(h.roots(), func(root uint32) bool { return !slices.Contains(roots, root) }) {
+	h, err := l.refresh(before, t)
+	if err == nil && slices.ContainsFunc(h.roots(), func(root uint32) bool { return !slices.Contains(roots, root) }) {
 		// A table was attached or detached meanwhile, and its turn goes by another name.
 		return nil, errRaced
 	}
-	if len(h.holders) == 0 {
-		return h, nil
+	return h, err
+}
+
+// refresh relies on the owner's lock, under which others can only end its claims, and remove the holders that they have
+// emptied. So as many claims are the same claims, of the same holders.
+func (l *ledger) refresh(before *holdings, t *table) (*holdings, error) {
+	h := &holdings{owner: before.owner, holders: before.holders, claims: before.claims}
+	if err := l.findSites(h, t, false); err != nil || len(before.holders) == 0 {
+		return h, err
 	}
-	// While the owner is locked, others can only end its claims. So as many claims are the same claims.
 	var left int
 	if err := l.scan(raw("SELECT count(*) FROM "+claimsTable+" WHERE "+claimsOfHolders, holderIDs(h.holders)), &left); err != nil {
 		return nil, l.explain(err)
 	}
-	if h.claims = before.claims; left == len(h.claims) {
+	if left == len(h.claims.all) && len(h.claims.countsByHolder()) == len(h.holders) {
 		return h, nil
 	}
-	err = l.loadClaims(h)
-	for id, c := range h.claims {
-		if known := before.claims[id]; known != nil {
+	h, err := l.holdings(before.owner, t, false)
+	if err != nil {
+		return nil, err
+	}
+	for _, c := range h.claims.all {
+		if known := before.claims.find(c.id()); known != nil {
 			c.settled = known.settled
 		}
 	}
-	return h, err
+	return h, nil
 }
 
 func (h *holdings) site(target int64) *site {
@@ -97,17 +99,9 @@ func (h *holdings) own(o *holder) bool { return o.UID == h.owner.UID }
 
 func (h *holdings) holding() bool { return slices.ContainsFunc(h.holders, h.own) }
 
-func (h *holdings) countsByHolder() map[int64]int {
-	counts := map[int64]int{}
-	for _, c := range h.claims {
-		counts[c.HolderID]++
-	}
-	return counts
-}
-
 // abandoned counts the claims that are not the owner's own.
 func (h *holdings) abandoned() []Abandoned {
-	counts := h.countsByHolder()
+	counts := h.claims.countsByHolder()
 	var left []Abandoned
 	for _, o := range h.holders {
 		if !h.own(o) && counts[o.ID] > 0 {

@@ -57,6 +57,8 @@ type claim struct {
 
 	// void says that the address does not fit exactly one row.
 	void bool
+	// matched is the declared row that the plan in the making has found at the address.
+	matched *row
 	// settled is the declared row that the claim is for, once that needs nothing more.
 	settled *row
 }

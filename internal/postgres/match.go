@@ -94,11 +94,13 @@ func (m matcher) read(s *session, b batch, all []record, visit func(int, *stored
 	for i := range hashes {
 		into = append(into, &hashes[i])
 	}
+	var rows slab[storedRow]
+	var texts slab[sql.NullString]
 	return s.each(b.statement(m.query(b, compared)), func(result *sql.Rows) error {
 		if err := result.Scan(into...); err != nil || !partition.Valid {
 			return err
 		}
-		stored := &storedRow{partition: partition.Int64, values: slices.Clone(values)}
+		stored := rows.one(storedRow{partition: partition.Int64, values: append(texts.take(len(values))[:0], values...)})
 		for i, hash := range hashes {
 			if hash.Valid {
 				stored.differs = append(stored.differs, difference{all[n].cells[compared[i]], hash.Int64})

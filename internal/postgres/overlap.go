@@ -19,7 +19,7 @@ func (v *view) overlaps() bool {
 // voidAmbiguous keeps the owner from matching a row by an old address that fits several.
 func (p *pass) voidAmbiguous() error {
 	for _, w := range filtered(p.view.ways, func(w way) bool { return w.outgrown }) {
-		claims := filtered(slices.Collect(maps.Values(p.holdings.claims)), func(c *claim) bool { return c.TargetID == w.site.Recorded.ID })
+		claims := filtered(p.holdings.claims.all, func(c *claim) bool { return c.TargetID == w.site.Recorded.ID })
 		if len(claims) == 0 {
 			continue
 		}
@@ -38,9 +38,7 @@ func (p *pass) voidAmbiguous() error {
 // with another key may well be on another row.
 func (l *ledger) displaced(slots []slot) ([]claimID, error) {
 	claims, err := l.claimsAt(slotIDs(filtered(slots, func(s slot) bool { return s.outgrown })))
-	return slotIDs(filtered(slots, func(s slot) bool {
-		return !s.outgrown || claims[s.id] != nil && claims[s.id].MatchKey == s.matchKey
-	})), err
+	return slotIDs(filtered(slots, func(s slot) bool { return !s.outgrown || claims.holding(s) != nil })), err
 }
 
 // spareShared takes out of the doomed rows those that have a second claim.

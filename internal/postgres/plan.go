@@ -47,7 +47,8 @@ func (p *pass) plan(ctx context.Context, rows []*row) (*plan, error) {
 	if err := p.voidAmbiguous(); err != nil {
 		return nil, err
 	}
-	steps := mapped(rows, func(r *row) *step { return &step{row: r, origin: inserted} })
+	var room slab[step]
+	steps := mapped(rows, func(r *row) *step { return room.one(step{row: r, origin: inserted}) })
 	keyed := filtered(steps, func(st *step) bool { return st.row.has(p.key) })
 	for _, stage := range []func([]*step) error{p.findStored, p.findByFormerKey, p.checkInserts} {
 		if err := stage(keyed); err != nil {
@@ -100,19 +101,34 @@ func (p *pass) matchRows(steps []*step, compare bool) ([]*storedRow, error) {
 	return found, err
 }
 
+// foundEmpty spares a large first write the matching of its rows. The insert parses their values just as well, but
+// could not tell a bad one from a trigger's refusal.
+func (p *pass) foundEmpty(steps []*step) (empty bool, err error) {
+	if len(steps) >= manyRows && p.expectsLargeWrite() && !p.table.HasTriggers {
+		err = p.scan(raw("SELECT NOT EXISTS (SELECT FROM "+p.table.only()+")"), &empty)
+	}
+	return empty, err
+}
+
 func (p *pass) findStored(steps []*step) error {
+	if empty, err := p.foundEmpty(steps); err != nil || empty {
+		return err
+	}
 	found, err := p.matchRows(steps, true)
 	if err != nil {
 		return err
 	}
-	claimed, unclaimed := make(map[*claim]*row, min(len(steps), len(p.holdings.claims))), map[string]*row{}
+	for _, c := range p.holdings.claims.all {
+		c.matched = nil
+	}
+	unclaimed := map[string]*row{}
 	for i, st := range steps {
 		if st.stored = found[i]; st.stored == nil {
 			continue
 		}
 		var twin *row
 		if st.claim = p.view.claimOn(st.stored, p.holdings.claims); st.claim != nil {
-			twin, claimed[st.claim] = cmp.Or(claimed[st.claim], st.claim.settled), st.row
+			twin, st.claim.matched = cmp.Or(st.claim.matched, st.claim.settled), st.row
 		} else {
 			identity := p.view.address(st.stored).rowKey
 			twin, unclaimed[identity] = unclaimed[identity], st.row

@@ -14,7 +14,7 @@ func (p *pruning) empty() bool { return len(p.ended) == 0 && len(p.forbidden) ==
 // planPruning needs only the ledger, so that a cleanup works whatever became of the writer's spec and sources.
 func planPruning(l *ledger, tables catalog, h *holdings, terms Terms, keep func(*claim) bool) (*pruning, error) {
 	leftovers := map[int64][]*claim{}
-	for _, c := range h.claims {
+	for _, c := range h.claims.all {
 		if !keep(c) {
 			leftovers[c.HolderID] = append(leftovers[c.HolderID], c)
 		}

@@ -4,8 +4,8 @@ import (
 	"bytes"
 	"database/sql"
 	"fmt"
-	"slices"
 	"strconv"
+	"strings"
 )
 
 // record is one row's share of a statement: values, the address of a stored row, or both.
@@ -68,7 +68,10 @@ func (r record) shape(buffer []byte, key []*column) []byte {
 // a cast would truncate. The planner takes its result for a hundred rows, and would join accordingly: the series
 // raises that estimate to the true size, and the LIMIT lowers it.
 func (b batch) relation(parameter int) string {
-	selected, defined := []string{"n"}, []string{"n int4"}
+	selected, defined, start := []string{"n"}, []string{"n int4"}, 1
+	if b.consecutive() {
+		selected[0], start = "generate_series AS n", b[0].n
+	}
 	if b[0].address != (address{}) {
 		selected, defined = append(selected, "row_key", "match_key"), append(defined, "row_key text[]", "match_key text[]")
 	}
@@ -85,8 +88,18 @@ func (b batch) relation(parameter int) string {
 		}
 	}
 	return fmt.Sprintf(
-		"(SELECT %s FROM ROWS FROM (pg_catalog.json_to_recordset($%d::json) AS (%s), pg_catalog.generate_series(1, %[4]d)) AS r LIMIT %[4]d)",
-		commas(selected), parameter, commas(defined), len(b))
+		"(SELECT %s FROM ROWS FROM (pg_catalog.json_to_recordset($%d::json) AS (%s), pg_catalog.generate_series(%d, %d)) AS r LIMIT %d)",
+		commas(selected), parameter, commas(defined), start, start+len(b)-1, len(b))
+}
+
+// consecutive says that the records' numbers need not be sent.
+func (b batch) consecutive() bool {
+	for i := range b {
+		if b[i].n != b[0].n+i {
+			return false
+		}
+	}
+	return true
 }
 
 // statement prefixes body with the batch as d. Materializing it parses every value, also those body ignores.
@@ -97,44 +110,56 @@ func (b batch) statement(body string) statement {
 func (b batch) payload() string {
 	// The first records tell how much room the rest will need.
 	const sampleRecords = 256
-	out := []byte{'['}
+	var out strings.Builder
+	var fields []byte
+	numbered := !b.consecutive()
+	out.WriteByte('[')
 	for i, r := range b {
 		if i == sampleRecords {
-			out = slices.Grow(out, min(len(out)/i*len(b)*5/4, maxDeclaredBytes))
+			out.Grow(min(out.Len()/i*len(b)*5/4, maxDeclaredBytes))
 		}
 		if i > 0 {
-			out = append(out, ',')
+			out.WriteByte(',')
 		}
-		out = strconv.AppendInt(append(out, `{"n":`...), int64(r.n), 10)
-		if r.address != (address{}) {
-			out = appendJSON(append(out, `,"row_key":`...), r.address.rowKey)
-			out = appendJSON(append(out, `,"match_key":`...), r.address.matchKey)
-		}
-		for _, c := range r.cells {
-			if c.generator == NotGenerated && !c.null {
-				out = strconv.AppendInt(append(out, `,"c`...), int64(c.column.Number), 10)
-				out = appendJSON(append(out, `":`...), c.text)
-			}
-		}
-		out = append(out, '}')
+		fields = r.appendFields(fields[:0], numbered)
+		out.WriteByte('{')
+		out.Write(bytes.TrimPrefix(fields, []byte(",")))
+		out.WriteByte('}')
 	}
-	return string(append(out, ']'))
+	out.WriteByte(']')
+	return out.String()
+}
+
+// appendFields puts a comma before each member of the record's JSON object.
+func (r record) appendFields(out []byte, numbered bool) []byte {
+	if numbered {
+		out = strconv.AppendInt(append(out, `,"n":`...), int64(r.n), 10)
+	}
+	if r.address != (address{}) {
+		out = appendJSON(append(out, `,"row_key":`...), r.address.rowKey)
+		out = appendJSON(append(out, `,"match_key":`...), r.address.matchKey)
+	}
+	for _, c := range r.cells {
+		if c.generator == NotGenerated && !c.null {
+			out = strconv.AppendInt(append(out, `,"c`...), int64(c.column.Number), 10)
+			out = appendJSON(append(out, `":`...), c.text)
+		}
+	}
+	return out
 }
 
 // appendJSON quotes text byte for byte; encoding/json would replace invalid UTF-8 rather than let it be refused.
 func appendJSON(out []byte, text string) []byte {
-	out = append(out, '"')
+	out, start := append(out, '"'), 0
 	for i := range len(text) {
 		switch b := text[i]; {
 		case b == '"' || b == '\\':
-			out = append(out, '\\', b)
+			out, start = append(append(out, text[start:i]...), '\\'), i
 		case b < ' ':
-			out = fmt.Appendf(out, `\u%04x`, b)
-		default:
-			out = append(out, b)
+			out, start = fmt.Appendf(append(out, text[start:i]...), `\u%04x`, b), i+1
 		}
 	}
-	return append(out, '"')
+	return append(append(out, text[start:]...), '"')
 }
 
 // value is SQL for what a statement over d writes to the cell's column.

@@ -96,6 +96,8 @@ type Terms struct {
 	Adoption Adoption
 	Deletion Deletion
 	Tables   AllowList
+	// Retrying says that the owner's previous pass failed.
+	Retrying bool
 	// BeforeWrite runs under the owner's lock before a row or claim is written; its error ends the pass.
 	// holding says whether the owner has claims already. A pass that starts over calls it again. Creating the empty
 	// ledger and recording what became of tables do not wait for it.
@@ -109,8 +111,6 @@ type SyncRequest struct {
 	// Observe plans in a read-only transaction.
 	Observe          bool
 	AdvanceSequences bool
-	// Retrying says that the owner's previous pass failed.
-	Retrying bool
 	// AdoptOnlyBy, if not nil, allows adoption only when the key is a single one of these columns.
 	AdoptOnlyBy []string
 	// Rewrites comes from the owner's previous Outcome.

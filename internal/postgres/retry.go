@@ -9,9 +9,9 @@ import (
 
 // run does work in a transaction, starting over after a race or a deadlock, and after setting up or tidying the
 // ledger when work asks for that. subject names what work will lock, for remembering that it was locked.
-func (l *Lease) run(ctx context.Context, subject string, readOnly bool, work func(*session) error) error {
+func (l *Lease) run(ctx context.Context, subject string, options sessionOptions, work func(*session) error) error {
 	const attempts = 7
-	options := sessionOptions{readOnly: readOnly, lockTimeout: l.server.lockTimeoutFor(subject)}
+	options.lockTimeout = l.server.lockTimeoutFor(subject)
 	mayGiveWay := options.lockTimeout == lockTimeout
 	var err error
 	for range attempts {
@@ -22,7 +22,7 @@ func (l *Lease) run(ctx context.Context, subject string, readOnly bool, work fun
 			}
 		}
 		switch {
-		case errors.Is(err, errHasty):
+		case !options.careful && (errors.Is(err, errHasty) || refusal(err)):
 			options.careful = true
 		case sqlState(err) == pgerrcode.LockNotAvailable && mayGiveWay:
 			// If that was a deadlock, the rollback has ended it.

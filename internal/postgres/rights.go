@@ -3,7 +3,6 @@ package postgres
 import (
 	"context"
 	"fmt"
-	"maps"
 )
 
 // checkRights decides, for each stored row that a step matched, whether the owner may have it, and as what.
@@ -22,7 +21,7 @@ func (p *pass) checkRights(ctx context.Context, steps []*step) error {
 	if err != nil {
 		return err
 	}
-	maps.DeleteFunc(claims, func(id claimID, _ *claim) bool { return p.holdings.claims[id] != nil })
+	claims.all = filtered(claims.all, func(c *claim) bool { return p.holdings.claims.find(c.id()) == nil })
 	gone := map[int64]*holder{}
 	for _, st := range doubtful {
 		whose := "this writer did not insert it"

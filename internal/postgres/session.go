@@ -43,7 +43,7 @@ type session struct {
 type sessionOptions struct {
 	readOnly    bool
 	lockTimeout time.Duration
-	// careful puts a savepoint around reads too.
+	// careful is the opposite of hasty: see attempt.go.
 	careful bool
 }
 

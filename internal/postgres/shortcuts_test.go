@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -65,6 +66,77 @@ func TestALargeFirstWriteKeepsRivalsOutWhileItIsConfirmed(t *testing.T) {
 	require.Equal(t, 2000, large.sync().Inserted)
 	_ = requireFailure(t, <-rival, postgres.ReasonRowConflict, "large")
 	db.requireRows("SELECT count(*) FROM plans", "(2001)")
+}
+
+func TestALargeFirstWriteIntoAnEmptyTableStillNamesTheRowAtFault(t *testing.T) {
+	t.Parallel()
+	db := newDatabase(t, plansDDL+`CREATE TABLE codes (id serial, code int PRIMARY KEY, price int CHECK (price >= 0), note varchar(2))`)
+	db.plansWriter("first", "[{code: first}]").sync()
+	var lines strings.Builder
+	for n := range 2000 {
+		fmt.Fprintf(&lines, "\n%d,1,ok", n)
+	}
+	csv := "code,price,note" + lines.String()
+	large := db.writer("large", "codes")
+	large.parse(rows.CSV, csv+"\n2000,x,ok").fails(postgres.ReasonInvalidValue, "row 2001", "column price")
+	large.parse(rows.CSV, csv+"\nx,1,ok").fails(postgres.ReasonInvalidValue, "row 2001", "column code")
+	large.parse(rows.CSV, csv+"\n2000,1,long").fails(postgres.ReasonInvalidValue, "row 2001", "too long")
+	large.parse(rows.CSV, csv+"\n7,1,ok").fails(postgres.ReasonInvalidKey, "row 2001", "row 8")
+	large.parse(rows.CSV, csv+"\n07,1,ok").fails(postgres.ReasonInvalidKey, "row 2001", "row 8")
+	db.requireRows("SELECT is_called FROM codes_id_seq", "(f)")
+	large.parse(rows.CSV, csv+"\n2000,-1,ok").fails(postgres.ReasonConstraintViolation, "row 2001", "codes_price_check")
+	db.requireRows("SELECT count(*) FROM codes", "(0)")
+
+	db.exec("INSERT INTO codes (code) VALUES (1999)")
+	large.parse(rows.CSV, csv).fails(postgres.ReasonRowExists, "code=1999")
+	db.exec("DELETE FROM codes")
+	require.Equal(t, 2000, large.sync().Inserted)
+	require.Equal(t, 2000, large.cleanup().Deleted)
+}
+
+func TestAnInsertedRowIsClaimedAsTheServerPrintsItsKey(t *testing.T) {
+	t.Parallel()
+	db := newDatabase(t, "CREATE DOMAIN slug AS text")
+	texts := []string{"a", "", " b ", `c"\`, "NULL", "{d,e}", "é\n"}
+	for kind, keys := range map[string][]string{
+		"text": texts, "slug": texts, "varchar(9)": texts, "char(9)": texts,
+		"int":  {"1", "02", "+3", " 4", "-5", "-0"},
+		"uuid": {"0a000000-0000-0000-0000-000000000000", "0B000000-0000-0000-0000-000000000000", "0c000000000000000000000000000000"},
+	} {
+		db.exec("DROP TABLE IF EXISTS things; CREATE TABLE things (kind int, id " + kind + ", PRIMARY KEY (id, kind))")
+		declared := make([]string, len(keys))
+		for i, key := range keys {
+			declared[i] = fmt.Sprintf("{id: %q, kind: 1}", key)
+		}
+		w := db.writer("things", "things").yaml("[" + strings.Join(declared, ", ") + "]")
+		require.Equal(t, len(keys), w.sync().Inserted, kind)
+		require.Equal(t, len(keys), w.cleanup().Deleted, kind)
+	}
+}
+
+func TestATriggerThatIsAddedDuringAPassIsHeeded(t *testing.T) {
+	t.Parallel()
+	db := newDatabase(t, `CREATE TABLE flags (name text PRIMARY KEY);
+		CREATE FUNCTION shout() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN NEW.name = upper(NEW.name); RETURN NEW; END'`)
+	w := db.writer("flags", "flags").yaml("[{name: beta}]")
+	migrate := sync.OnceFunc(func() { db.exec("CREATE TRIGGER shout BEFORE INSERT ON flags FOR EACH ROW EXECUTE FUNCTION shout()") })
+	w.BeforeWrite = func(context.Context, bool) error {
+		migrate()
+		return nil
+	}
+	w.fails(postgres.ReasonInvalidKey, "a trigger changes column name")
+	db.requireRows("TABLE flags")
+}
+
+func TestARetryDrawsFewerSequenceValuesThanTheFirstFailure(t *testing.T) {
+	t.Parallel()
+	db := newDatabase(t, "CREATE TABLE plans (id serial PRIMARY KEY, code text, price int CHECK (price >= 0))")
+	w := db.plansWriter("plans", "[{code: free, price: -1}]")
+	w.fails(postgres.ReasonConstraintViolation, "code=free")
+	db.requireRows("SELECT last_value FROM plans_id_seq", "(2)")
+	w.Retrying = true
+	w.fails(postgres.ReasonConstraintViolation, "code=free")
+	db.requireRows("SELECT last_value FROM plans_id_seq", "(3)")
 }
 
 func TestASessionPreparesNoMoreStatementsForMoreTablesAndSeesTheirChanges(t *testing.T) {

@@ -30,3 +30,26 @@ func first[T any](items []*T, wanted func(*T) bool) *T {
 	}
 	return nil
 }
+
+// slab hands out parts of larger allocations.
+type slab[T any] struct {
+	free []T
+	made int
+}
+
+func (s *slab[T]) take(n int) []T {
+	if len(s.free) < n {
+		// It starts small, as most passes are.
+		s.free = make([]T, max(n, min(s.made, 4096)))
+		s.made += len(s.free)
+	}
+	part := s.free[:n:n]
+	s.free = s.free[n:]
+	return part
+}
+
+func (s *slab[T]) one(value T) *T {
+	part := s.take(1)
+	part[0] = value
+	return &part[0]
+}

@@ -10,7 +10,8 @@ import (
 func (l *Lease) Sync(ctx context.Context, request SyncRequest) (Outcome, error) {
 	var p *pass
 	holding := false
-	err := l.run(ctx, request.Table.String(), request.Observe, func(s *session) error {
+	options := sessionOptions{readOnly: request.Observe, careful: request.Retrying}
+	err := l.run(ctx, request.Table.String(), options, func(s *session) error {
 		p = &pass{request: request, tables: catalog{}, rewrites: Rewrites{}}
 		err := p.run(ctx, s)
 		holding = holding || p.outcome.Holding
@@ -24,7 +25,7 @@ func (l *Lease) Sync(ctx context.Context, request SyncRequest) (Outcome, error) 
 	}
 	for _, behind := range p.sequences {
 		// Only now, because a rollback would not move a sequence back.
-		if request.advancing() && l.run(ctx, behind.Name, false, behind.advance) == nil {
+		if request.advancing() && l.run(ctx, behind.Name, sessionOptions{careful: true}, behind.advance) == nil {
 			continue
 		}
 		p.outcome.Notices = append(p.outcome.Notices, behind.notice(request.advancing()))
@@ -135,7 +136,7 @@ const manyRows = 1000
 
 // expectsLargeWrite is false after a failure, which would keep the table's other writers waiting at every retry.
 func (p *pass) expectsLargeWrite() bool {
-	return len(p.rows) >= manyRows && p.exists() && !p.holdings.holding() && !p.request.Observe && !p.request.Retrying && !p.careful
+	return len(p.rows) >= manyRows && p.exists() && !p.holdings.holding() && !p.request.Observe && !p.careful
 }
 
 func (p *pass) takeTableTurn() (err error) {

@@ -48,6 +48,12 @@ type table struct {
 	foreignKeys *foreignKeys
 }
 
+// OFFSET keeps the planner from reading these catalogs whole.
+const (
+	hasRules    = "EXISTS (SELECT FROM pg_catalog.pg_rewrite r WHERE r.ev_class = c.oid OFFSET 0)"
+	hasTriggers = "EXISTS (SELECT FROM pg_catalog.pg_trigger g WHERE g.tgrelid = c.oid AND NOT g.tgisinternal OFFSET 0)"
+)
+
 const tableQuery = `
 SELECT ` + relationColumns + `,
 	(SELECT json_agg(col ORDER BY col.number) FROM (` + columnQuery + `) AS col) AS columns,
@@ -56,9 +62,7 @@ SELECT ` + relationColumns + `,
 			AND NOT EXISTS (SELECT FROM pg_catalog.pg_attribute a
 				WHERE a.attrelid = c.oid AND NOT a.attnotnull AND a.attnum = ANY ((i.indkey::int2[])[0:i.indnkeyatts - 1]))
 		ORDER BY i.indisprimary DESC, i.indnkeyatts, i.indkey::text LIMIT 1) AS identity,
-	EXISTS (SELECT FROM pg_catalog.pg_rewrite r WHERE r.ev_class = c.oid) AS hasrules,
-	c.relkind = 'p' OR c.relispartition
-		OR EXISTS (SELECT FROM pg_catalog.pg_trigger g WHERE g.tgrelid = c.oid AND NOT g.tgisinternal) AS hastriggers,
+	` + hasRules + ` AS hasrules, c.relkind = 'p' OR c.relispartition OR ` + hasTriggers + ` AS hastriggers,
 	pg_catalog.row_security_active(c.oid) AND NOT coalesce((
 		SELECT bool_and(p.polpermissive) AND bool_or(p.polcmd = '*' AND pg_catalog.pg_get_expr(p.polqual, c.oid) = 'true'
 			AND coalesce(pg_catalog.pg_get_expr(p.polwithcheck, c.oid), 'true') = 'true')
@@ -119,16 +123,19 @@ func (c catalog) describe(s *session, oid uint32) (*table, error) {
 	return found[0], nil
 }
 
-// checkUnmoved makes sure that the names led to the described tables. Once a table has been read it cannot be
-// dropped, renamed or attached until the transaction ends, but that may have happened just before.
-func (c catalog) checkUnmoved(s *session) error {
+// checkUnchanged makes sure that the names led to the described tables, and that none has gained a rule or a trigger.
+// Locks keep all that from happening until the transaction ends, but it may have happened just before.
+func (c catalog) checkUnchanged(s *session) error {
 	tables := slices.Collect(maps.Values(c))
 	var same bool
-	err := s.scan(s.prepared(`SELECT coalesce(bool_and(pg_catalog.to_regclass(name)::oid IS NOT DISTINCT FROM id
-			AND coalesce(pg_catalog.pg_partition_root(id)::oid, id) = root), true)
-		FROM unnest((SELECT $1::text[]), (SELECT $2::oid[]), (SELECT $3::oid[])) AS t(name, id, root)`,
+	err := s.scan(s.prepared(`SELECT coalesce(bool_and(pg_catalog.to_regclass(name)::oid IS NOT DISTINCT FROM c.oid
+			AND coalesce(pg_catalog.pg_partition_root(c.oid)::oid, c.oid) = root
+			AND (rules OR NOT `+hasRules+`) AND (triggers OR NOT `+hasTriggers+`)), true)
+		FROM unnest((SELECT $1::text[]), (SELECT $2::oid[]), (SELECT $3::oid[]), (SELECT $4::bool[]), (SELECT $5::bool[]))
+			AS c(name, oid, root, rules, triggers)`,
 		mapped(tables, func(t *table) string { return quote(t.Schema, t.Name) }),
-		mapped(tables, func(t *table) uint32 { return t.OID }), mapped(tables, func(t *table) uint32 { return t.Root })), &same)
+		mapped(tables, func(t *table) uint32 { return t.OID }), mapped(tables, func(t *table) uint32 { return t.Root }),
+		mapped(tables, func(t *table) bool { return t.HasRules }), mapped(tables, func(t *table) bool { return t.HasTriggers })), &same)
 	if err == nil && !same {
 		return errRaced
 	}

@@ -1,6 +1,9 @@
 package postgres
 
-import "slices"
+import (
+	"iter"
+	"slices"
+)
 
 // view is the ways in which claims may address the rows of the declared table: the owner's way today, and one for
 // each target in the same partition tree.
@@ -66,24 +69,25 @@ type slot struct {
 	outgrown bool
 }
 
-func (v *view) slots(stored *storedRow) []slot {
-	var slots []slot
-	for _, w := range v.ways {
-		if w.site.covers(stored) {
-			at := v.watch.address(stored, w.by)
-			slots = append(slots, slot{claimID{w.site.Recorded.ID, at.rowKey}, at.matchKey, w.outgrown})
+func (v *view) slots(stored *storedRow) iter.Seq[slot] {
+	return func(yield func(slot) bool) {
+		for _, w := range v.ways {
+			if !w.site.covers(stored) {
+				continue
+			}
+			if at := v.watch.address(stored, w.by); !yield(slot{claimID{w.site.Recorded.ID, at.rowKey}, at.matchKey, w.outgrown}) {
+				return
+			}
 		}
 	}
-	return slots
 }
 
 func slotIDs(slots []slot) []claimID { return mapped(slots, func(s slot) claimID { return s.id }) }
 
 // claimOn returns the one among claims that holds the stored row.
-func (v *view) claimOn(stored *storedRow, claims map[claimID]*claim) *claim {
-	for _, w := range v.ways {
-		at := v.watch.address(stored, w.by)
-		if c := claims[claimID{w.site.Recorded.ID, at.rowKey}]; c != nil && c.MatchKey == at.matchKey && !c.void && w.site.covers(stored) {
+func (v *view) claimOn(stored *storedRow, claims *claimSet) *claim {
+	for at := range v.slots(stored) {
+		if c := claims.holding(at); c != nil && !c.void {
 			return c
 		}
 	}

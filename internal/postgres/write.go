@@ -21,11 +21,25 @@ type write struct {
 	referring []*foreignKey
 }
 
-// runWrites does all the writes, and has deferred constraints checked, so that they fail here and not at COMMIT.
-func runWrites(s *session, writes []*write) error {
-	if len(writes) == 0 {
-		return nil
+// write carries out writes whose tables are locked, which is what keeps those as they are once that has been checked.
+func (c catalog) write(s *session, writes []*write) error {
+	if err := c.checkUnchanged(s); err != nil || len(writes) == 0 {
+		return err
 	}
+	// A deferred trigger must have run before the rows are read back.
+	if s.careful || slices.ContainsFunc(writes, func(w *write) bool { return w.table.HasTriggers }) {
+		return runCarefully(s, writes)
+	}
+	for _, w := range writes {
+		if err := w.try(w.records); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// runCarefully defers what constraints it can, and has them checked, so that they fail here and not at COMMIT.
+func runCarefully(s *session, writes []*write) error {
 	deferred := false
 	err := s.attempt(func() error {
 		if _, err := s.exec(raw("SET CONSTRAINTS ALL DEFERRED")); err != nil {

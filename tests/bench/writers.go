@@ -126,7 +126,7 @@ func (c *comparison) start(ctx context.Context, prepare func(context.Context) er
 }
 
 func (c *comparison) dropWebhooks(ctx context.Context) error {
-	crd := &apiextensionsv1.CustomResourceDefinition{ObjectMeta: metav1.ObjectMeta{Name: "postgreswriters." + v1.GroupVersion.Group}}
+	crd := &apiextensionsv1.CustomResourceDefinition{ObjectMeta: metav1.ObjectMeta{Name: v1.PostgresWriterCRD}}
 	return errors.Join(c.kube.DeleteAllOf(ctx, &admissionv1.ValidatingWebhookConfiguration{}),
 		c.kube.Patch(ctx, crd, mergePatch(`{"spec":{"conversion":{"strategy":"None","webhook":null}}}`)))
 }

@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"strconv"
@@ -14,59 +13,6 @@ import (
 
 	v1 "github.com/postgreswriter/postgres-writer-operator/api/v1"
 )
-
-// dataset is rows that fit in a ConfigMap. The first column is the key, and the last is 1 in a changed row.
-type dataset struct {
-	size  int
-	ddl   string
-	names []string
-	cells func(n int) []string
-}
-
-func products(size int) dataset {
-	return dataset{
-		size: size, ddl: "sku text PRIMARY KEY, title text NOT NULL, price numeric(10,2), active boolean, launched date, revision integer",
-		names: []string{"sku", "title", "price", "active", "launched", "revision"},
-		cells: func(n int) []string {
-			return []string{fmt.Sprintf("SKU-%06d", n), fmt.Sprint("A product of the catalog with number ", n), fmt.Sprintf("%d.90", n%500),
-				strconv.FormatBool(n%3 > 0), fmt.Sprintf("2024-%02d-%02d", 1+n%12, 1+n%28)}
-		},
-	}
-}
-
-// codes are narrow, because the most rows that a writer may have leave ten bytes for each.
-func codes(size int) dataset {
-	return dataset{
-		size: size, ddl: "code integer PRIMARY KEY, revision integer", names: []string{"code", "revision"},
-		cells: func(n int) []string { return []string{strconv.Itoa(n)} },
-	}
-}
-
-// render gives the rows as CSV and as JSON.
-func (d dataset) render(changed bool) (csv, document string, err error) {
-	lines, objects := []string{strings.Join(d.names, ",")}, make([]map[string]string, d.size)
-	for n := range d.size {
-		cells := append(d.cells(n), "0")
-		if changed && n%100 == 0 {
-			cells[len(cells)-1] = "1"
-		}
-		lines, objects[n] = append(lines, strings.Join(cells, ",")), map[string]string{}
-		for i, name := range d.names {
-			objects[n][name] = cells[i]
-		}
-	}
-	text, err := json.Marshal(objects)
-	return strings.Join(lines, "\n"), string(text), err
-}
-
-func (d dataset) upsert(table string) string {
-	var set []string
-	for _, name := range d.names[1:] {
-		set = append(set, name+" = excluded."+name)
-	}
-	return fmt.Sprintf("INSERT INTO %[1]s SELECT * FROM json_populate_recordset(NULL::%[1]s, $1::json) "+
-		"ON CONFLICT (%[2]s) DO UPDATE SET %[3]s", table, d.names[0], strings.Join(set, ", "))
-}
 
 // stage is a kind of pass.
 type stage struct {
@@ -90,7 +36,7 @@ type profile struct {
 }
 
 func benchRows(ctx context.Context, r *rig) error {
-	sets := []dataset{products(r.rows / 10), codes(r.rows), codes(r.rows / 10)}
+	sets := []dataset{products(r.rows / 10), productsWithIDs(r.rows / 10), codes(r.rows), codes(r.rows / 10)}
 	profiles := make([]profile, len(sets))
 	for round := range r.rounds {
 		progress("rows: round %d of %d", round+1, r.rounds)
@@ -100,13 +46,14 @@ func benchRows(ctx context.Context, r *rig) error {
 			}
 		}
 	}
-	for i, d := range sets[:2] {
+	all, tenth := &profiles[2], &profiles[3]
+	for i, d := range sets[:3] {
 		for s, measured := range profiles[i].stages {
-			r.report.ratio(fmt.Sprintf("%d rows of %d columns, %s, against an upsert", d.size, len(d.names), stages[s].name),
+			r.report.ratio(fmt.Sprintf("%d rows of %d columns%s, %s, against an upsert", d.size, len(d.names), d.note, stages[s].name),
 				measured.pass.median(), measured.upsert.median(), seconds, stages[s].most)
 		}
 	}
-	for s, measured := range profiles[1].stages {
+	for s, measured := range all.stages {
 		work := fmt.Sprintf("%d rows, %s: ", r.rows, stages[s].name)
 		r.cpu.add(work+"an upsert", measured.upsertCPU, r.rounds)
 		r.cpu.add(work+"the operator", measured.passCPU, r.rounds)
@@ -116,22 +63,22 @@ func benchRows(ctx context.Context, r *rig) error {
 		r.report.ratio(work+": allocated", more.allocated.median(), fewer.allocated.median(), mebibytes, most)
 	}
 	for s := range stages {
-		grows(fmt.Sprintf("%d rows, %s, against a tenth", r.rows, stages[s].name), profiles[1].stages[s], profiles[2].stages[s], 11)
+		grows(fmt.Sprintf("%d rows, %s, against a tenth", r.rows, stages[s].name), all.stages[s], tenth.stages[s], 11)
 	}
-	grows(fmt.Sprintf("A one-row edit beside %d claims, against a tenth", r.rows), profiles[1].neighbour, profiles[2].neighbour, 1.5)
+	grows(fmt.Sprintf("A one-row edit beside %d claims, against a tenth", r.rows), all.neighbour, tenth.neighbour, 1.5)
 	peak, err := r.peakMemory()
 	r.report.figure(fmt.Sprintf("Peak memory with a writer of %d rows", r.rows), peak, mebibytes, unbounded)
 	return err
 }
 
 func (r *rig) measureRows(ctx context.Context, d dataset, into *profile) error {
-	table, err := r.newTable(ctx, d.ddl)
-	twin, twinErr := r.newTable(ctx, d.ddl)
+	table, err := r.tableFor(ctx, d)
+	twin, twinErr := r.tableFor(ctx, d)
 	source := &corev1.ConfigMap{ObjectMeta: named("rows")}
 	if err := errors.Join(err, twinErr, r.kube.Create(ctx, source)); err != nil {
 		return err
 	}
-	w := writerOf("rows", table, &v1.RowSource{ConfigMapKeyRef: &v1.KeyReference{Name: source.Name, Key: "rows.csv"}})
+	w := d.writer("rows", table, &v1.RowSource{ConfigMapKeyRef: &v1.KeyReference{Name: source.Name, Key: "rows.csv"}})
 	for s, stage := range stages {
 		csv, document, err := d.render(stage.changed)
 		if err != nil {
@@ -160,7 +107,8 @@ func (r *rig) measureRows(ctx context.Context, d dataset, into *profile) error {
 	}
 	return inOrder(
 		func() error {
-			return r.expect(ctx, d.size, fmt.Sprintf("SELECT count(*) FROM (TABLE %s INTERSECT TABLE %s) AS same", table, twin))
+			const same = "SELECT count(*) FROM (SELECT %[1]s FROM %[2]s INTERSECT SELECT %[1]s FROM %[3]s) AS same WHERE revision IS NOT NULL"
+			return r.expect(ctx, d.size, fmt.Sprintf(same, strings.Join(d.names, ", "), table, twin))
 		},
 		func() error { return r.measureNeighbour(ctx, d, table, &into.neighbour) },
 		func() error { return r.discard(ctx, w, source) },
@@ -176,7 +124,7 @@ func (r *rig) measureNeighbour(ctx context.Context, d dataset, table string, int
 	row := func(revision int) string {
 		return strings.Join(d.names, ",") + "\n" + strings.Join(append(d.cells(d.size), strconv.Itoa(revision)), ",")
 	}
-	w := writerOf("neighbour", table, &v1.RowSource{CSV: row(0)})
+	w := d.writer("neighbour", table, &v1.RowSource{CSV: row(0)})
 	_, err := r.onePass(ctx, "changed", func() error { return r.kube.Create(ctx, w) })
 	for n := 1; n <= edits && err == nil; n++ {
 		err = r.record(ctx, into, "changed", func() error { return r.kube.Patch(ctx, w, mergePatch(`{"spec":{"rows":{"csv":%q}}}`, row(n))) })
@@ -190,12 +138,6 @@ func (r *rig) record(ctx context.Context, into *costs, result string, start func
 		into.pass, into.allocated = append(into.pass, pass.seconds), append(into.allocated, pass.allocated)
 		return err
 	})
-}
-
-func writerOf(name, table string, rows *v1.RowSource) *v1.PostgresWriter {
-	return &v1.PostgresWriter{ObjectMeta: named(name), Spec: v1.PostgresWriterSpec{
-		ConnectionRef: &v1.ConnectionReference{Name: connectionName}, Table: table, Rows: rows,
-	}}
 }
 
 // discard deletes each object once the one before it is gone.

@@ -16,6 +16,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/postgreswriter/postgres-writer-operator/tests/sandbox"
+	"github.com/postgreswriter/postgres-writer-operator/tests/sandbox/sandboxtest"
 )
 
 const ownerVariable = "SANDBOX_TEST_OWNER"
@@ -93,7 +94,7 @@ func TestNothingIsLeftBehind(t *testing.T) {
 			}
 			require.NoError(t, syscall.Kill(-owner.Process.Pid, syscall.SIGKILL))
 			require.Error(t, owner.Wait())
-			eventually(t, func(context.Context) error {
+			sandboxtest.Await(t, patience, func(context.Context) error {
 				if left := traces(t, dir); len(left) > 0 {
 					return fmt.Errorf("left behind: %q", left)
 				}

@@ -155,7 +155,4 @@ func (c *Cluster) KubectlWithInput(ctx context.Context, input string, args ...st
 	return string(stdout), err
 }
 
-// APIServerLogs is everything that the API server has logged, failed webhook calls included.
-func (c *Cluster) APIServerLogs() string { return readLog(c.file("kube-apiserver.log")) }
-
 func (c *Cluster) file(name string) string { return filepath.Join(c.dir.path, name) }

@@ -12,7 +12,11 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/postgreswriter/postgres-writer-operator/tests/sandbox"
+	"github.com/postgreswriter/postgres-writer-operator/tests/sandbox/sandboxtest"
 )
+
+// patience allows for a loaded machine.
+const patience = 3 * time.Minute
 
 const writerManifest = `
 apiVersion: db.postgreswriter.io/v1
@@ -20,26 +24,11 @@ kind: PostgresWriter
 metadata: {name: alex}
 spec: {table: students, columns: [{name: id, value: alex}]}`
 
-func startCluster(t *testing.T) *sandbox.Cluster {
-	t.Helper()
-	cluster, err := sandbox.StartCluster(t.Context())
-	require.NoError(t, err)
-	t.Cleanup(func() { assert.NoError(t, cluster.Close()) })
-	return cluster
-}
-
 func kubectl(t *testing.T, cluster *sandbox.Cluster, input, args string) string {
 	t.Helper()
 	output, err := cluster.KubectlWithInput(t.Context(), input, strings.Fields(args)...)
 	require.NoError(t, err)
 	return output
-}
-
-func eventually(t *testing.T, check func(context.Context) error) {
-	t.Helper()
-	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
-	defer cancel()
-	require.NoError(t, sandbox.Await(ctx, check))
 }
 
 func ownedConfigMap(ownerUID string) string {
@@ -53,25 +42,29 @@ metadata:
 }
 
 func TestCluster(t *testing.T) {
-	cluster := startCluster(t)
+	cluster := sandboxtest.StartCluster(t)
 
 	t.Run("deleting a writer collects what it owns", func(t *testing.T) {
 		uid := kubectl(t, cluster, writerManifest, "create -f - -o jsonpath={.metadata.uid}")
 		kubectl(t, cluster, ownedConfigMap(uid), "create -f -")
-		kubectl(t, cluster, "", "delete postgreswriter alex --cascade=foreground --timeout=60s")
+		kubectl(t, cluster, "", "delete postgreswriter alex --cascade=foreground --timeout="+patience.String())
 		assert.Empty(t, kubectl(t, cluster, "", "get configmap owned --ignore-not-found"))
 	})
 
 	t.Run("deleting a namespace deletes its writers and finishes", func(t *testing.T) {
 		kubectl(t, cluster, "", "create namespace doomed")
 		kubectl(t, cluster, writerManifest, "create -n doomed -f -")
-		kubectl(t, cluster, "", "delete namespace doomed --timeout=60s")
+		kubectl(t, cluster, "", "delete namespace doomed --timeout="+patience.String())
 		assert.Empty(t, kubectl(t, cluster, "", "get postgreswriters -n doomed"))
 	})
 
 	t.Run("blocking an owner's deletion takes a permission", func(t *testing.T) {
 		kubectl(t, cluster, "", "create role maker --verb=create,delete --resource=configmaps")
 		kubectl(t, cluster, "", "create rolebinding maker --role=maker --user=maker")
+		sandboxtest.Await(t, patience, func(ctx context.Context) error { // The authorizer learns of a binding from a watch.
+			_, err := cluster.Kubectl(ctx, "auth", "can-i", "create", "configmaps", "--as=maker")
+			return err
+		})
 		_, err := cluster.KubectlWithInput(t.Context(), ownedConfigMap("any"), "create", "--as=maker", "-f", "-")
 		require.ErrorContains(t, err, "cannot set blockOwnerDeletion")
 	})
@@ -93,16 +86,14 @@ func TestCluster(t *testing.T) {
 
 	t.Run("a second cluster shares nothing", func(t *testing.T) {
 		const clusterID = "get namespace kube-system -o jsonpath={.metadata.uid}"
-		assert.NotEqual(t, kubectl(t, cluster, "", clusterID), kubectl(t, startCluster(t), "", clusterID))
+		assert.NotEqual(t, kubectl(t, cluster, "", clusterID), kubectl(t, sandboxtest.StartCluster(t), "", clusterID))
 	})
 }
 
 func TestTheOperatorRunsConfinedAndAudited(t *testing.T) {
 	t.Setenv("DATABASE_URL", "the developer's own, which would stop the manager")
-	cluster := startCluster(t)
-	operator, err := cluster.StartOperator(t.Context(), sandbox.OperatorOptions{})
-	require.NoError(t, err)
-	t.Cleanup(func() { assert.NoError(t, operator.Close()) })
+	cluster := sandboxtest.StartCluster(t)
+	operator := sandboxtest.StartOperator(t, cluster, sandbox.OperatorOptions{})
 
 	mayNot, _ := cluster.Kubectl(t.Context(), "auth", "can-i", "delete", "nodes", "--as="+sandbox.OperatorUser)
 	assert.Equal(t, "no\n", mayNot)
@@ -120,7 +111,7 @@ func TestTheOperatorRunsConfinedAndAudited(t *testing.T) {
 
 	operator.Options.Flags = []string{"--leader-elect"}
 	require.NoError(t, operator.Start(t.Context()))
-	eventually(t, func(context.Context) error {
+	sandboxtest.Await(t, patience, func(context.Context) error {
 		writes, err = cluster.OperatorWrites()
 		if err == nil && len(writes) == 0 {
 			return assert.AnError
@@ -132,10 +123,7 @@ func TestTheOperatorRunsConfinedAndAudited(t *testing.T) {
 		Verb: "create", Resource: "leases", Namespace: sandbox.OperatorNamespace, Code: http.StatusCreated,
 	}, writes[0])
 
-	request, err := http.NewRequestWithContext(t.Context(), http.MethodGet, operator.MetricsURL, http.NoBody)
+	series, err := operator.Series(t.Context())
 	require.NoError(t, err)
-	response, err := http.DefaultClient.Do(request)
-	require.NoError(t, err)
-	defer response.Body.Close()
-	assert.Equal(t, http.StatusOK, response.StatusCode)
+	assert.Positive(t, series["go_goroutines"])
 }

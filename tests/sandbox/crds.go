@@ -2,9 +2,7 @@ package sandbox
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"os"
 	"slices"
 
 	admissionv1 "k8s.io/api/admissionregistration/v1"
@@ -32,18 +30,16 @@ func (c *Cluster) installCRDs(ctx context.Context) error {
 			return fmt.Errorf("install CRD %s: %w", crd.Name, err)
 		}
 	}
-	return c.awaitDiscovery(ctx, crds)
+	return c.AwaitDiscovery(ctx, crds)
 }
 
-// awaitDiscovery asks the way the garbage collector and kubectl do, which lags behind a CRD's Established condition.
-func (c *Cluster) awaitDiscovery(ctx context.Context, crds []*apiextensionsv1.CustomResourceDefinition) error {
+// AwaitDiscovery waits until clients can find the CRDs' kinds, which lags behind the Established condition.
+func (c *Cluster) AwaitDiscovery(ctx context.Context, crds []*apiextensionsv1.CustomResourceDefinition) error {
 	server, err := discovery.NewDiscoveryClientForConfig(c.Config)
 	if err != nil {
 		return err
 	}
-	ctx, cancel := context.WithTimeout(ctx, startTimeout)
-	defer cancel()
-	return Await(ctx, func(context.Context) error {
+	return AwaitWithin(ctx, startTimeout, func(context.Context) error {
 		_, lists, err := server.ServerGroupsAndResources()
 		if err != nil {
 			return err
@@ -68,7 +64,7 @@ func listsResource(lists []*metav1.APIResourceList, groupVersion, plural string)
 
 func (c *Cluster) installWebhooks(ctx context.Context) error {
 	configurations, err := readManifests[admissionv1.ValidatingWebhookConfiguration]("config/webhook/manifests.yaml")
-	if err != nil && !errors.Is(err, os.ErrNotExist) { // controller-gen writes no file for no webhooks.
+	if err != nil {
 		return err
 	}
 	for _, configuration := range configurations {

@@ -50,7 +50,7 @@ func (d Database) URL() string {
 	uri := url.URL{
 		Scheme:   "postgres",
 		User:     url.UserPassword(d.User, d.Password),
-		Host:     net.JoinHostPort(d.Host, strconv.Itoa(d.Port)),
+		Host:     d.Address(),
 		Path:     "/" + d.Name,
 		RawQuery: "sslmode=" + d.SSLMode,
 	}
@@ -64,6 +64,14 @@ func (d Database) Env() []string {
 		"PGUSER=" + d.User, "PGPASSWORD=" + d.Password, "PGSSLMODE=" + d.SSLMode,
 	}
 }
+
+// SecretData is the login as the keys of a PostgresConnection's Secret. It leaves the TLS mode to the connection.
+func (d Database) SecretData() map[string]string {
+	return map[string]string{"host": d.Host, "port": strconv.Itoa(d.Port), "dbname": d.Name, "username": d.User, "password": d.Password}
+}
+
+// Address is the server's host and port.
+func (d Database) Address() string { return net.JoinHostPort(d.Host, strconv.Itoa(d.Port)) }
 
 // Connect opens a session, which the caller closes.
 func (d Database) Connect(ctx context.Context) (*pgx.Conn, error) {

@@ -2,6 +2,7 @@
 //
 // Each part can be used alone: [StartPostgres] gives a PostgreSQL server, [StartCluster] a Kubernetes control plane
 // with this project's CRDs and webhooks, and [Cluster.StartOperator] the manager. [Start] gives all three.
+// Package sandboxtest starts them for the length of a test.
 //
 // The context given to a start function bounds the start only: a server runs until it is closed or this process ends.
 // However this process ends, its servers are stopped and their folders removed.

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"net/http"
 	"path/filepath"
+	"strings"
 	"syscall"
 )
 
@@ -130,6 +131,17 @@ func (o *Operator) Close() error {
 
 // Logs is the manager's output, over all its starts.
 func (o *Operator) Logs() string { return readLog(o.LogFile()) }
+
+// LogsAbout is the lines of [Operator.Logs] that hold text.
+func (o *Operator) LogsAbout(text string) string {
+	var about strings.Builder
+	for line := range strings.Lines(o.Logs()) {
+		if strings.Contains(line, text) {
+			about.WriteString(line)
+		}
+	}
+	return about.String()
+}
 
 // LogFile is the path of the file that holds [Operator.Logs].
 func (o *Operator) LogFile() string { return o.file("manager.log") }

@@ -11,15 +11,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/postgreswriter/postgres-writer-operator/tests/sandbox"
+	"github.com/postgreswriter/postgres-writer-operator/tests/sandbox/sandboxtest"
 )
-
-func startPostgres(t *testing.T, options sandbox.PostgresOptions) *sandbox.Postgres {
-	t.Helper()
-	pg, err := sandbox.StartPostgres(t.Context(), options)
-	require.NoError(t, err)
-	t.Cleanup(func() { assert.NoError(t, pg.Close()) })
-	return pg
-}
 
 func queryText(t *testing.T, db sandbox.Database, sql string) (text string) {
 	t.Helper()
@@ -31,7 +24,7 @@ func queryText(t *testing.T, db sandbox.Database, sql string) (text string) {
 }
 
 func TestPostgresKeepsItsDataAndPortAcrossARestart(t *testing.T) {
-	pg := startPostgres(t, sandbox.PostgresOptions{Settings: map[string]string{"max_connections": "17"}})
+	pg := sandboxtest.StartPostgres(t, sandbox.PostgresOptions{Settings: map[string]string{"max_connections": "17"}})
 	db, err := pg.NewDatabase(t.Context())
 	require.NoError(t, err)
 	require.NoError(t, db.Exec(t.Context(), `
@@ -53,7 +46,7 @@ func TestPostgresKeepsItsDataAndPortAcrossARestart(t *testing.T) {
 }
 
 func TestPostgresChecksPasswordsAndGrants(t *testing.T) {
-	pg := startPostgres(t, sandbox.PostgresOptions{})
+	pg := sandboxtest.StartPostgres(t, sandbox.PostgresOptions{})
 	owner, err := pg.NewDatabase(t.Context())
 	require.NoError(t, err)
 	require.NoError(t, owner.Exec(t.Context(), "CREATE TABLE notes (body text)"))
@@ -67,7 +60,7 @@ func TestPostgresChecksPasswordsAndGrants(t *testing.T) {
 }
 
 func TestPostgresServesTLSAndTakesClientCertificates(t *testing.T) {
-	pg := startPostgres(t, sandbox.PostgresOptions{CertificateRoles: []string{"app"}})
+	pg := sandboxtest.StartPostgres(t, sandbox.PostgresOptions{CertificateRoles: []string{"app"}})
 	require.NoError(t, pg.Admin.Exec(t.Context(), "CREATE ROLE app LOGIN"))
 	plain := pg.Admin
 	plain.SSLMode = "disable"

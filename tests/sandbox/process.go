@@ -7,7 +7,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"slices"
 	"strconv"
 	"strings"
 	"syscall"
@@ -17,8 +16,6 @@ import (
 const (
 	startTimeout = 3 * time.Minute
 	stopTimeout  = time.Minute
-	probeTimeout = 10 * time.Second
-	pollInterval = 50 * time.Millisecond
 	logTailLines = 30
 )
 
@@ -172,9 +169,13 @@ func (p *process) kill() {
 }
 
 func (p *process) failure(cause error) error {
-	lines := strings.Split(strings.TrimSpace(readLog(p.log)), "\n")
-	tail := lines[max(0, len(lines)-logTailLines):]
-	return fmt.Errorf("%s: %w; its output ends:\n%s", filepath.Base(p.path), cause, strings.Join(tail, "\n"))
+	return fmt.Errorf("%s: %w; its output ends:\n%s", filepath.Base(p.path), cause, Tail(readLog(p.log), logTailLines))
+}
+
+// Tail is the last lines of a log.
+func Tail(log string, lines int) string {
+	all := strings.Split(strings.TrimSpace(log), "\n")
+	return strings.Join(all[max(0, len(all)-lines):], "\n")
 }
 
 func readLog(path string) string {
@@ -183,33 +184,4 @@ func readLog(path string) string {
 		return err.Error()
 	}
 	return string(text)
-}
-
-// Await calls check until it returns nil. If ctx ends first, the error holds check's last complaint.
-func Await(ctx context.Context, check func(context.Context) error) error {
-	var last error
-	for {
-		attempt, cancel := context.WithTimeout(ctx, probeTimeout)
-		err := check(attempt)
-		cancel()
-		if err == nil {
-			return nil
-		}
-		if last == nil || ctx.Err() == nil {
-			last = err
-		}
-		select {
-		case <-ctx.Done():
-			return fmt.Errorf("%w: %w", ctx.Err(), last)
-		case <-time.After(pollInterval):
-		}
-	}
-}
-
-// ClientEnv is this process's environment without the settings that would point psql or kubectl at other servers.
-func ClientEnv() []string {
-	return slices.DeleteFunc(os.Environ(), func(entry string) bool {
-		return slices.ContainsFunc([]string{"PG", "PSQL", "DATABASE_URL=", "KUBECONFIG=", "KUBERNETES_", "KUBECTL_"},
-			func(prefix string) bool { return strings.HasPrefix(entry, prefix) })
-	})
 }

@@ -22,6 +22,9 @@ func (o *Operator) Series(ctx context.Context) (map[string]float64, error) {
 		return nil, err
 	}
 	defer response.Body.Close()
+	if response.StatusCode != http.StatusOK {
+		return nil, fmt.Errorf("%s answers %s", o.MetricsURL, response.Status)
+	}
 	page, err := io.ReadAll(response.Body)
 	if err != nil {
 		return nil, err
@@ -34,7 +37,7 @@ func (o *Operator) Series(ctx context.Context) (map[string]float64, error) {
 		space := strings.LastIndexByte(line, ' ')
 		value, err := strconv.ParseFloat(strings.TrimSpace(line[space+1:]), 64)
 		if err != nil || space < 0 {
-			return nil, fmt.Errorf("%s answers %s: %.200q", o.MetricsURL, response.Status, line)
+			return nil, fmt.Errorf("%s serves %.200q, which is no series", o.MetricsURL, line)
 		}
 		series[line[:space]] = value
 	}

@@ -1,7 +1,9 @@
 package sandbox
 
 import (
+	"os"
 	"regexp"
+	"slices"
 	"strings"
 )
 
@@ -21,4 +23,12 @@ func ShellLine(words ...string) string {
 		}
 	}
 	return strings.Join(quoted, " ")
+}
+
+// ClientEnv is this process's environment without the settings that would point psql or kubectl at other servers.
+func ClientEnv() []string {
+	return slices.DeleteFunc(os.Environ(), func(entry string) bool {
+		return slices.ContainsFunc([]string{"PG", "PSQL", "DATABASE_URL=", "KUBECONFIG=", "KUBERNETES_", "KUBECTL_"},
+			func(prefix string) bool { return strings.HasPrefix(entry, prefix) })
+	})
 }

@@ -17,7 +17,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/postgreswriter/postgres-writer-operator/tests/sandbox"
+	"github.com/postgreswriter/postgres-writer-operator/tests/sandbox/sandboxtest"
 )
 
 const program = "../../../bin/node"
@@ -59,14 +59,12 @@ func TestAPodRunsAndTheMachineIsLeftAlone(t *testing.T) {
 	require.NotEmpty(t, processesIn(seen["namespace"]))
 
 	require.NoError(t, cmd.Process.Kill())
-	ctx, cancel := context.WithTimeout(t.Context(), 3*time.Minute)
-	defer cancel()
-	require.NoError(t, sandbox.Await(ctx, func(context.Context) error {
+	sandboxtest.Await(t, 3*time.Minute, func(context.Context) error {
 		if left := processesIn(seen["namespace"]); len(left) > 0 {
 			return fmt.Errorf("these outlive the node: %v", left)
 		}
 		return nil
-	}))
+	})
 	assert.Equal(t, before, describeMachine(t))
 }
 

@@ -5,56 +5,17 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
-	"math"
 	"testing"
 	"time"
 
 	"github.com/stretchr/testify/require"
 	"golang.org/x/sync/errgroup"
-	"k8s.io/apimachinery/pkg/api/meta"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	v1 "github.com/postgreswriter/postgres-writer-operator/api/v1"
+	"github.com/postgreswriter/postgres-writer-operator/tests/sandbox/sandboxtest"
 )
 
-const (
-	// signedStudents records in country who inserted a row.
-	signedStudents   = students + "ALTER TABLE students ALTER country SET DEFAULT session_user;"
-	operatorSessions = "FROM pg_stat_activity WHERE datname = current_database() AND application_name = 'postgres-writer-operator'"
-)
-
-// awaitWriters waits, for as long as there is progress, until the namespace has so many writers whose Ready has the
-// reason. An empty reason counts all.
-func (s *scene) awaitWriters(want int, reason v1.Reason) {
-	s.t.Helper()
-	for closest := math.MaxInt; closest > 0; {
-		s.await(func() error {
-			got := s.countWriters(reason)
-			distance := max(got-want, want-got)
-			if distance > 0 {
-				time.Sleep(time.Second / 2) // Long lists in quick succession would starve the operator.
-			}
-			if distance >= closest {
-				return fmt.Errorf("%d writers are %q, want %d", got, reason, want)
-			}
-			closest = distance
-			return nil
-		})
-	}
-}
-
-func (s *scene) countWriters(reason v1.Reason) (n int) {
-	s.t.Helper()
-	var list v1.PostgresWriterList
-	require.NoError(s.t, kube.List(s.t.Context(), &list, client.InNamespace(s.namespace)))
-	for _, w := range list.Items {
-		ready := meta.FindStatusCondition(w.Status.Conditions, string(v1.ConditionReady))
-		if reason == "" || ready != nil && ready.Reason == string(reason) {
-			n++
-		}
-	}
-	return n
-}
+const operatorSessions = "FROM pg_stat_activity WHERE datname = current_database() AND application_name = 'postgres-writer-operator'"
 
 func TestRotationNeedsNoRestart(t *testing.T) {
 	t.Parallel()
@@ -166,10 +127,10 @@ func TestADeadOrSilentServerTakesNoWorkersFromOthers(t *testing.T) {
 	s := newConnectedScene(t, students)
 	healthy := s.writer("healthy", student("a", "ann", ownDatabase))
 	healthy.synced()
-	dead, silent := newRelay(t, s.db, relayIsDead), newRelay(t, s.db, relayIsSilent)
+	dead, silent := sandboxtest.NewRelay(t, s.db, sandboxtest.Dead), sandboxtest.NewRelay(t, s.db, sandboxtest.Silent)
 	troubled := s.neighbour()
-	for name, server := range map[string]*relay{"dead": dead, "silent": silent} {
-		c := troubled.pgConnection(name, login(server.db), "sslMode: disable\nmaxConnections: 100")
+	for name, server := range map[string]*sandboxtest.Relay{"dead": dead, "silent": silent} {
+		c := troubled.pgConnection(name, login(server.Database), "sslMode: disable\nmaxConnections: 100")
 		for i := range moreThanWorkers {
 			troubled.writer(fmt.Sprint(name, i), student(fmt.Sprint(name, i), "bob", c.ref(), "interval: 2s"))
 		}
@@ -181,30 +142,25 @@ func TestADeadOrSilentServerTakesNoWorkersFromOthers(t *testing.T) {
 	edits := 0
 	for range 3 {
 		s.await(func() error {
-			givenUp := silent.givenUp.Load()
-			if silent.ignored.Load() == givenUp {
+			givenUp := silent.GivenUp.Load()
+			if silent.Ignored.Load() == givenUp {
 				return errors.New("nobody is calling the silent server")
 			}
 			edits++
 			healthy.patch(renamedStudent("a", fmt.Sprint("edit-", edits))).synced()
-			if silent.givenUp.Load() > givenUp {
+			if silent.GivenUp.Load() > givenUp {
 				return errors.New("every edit had to wait until a call to the silent server had ended")
 			}
 			return nil
 		})
 	}
 	s.requireRows("SELECT name FROM students", fmt.Sprintf("(edit-%d)", edits))
-	require.LessOrEqual(t, silent.ignored.Load()-silent.givenUp.Load(), int64(2), "one call at a time serves all its writers")
+	require.LessOrEqual(t, silent.Ignored.Load()-silent.GivenUp.Load(), int64(2), "one call at a time serves all its writers")
 
-	dead.become(relayForwards)
-	silent.become(relayForwards)
+	dead.Become(sandboxtest.Forwarding)
+	silent.Become(sandboxtest.Forwarding)
 	writer{troubled, "dead0"}.synced()
 	writer{troubled, "silent0"}.synced()
 	troubled.retire()
 	s.requireRows("SELECT id FROM students", "(a)")
-}
-
-// renamedStudent is the patch that gives a student's writer other values.
-func renamedStudent(id, name string) string {
-	return fmt.Sprintf("spec: {columns: [{name: id, value: %q}, {name: name, value: %q}]}", id, name)
 }

@@ -4,7 +4,6 @@ import (
 	"crypto/rand"
 	"fmt"
 	"maps"
-	"net"
 	"net/url"
 	"slices"
 	"strconv"
@@ -13,7 +12,9 @@ import (
 	"github.com/stretchr/testify/require"
 
 	v1 "github.com/postgreswriter/postgres-writer-operator/api/v1"
+	"github.com/postgreswriter/postgres-writer-operator/tests/canary"
 	"github.com/postgreswriter/postgres-writer-operator/tests/sandbox"
+	"github.com/postgreswriter/postgres-writer-operator/tests/sandbox/sandboxtest"
 )
 
 // connectionShape is a Secret, and what a user has to add to it in the connection's spec.
@@ -24,8 +25,7 @@ type connectionShape struct {
 
 func producersShapes(db, admin sandbox.Database) map[string]connectionShape {
 	type data = map[string]string
-	port := strconv.Itoa(db.Port)
-	address := net.JoinHostPort(db.Host, port)
+	port, address := strconv.Itoa(db.Port), db.Address()
 	uri := func(as sandbox.Database, database string) string {
 		return (&url.URL{Scheme: "postgresql", User: url.UserPassword(as.User, as.Password), Host: address, Path: database}).String()
 	}
@@ -79,9 +79,9 @@ func TestEachProducersSecretWorksUnchanged(t *testing.T) {
 	s := newConnectedScene(t, students)
 	// The owner makes the ledger, so that its members may use it.
 	s.writer("owner", student("owner", "ann", ownDatabase)).synced()
-	shapes := producersShapes(s.memberLogin(` p@ss:/?#%zz&='"\ `+canary(rand.Text())), box.Postgres.Admin)
+	shapes := producersShapes(s.memberLogin(` p@ss:/?#%zz&='"\ `+canary.Plant(rand.Text())), box.Postgres.Admin)
 	for name, odd := range map[string]string{"line-end": "%s\n", "spaces": "  %s  ", "unicode": "pässwörd✓%s", "settings": "' sslmode='%s"} {
-		shapes["password-"+name] = connectionShape{secret: login(s.memberLogin(fmt.Sprintf(odd, canary(rand.Text()))))}
+		shapes["password-"+name] = connectionShape{secret: login(s.memberLogin(fmt.Sprintf(odd, canary.Plant(rand.Text()))))}
 	}
 	for name, shape := range shapes {
 		s.writer(name, student(name, "ann", s.pgConnection(name, shape.secret, shape.spec).ref()))
@@ -104,14 +104,11 @@ func TestEachProducersSecretWorksUnchanged(t *testing.T) {
 
 func TestVerifyFullAndClientCertificates(t *testing.T) {
 	t.Parallel()
-	server, err := sandbox.StartPostgres(t.Context(), sandbox.PostgresOptions{CertificateRoles: []string{"certified"}})
-	require.NoError(t, err)
-	t.Cleanup(func() { require.NoError(t, server.Close()) })
-	db, err := server.NewDatabase(t.Context())
-	require.NoError(t, err)
+	server := sandboxtest.StartPostgres(t, sandbox.PostgresOptions{CertificateRoles: []string{"certified"}})
+	s := newSceneOn(t, server)
+	db := s.db
 	require.NoError(t, server.Admin.Exec(t.Context(), "CREATE ROLE certified LOGIN IN ROLE "+db.User))
-	s := &scene{t: t, namespace: newNamespace(t), db: db, schema: "public"}
-	s.exec(students + "ALTER TABLE students ALTER country SET DEFAULT session_user")
+	s.exec(signedStudents)
 
 	stranger, err := sandbox.NewAuthority()
 	require.NoError(t, err)
@@ -119,7 +116,7 @@ func TestVerifyFullAndClientCertificates(t *testing.T) {
 		pair, err := authority.ClientCertificate("certified")
 		require.NoError(t, err)
 		s.secret(name, map[string]string{
-			"ca.crt": string(authority.PEM), "tls.crt": string(pair.Certificate), "tls.key": canary(string(pair.Key)),
+			"ca.crt": string(authority.PEM), "tls.crt": string(pair.Certificate), "tls.key": canary.Plant(string(pair.Key)),
 		})
 	}
 	issue("trusted", server.Authority)

@@ -3,7 +3,6 @@ package e2e
 import (
 	"crypto/rand"
 	"fmt"
-	"strconv"
 	"strings"
 	"testing"
 
@@ -11,6 +10,8 @@ import (
 	kstatus "sigs.k8s.io/cli-utils/pkg/kstatus/status"
 
 	v1 "github.com/postgreswriter/postgres-writer-operator/api/v1"
+	"github.com/postgreswriter/postgres-writer-operator/tests/canary"
+	"github.com/postgreswriter/postgres-writer-operator/tests/sandbox/sandboxtest"
 )
 
 func TestAConnectionsStatusTellsItsStory(t *testing.T) {
@@ -52,13 +53,13 @@ func TestAConnectionsStatusTellsItsStory(t *testing.T) {
 func TestEachFailureOfAConnectionHasItsReasonAndShowsNothingOfTheSecret(t *testing.T) {
 	t.Parallel()
 	s := newConnectedScene(t, students)
-	hidden := func() string { return canary("x" + strings.ToLower(rand.Text())) }
+	hidden := func() string { return canary.Plant("x" + strings.ToLower(rand.Text())) }
 	db, barred, crowded := s.memberLogin(hidden()), s.memberLogin(hidden()), s.memberLogin(hidden())
 	closed := hidden()
 	s.asSuperuser("CREATE DATABASE " + closed + " TEMPLATE template0")
 	s.asSuperuser(fmt.Sprintf("REVOKE CONNECT ON DATABASE %s FROM PUBLIC; ALTER ROLE %s NOLOGIN; ALTER ROLE %s CONNECTION LIMIT 0",
 		closed, barred.User, crowded.User))
-	dead := newRelay(t, db, relayIsDead)
+	dead := sandboxtest.NewRelay(t, db, sandboxtest.Dead)
 
 	failures := map[string]struct {
 		secret map[string]string
@@ -71,7 +72,7 @@ func TestEachFailureOfAConnectionHasItsReasonAndShowsNothingOfTheSecret(t *testi
 		"database":     {loginWith(db, "dbname", hidden()), v1.ReasonDatabaseUnavailable, "no database of that name"},
 		"no-connect":   {loginWith(db, "dbname", closed), v1.ReasonPermissionDenied, "CONNECT"},
 		"crowded":      {login(crowded), v1.ReasonDatabaseUnavailable, "too many connections"},
-		"dead":         {login(dead.db), v1.ReasonDatabaseUnavailable, "cannot be reached"},
+		"dead":         {login(dead.Database), v1.ReasonDatabaseUnavailable, "cannot be reached"},
 		"port":         {loginWith(db, "port", hidden()), v1.ReasonInvalidConnection, "key port"},
 		"uri-as-host":  {loginWith(db, "host", db.URL()), v1.ReasonInvalidConnection, "key host"},
 		"broken-uri":   {map[string]string{"uri": db.URL() + "&" + hidden()}, v1.ReasonInvalidConnection, "key uri"},
@@ -87,16 +88,12 @@ func TestEachFailureOfAConnectionHasItsReasonAndShowsNothingOfTheSecret(t *testi
 	}
 
 	// The host cannot be a canary, since the operator's own addresses have it too.
-	shown := s.kubectl("get", "events,pgw,pgconn", "--output=json")
-	for line := range strings.Lines(box.Operator.Logs()) {
-		if strings.Contains(line, s.namespace) {
-			shown += line
-		}
-	}
-	require.NoError(t, leak("an object, an event or the log", shown))
+	shown := s.kubectl("get", "events,pgw,pgconn", "--output=json") + box.Operator.LogsAbout(s.namespace)
+	require.NoError(t, canary.Search("an object, an event or the log", shown))
 	require.NotContains(t, shown, db.Host)
-	for _, port := range []int{db.Port, dead.db.Port} {
-		require.NotContains(t, s.scrapeOperator(), db.Host+":"+strconv.Itoa(port))
+	for series := range s.series() {
+		require.NotContains(t, series, db.Address())
+		require.NotContains(t, series, dead.Database.Address())
 	}
 	s.retire()
 }

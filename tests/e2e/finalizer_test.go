@@ -10,8 +10,6 @@ import (
 	v1 "github.com/postgreswriter/postgres-writer-operator/api/v1"
 )
 
-const foreignFinalizer = "example.com/backup"
-
 func (w writer) awaitFinalizers(want ...string) {
 	w.t.Helper()
 	w.await(func() error {

@@ -29,7 +29,7 @@ func (s *scene) gitops() gitops {
 		ObjectMeta: metav1.ObjectMeta{Namespace: home.Name, Name: "argocd-cm"}, Data: map[string]string{"url": "kept"},
 	}
 	s.create(settings)
-	_, err := s.readersShell()(listingsUnder(s.t, "gitops.md", "Argo CD")[0].text)
+	_, err := s.readersShell()(listingsUnder(s.t, "docs/gitops.md", "Argo CD")[0].text)
 	require.NoError(s.t, err)
 	require.NoError(s.t, kube.Get(s.t.Context(), client.ObjectKeyFromObject(settings), settings))
 	require.NoError(s.t, kube.Delete(s.t.Context(), settings))
@@ -91,7 +91,7 @@ func TestArgoCDAndFluxUnderstandEveryState(t *testing.T) {
 	start()
 	w.fails(v1.ReasonTableNotFound)
 	g.sees(writerKind, "plans", kstatus.InProgressStatus, "Progressing", "^TableNotFound: .*plans")
-	s.kubectl("wait", "pgconn/db", "--for=condition=Ready", "--timeout=2m")
+	s.kubectlWait("pgconn/db", "condition=Ready")
 	g.sees(connectionKind, "db", kstatus.CurrentStatus, "Healthy", "^Connected: ")
 
 	s.exec("CREATE TABLE plans (id serial PRIMARY KEY)")
@@ -121,7 +121,7 @@ func TestArgoCDAndFluxUnderstandEveryState(t *testing.T) {
 	w.patch("metadata: {finalizers: null}").gone()
 
 	s.removeSecret("db")
-	s.kubectl("wait", "pgconn/db", "--for=condition=Reconciling", "--timeout=2m")
+	s.kubectlWait("pgconn/db", "condition=Reconciling")
 	g.sees(connectionKind, "db", kstatus.InProgressStatus, "Progressing", "^SourceNotFound: ")
 	s.kubectl("delete", "pgconn/db")
 }

@@ -30,7 +30,7 @@ func TestKubectlTellsTheStory(t *testing.T) {
 	stuck := declare("stuck", "plans", "[{code: old}]", "")
 	stuck.synced()
 	stuck.patch("spec: {suspend: true}").delete().blocked(v1.ReasonSuspended)
-	s.kubectl("wait", "pgconn/db", "--for=jsonpath={.status.writers}=6", "--timeout=2m")
+	s.kubectlWait("pgconn/db", "jsonpath={.status.writers}=6")
 
 	list := s.words("get", "postgreswriter-all")
 	for _, line := range []string{

@@ -9,22 +9,7 @@ import (
 
 	v1 "github.com/postgreswriter/postgres-writer-operator/api/v1"
 	"github.com/postgreswriter/postgres-writer-operator/api/v1alpha1"
-	"github.com/postgreswriter/postgres-writer-operator/tests/sandbox"
 )
-
-const (
-	students    = sandbox.StudentsTable + ";"
-	allStudents = "SELECT * FROM students ORDER BY id"
-)
-
-// student is the spec of a v1 writer for one row of students, followed by more lines.
-func student(id, name string, more ...string) string {
-	spec := fmt.Sprintf("table: $SCHEMA.students\ncolumns: [{name: id, value: %q}, {name: name, value: %q}]", id, name)
-	for _, line := range more {
-		spec += "\n" + line
-	}
-	return spec
-}
 
 func oldManifest(name string, age int) string {
 	return fmt.Sprintf(`

@@ -5,9 +5,6 @@ package e2e
 
 import (
 	"context"
-	"errors"
-	"fmt"
-	"os"
 	"slices"
 	"strings"
 	"sync"
@@ -16,66 +13,21 @@ import (
 	"github.com/stretchr/testify/require"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	v1 "github.com/postgreswriter/postgres-writer-operator/api/v1"
-	"github.com/postgreswriter/postgres-writer-operator/api/v1alpha1"
 	"github.com/postgreswriter/postgres-writer-operator/tests/sandbox"
+	"github.com/postgreswriter/postgres-writer-operator/tests/sandbox/sandboxtest"
 )
 
 var (
 	box  *sandbox.Sandbox
 	kube client.WithWatch
-	// canaries are the secrets that the tests have handed to the operator.
-	canaries sync.Map
 )
 
 func TestMain(m *testing.M) {
-	if err := run(m); err != nil {
-		fmt.Fprintln(os.Stderr, err)
-		os.Exit(1)
-	}
-}
-
-func run(m *testing.M) (err error) {
-	ctx := context.Background()
-	options := sandbox.Options{Postgres: sandbox.PostgresOptions{Settings: map[string]string{"max_connections": "300"}}}
-	if box, err = sandbox.Start(ctx, options); err != nil {
-		return err
-	}
-	defer func() { err = errors.Join(err, box.Close()) }()
-	if kube, err = box.Cluster.NewClient(v1.AddToScheme, v1alpha1.AddToScheme); err != nil {
-		return err
-	}
-	canary(box.Database.Password)
-	if m.Run() != 0 {
-		err = errors.New("tests failed")
-	}
-	events, listErr := box.Cluster.Kubectl(ctx, "get", "events", "--all-namespaces", "--output=json")
-	return errors.Join(err, listErr, leak("an event", events), leak("the operator's log", box.Operator.Logs()), panics(box.Operator.Logs()))
-}
-
-// canary registers a value that must appear in no status that any test reads, and in no event or log line.
-func canary(secret string) string {
-	canaries.Store(secret, true)
-	return secret
-}
-
-func leak(where, text string) (err error) {
-	for secret := range canaries.Range {
-		if value, _ := secret.(string); strings.Contains(text, value) {
-			err = errors.Join(err, fmt.Errorf("the secret %q is in %s", value, where))
-		}
-	}
-	return err
-}
-
-// panics finds those that the controllers recovered from, which a retry would hide.
-func panics(log string) error {
-	for line := range strings.Lines(log) {
-		if strings.Contains(line, "Observed a panic") {
-			return errors.New(line)
-		}
-	}
-	return nil
+	sandboxtest.Main(sandbox.Options{}, func(_ context.Context, shared *sandbox.Sandbox, admin client.WithWatch) error {
+		box, kube = shared, admin
+		m.Run()
+		return nil
+	})
 }
 
 // stopOperator stops the operator until the returned function is called or the test ends.

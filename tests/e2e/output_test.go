@@ -7,11 +7,11 @@ import (
 
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	v1 "github.com/postgreswriter/postgres-writer-operator/api/v1"
+	"github.com/postgreswriter/postgres-writer-operator/tests/canary"
 )
 
 const (
@@ -53,12 +53,6 @@ func (s *scene) awaitOutput(field, name string, want map[string]string) (object 
 		return nil
 	})
 	return object
-}
-
-func (s *scene) requireAbsent(object client.Object) {
-	s.t.Helper()
-	err := kube.Get(s.t.Context(), client.ObjectKeyFromObject(object), object)
-	require.True(s.t, apierrors.IsNotFound(err), "%s: %v", object.GetName(), err)
 }
 
 func forEachOutputKind(t *testing.T, test func(s *scene, field string)) {
@@ -137,7 +131,7 @@ func TestOutputNeverTakesOverAnotherObject(t *testing.T) {
 func TestAValueFromASecretNeverGoesToAConfigMap(t *testing.T) {
 	t.Parallel()
 	s := newScene(t, appsTable)
-	token := canary("app-token-55d1")
+	token := canary.Plant("app-token-55d1")
 	s.secret("in", map[string]string{"token": token, "rows.csv": "name,token\nweb," + token + "\n"})
 	w := s.writer("web", `
 table: $SCHEMA.apps
@@ -215,7 +209,7 @@ func TestCascadeDecidesTheOutputsFateAndDeletionPolicyTheRows(t *testing.T) {
 				s.kubectl("delete", "pgw", "web", "--cascade="+cascade, "--wait=false")
 				if cascade == "foreground" {
 					w.reaches(v1.ConditionReady, v1.ReasonDeleting, metav1.FinalizerDeleteDependents)
-					s.kubectl("wait", "secret/out", "--for=jsonpath={.metadata.deletionTimestamp}", "--timeout=2m")
+					s.kubectlWait("secret/out", "jsonpath={.metadata.deletionTimestamp}")
 					require.Equal(t, []string{metav1.FinalizerDeleteDependents}, w.get().Finalizers, "the writer waits for its output")
 					s.mergeInto(output, `{"metadata": {"finalizers": null}}`)
 				}

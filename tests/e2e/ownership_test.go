@@ -9,8 +9,6 @@ import (
 	v1 "github.com/postgreswriter/postgres-writer-operator/api/v1"
 )
 
-const ownDatabase = "connectionRef: {name: db}"
-
 func TestARowThatWasThereBeforeIsLeftAloneUnlessAdopted(t *testing.T) {
 	t.Parallel()
 	s := newConnectedScene(t, students+"INSERT INTO students VALUES ('a', 'theirs', 50), ('b', 'theirs', 50), ('c', 'theirs', 50)")

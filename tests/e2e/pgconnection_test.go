@@ -1,23 +1,17 @@
 package e2e
 
 import (
-	"crypto/rand"
-	"encoding/json"
 	"fmt"
-	"io"
-	"net/http"
 	"slices"
 	"strings"
 
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/api/meta"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/yaml"
 
 	v1 "github.com/postgreswriter/postgres-writer-operator/api/v1"
+	"github.com/postgreswriter/postgres-writer-operator/tests/canary"
 	"github.com/postgreswriter/postgres-writer-operator/tests/sandbox"
 )
 
@@ -42,98 +36,6 @@ func (s *scene) pgConnection(name string, secret map[string]string, spec string)
 // ownConnection is the one that newConnectedScene made.
 func (s *scene) ownConnection() pgConnection { return pgConnection{s, "db"} }
 
-// neighbour is another namespace, with labels given as name=value, on the same database.
-func (s *scene) neighbour(labels ...string) *scene {
-	s.t.Helper()
-	other := *s
-	other.namespace = newNamespace(s.t)
-	for _, label := range labels {
-		name, value, _ := strings.Cut(label, "=")
-		other.labelNamespace(name, value)
-	}
-	return &other
-}
-
-func (s *scene) namespaceObject() *corev1.Namespace {
-	return &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: s.namespace}}
-}
-
-func (s *scene) labelNamespace(name, value string) {
-	s.t.Helper()
-	s.mergeInto(s.namespaceObject(), fmt.Sprintf("metadata: {labels: {%s: %s}}", name, value))
-}
-
-func (s *scene) removeNamespace() {
-	s.t.Helper()
-	require.NoError(s.t, kube.Delete(s.t.Context(), s.namespaceObject()))
-}
-
-// namespaceGone waits in stages, since Kubernetes goes through every kind several times, which is slow under load.
-func (s *scene) namespaceGone() {
-	s.t.Helper()
-	s.awaitWriters(0, "")
-	for _, list := range []client.ObjectList{&v1.PostgresConnectionList{}, &corev1.SecretList{}} {
-		s.await(func() error {
-			require.NoError(s.t, kube.List(s.t.Context(), list, client.InNamespace(s.namespace)))
-			if meta.LenList(list) > 0 {
-				return fmt.Errorf("still there: %+v", list)
-			}
-			return nil
-		})
-	}
-	s.awaitGone(s.namespaceObject())
-}
-
-func (s *scene) removeWriters() {
-	s.t.Helper()
-	require.NoError(s.t, kube.DeleteAllOf(s.t.Context(), &v1.PostgresWriter{}, client.InNamespace(s.namespace)))
-}
-
-// retire takes a test's writers and connections off the shared operator, at less cost than deleting the namespace.
-func (s *scene) retire() {
-	s.t.Helper()
-	s.removeWriters()
-	s.awaitWriters(0, "")
-	require.NoError(s.t, kube.DeleteAllOf(s.t.Context(), &v1.PostgresConnection{}, client.InNamespace(s.namespace)))
-}
-
-func (s *scene) removeSecret(name string) {
-	s.t.Helper()
-	require.NoError(s.t, kube.Delete(s.t.Context(), &corev1.Secret{ObjectMeta: s.meta(name)}))
-}
-
-func (s *scene) mergeInto(object client.Object, change string) {
-	s.t.Helper()
-	patch, err := yaml.YAMLToJSON([]byte(s.expand(change)))
-	require.NoError(s.t, err)
-	require.NoError(s.t, kube.Patch(s.t.Context(), object, client.RawPatch(types.MergePatchType, patch)))
-}
-
-func (s *scene) asSuperuser(sql string) {
-	s.t.Helper()
-	require.NoError(s.t, box.Postgres.Admin.Exec(s.t.Context(), sql))
-}
-
-// memberLogin is a new role that has the rights of the database's owner, as a rotation makes one.
-func (s *scene) memberLogin(password string) sandbox.Database {
-	s.t.Helper()
-	db := s.db
-	db.User, db.Password = canary("user"+strings.ToLower(rand.Text())), password
-	s.asSuperuser(fmt.Sprintf("CREATE ROLE %s LOGIN PASSWORD '%s' IN ROLE %s", db.User, strings.ReplaceAll(password, "'", "''"), s.db.User))
-	return db
-}
-
-// loginWith is a login's Secret with other values, given as key and value in turn. An empty value removes the key.
-func loginWith(db sandbox.Database, changes ...string) map[string]string {
-	secret := login(db)
-	for pair := range slices.Chunk(changes, 2) {
-		if secret[pair[0]] = pair[1]; pair[1] == "" {
-			delete(secret, pair[0])
-		}
-	}
-	return secret
-}
-
 // ref is the line by which a writer in any namespace uses the connection.
 func (c pgConnection) ref() string {
 	return fmt.Sprintf("connectionRef: {name: %s, namespace: %s}", c.name, c.namespace)
@@ -147,9 +49,7 @@ func (c pgConnection) get() *v1.PostgresConnection {
 	c.t.Helper()
 	object := c.object()
 	require.NoError(c.t, kube.Get(c.t.Context(), c.key(c.name), object))
-	status, err := json.Marshal(object.Status)
-	require.NoError(c.t, err)
-	require.NoError(c.t, leak("a status", string(status)))
+	require.NoError(c.t, canary.SearchJSON("a status", object.Status))
 	return object
 }
 
@@ -198,8 +98,7 @@ func (c pgConnection) inUse(parts ...string) *v1.PostgresConnection {
 
 func (c pgConnection) runWayOut() {
 	c.t.Helper()
-	message := meta.FindStatusCondition(c.get().Status.Conditions, string(v1.ConditionDeletionBlocked)).Message
-	c.paste(message[strings.LastIndex(message, "kubectl "):])
+	c.pasteWayOut(c.get().Status.Conditions)
 }
 
 func (c pgConnection) serves(writers int32) {
@@ -223,8 +122,8 @@ func (c pgConnection) listsAbandoned(want ...v1.AbandonedRows) {
 		if status := c.get().Status; !slices.Equal(status.Abandoned, want) || status.AbandonedRows != total {
 			return fmt.Errorf("%d rows are abandoned: %v, want %v", status.AbandonedRows, status.Abandoned, want)
 		}
-		if line := fmt.Sprintf("%s %d\n", c.abandonedSeries(), total); !strings.Contains(c.scrapeOperator(), line) {
-			return fmt.Errorf("the metrics lack %s", line)
+		if got, served := c.series()[c.abandonedSeries()]; !served || got != float64(total) {
+			return fmt.Errorf("%s is %v (served: %t), want %d", c.abandonedSeries(), got, served, total)
 		}
 		return nil
 	})
@@ -261,17 +160,4 @@ func (c pgConnection) saves(db sandbox.Database) (secret *corev1.Secret) {
 		return nil
 	})
 	return secret
-}
-
-func (s *scene) scrapeOperator() string {
-	s.t.Helper()
-	request, err := http.NewRequestWithContext(s.t.Context(), http.MethodGet, box.Operator.MetricsURL, nil)
-	require.NoError(s.t, err)
-	response, err := http.DefaultClient.Do(request)
-	require.NoError(s.t, err)
-	defer func() { _ = response.Body.Close() }()
-	body, err := io.ReadAll(response.Body)
-	require.NoError(s.t, err)
-	require.NoError(s.t, leak("the metrics", string(body)))
-	return string(body)
 }

@@ -1,7 +1,6 @@
 package e2e
 
 import (
-	"os"
 	"regexp"
 	"strings"
 	"testing"
@@ -11,19 +10,6 @@ import (
 	v1 "github.com/postgreswriter/postgres-writer-operator/api/v1"
 )
 
-// pageBlocks returns a page's code blocks in one language.
-func pageBlocks(t *testing.T, page, language string) []string {
-	t.Helper()
-	text, err := os.ReadFile("../../" + page)
-	require.NoError(t, err)
-	var blocks []string
-	for _, match := range regexp.MustCompile("(?s)```"+language+"\n(.*?)```").FindAllStringSubmatch(string(text), -1) {
-		blocks = append(blocks, match[1])
-	}
-	require.NotEmpty(t, blocks)
-	return blocks
-}
-
 func TestTheReadmesManifestWorksWithTheManualsConnectionAndGrants(t *testing.T) {
 	t.Parallel()
 	s := newConnectedScene(t, `
@@ -32,12 +18,12 @@ func TestTheReadmesManifestWorksWithTheManualsConnectionAndGrants(t *testing.T) 
 		CREATE TABLE billing.plans (id serial PRIMARY KEY, code text, price numeric(8,2))`)
 	role, err := box.Postgres.NewRole(t.Context(), s.db)
 	require.NoError(t, err)
-	s.exec(strings.ReplaceAll(pageBlocks(t, "docs/connections.md", "sql")[0], "gitops", role.User))
+	s.exec(strings.ReplaceAll(listingsIn(t, "docs/connections.md", "sql")[0], "gitops", role.User))
 	require.NoError(t, box.Postgres.Admin.Exec(t.Context(), "ALTER ROLE "+role.User+" SET search_path = billing"))
 
-	s.apply(regexp.MustCompile(`host: .*change-me`).ReplaceAllString(pageBlocks(t, "docs/connections.md", "yaml")[0], "host: localhost"))
+	s.apply(regexp.MustCompile(`host: .*change-me`).ReplaceAllString(listingsIn(t, "docs/connections.md", "yaml")[0], "host: localhost"))
 	s.secret("billing-app", login(role))
-	s.apply(pageBlocks(t, "README.md", "yaml")[0])
+	s.apply(listingsIn(t, "README.md", "yaml")[0])
 	w := writer{s, "plans"}
 
 	const lead = "have an administrator run: "
@@ -52,7 +38,7 @@ func TestTheManualsSharedConnectionServesItsTenant(t *testing.T) {
 	platform := newConnectedScene(t, "CREATE SCHEMA flags; CREATE TABLE flags.features (name text PRIMARY KEY, enabled boolean)")
 	tenant := &scene{t: t, namespace: newNamespace(t)}
 	here := strings.NewReplacer("namespace: platform", "namespace: "+platform.namespace, "namespace: billing", "namespace: "+tenant.namespace)
-	manifests := pageBlocks(t, "docs/sharing.md", "yaml")
+	manifests := listingsIn(t, "docs/sharing.md", "yaml")
 
 	platform.secret("platform-app", login(platform.db))
 	platform.apply(here.Replace(manifests[0]))

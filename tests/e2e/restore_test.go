@@ -13,6 +13,7 @@ import (
 
 	v1 "github.com/postgreswriter/postgres-writer-operator/api/v1"
 	"github.com/postgreswriter/postgres-writer-operator/tests/sandbox"
+	"github.com/postgreswriter/postgres-writer-operator/tests/sandbox/sandboxtest"
 )
 
 const (
@@ -67,19 +68,8 @@ type secondCluster struct {
 
 func (s *scene) startSecondCluster() secondCluster {
 	s.t.Helper()
-	cluster, err := sandbox.StartCluster(s.t.Context())
-	require.NoError(s.t, err)
-	s.t.Cleanup(func() { require.NoError(s.t, cluster.Close()) })
-	operator, err := cluster.StartOperator(s.t.Context(), sandbox.OperatorOptions{})
-	require.NoError(s.t, err)
-	s.t.Cleanup(func() {
-		logged := operator.Logs()
-		require.NoError(s.t, operator.Close())
-		require.NoError(s.t, leak("the second operator's log", logged))
-		require.NoError(s.t, panics(logged))
-	})
-	admin, err := cluster.NewClient(v1.AddToScheme)
-	require.NoError(s.t, err)
+	cluster := sandboxtest.StartCluster(s.t)
+	operator, admin := sandboxtest.StartOperator(s.t, cluster, sandbox.OperatorOptions{}), sandboxtest.NewClient(s.t, cluster)
 	require.NoError(s.t, admin.Create(s.t.Context(), s.namespaceObject()))
 	return secondCluster{s, cluster, operator, admin}
 }
@@ -105,8 +95,7 @@ func (c secondCluster) reaches(name string, reason v1.Reason, parts ...string) (
 func (c secondCluster) remove(what ...string) {
 	c.t.Helper()
 	args := append([]string{"delete", "--namespace=" + c.namespace, "--timeout=" + patience.String()}, what...)
-	_, err := c.cluster.Kubectl(c.t.Context(), args...)
-	require.NoError(c.t, err)
+	sandboxtest.Kubectl(c.t, c.cluster, args...)
 }
 
 // The parts share a second cluster, which is slow to start.

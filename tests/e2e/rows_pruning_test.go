@@ -7,29 +7,9 @@ import (
 
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/api/meta"
 
 	v1 "github.com/postgreswriter/postgres-writer-operator/api/v1"
 )
-
-// stalls waits for a failure that only a change of the spec can end.
-func (w writer) stalls(reason v1.Reason, parts ...string) {
-	w.t.Helper()
-	conditions := w.fails(reason, parts...).Status.Conditions
-	require.True(w.t, meta.IsStatusConditionTrue(conditions, string(v1.ConditionStalled)), "%+v", conditions)
-}
-
-// keepsTrying waits for a failure that may end without a change of the spec.
-func (w writer) keepsTrying(reason v1.Reason, parts ...string) {
-	w.t.Helper()
-	conditions := w.fails(reason, parts...).Status.Conditions
-	require.True(w.t, meta.IsStatusConditionTrue(conditions, string(v1.ConditionReconciling)), "%+v", conditions)
-}
-
-func (w writer) declares(rows string) writer {
-	w.t.Helper()
-	return w.patch(fmt.Sprintf("spec: {rows: {yaml: %q}}", rows))
-}
 
 const (
 	pricesTable = "CREATE TABLE prices (code text PRIMARY KEY, price numeric, since date); INSERT INTO prices VALUES ('theirs', 5);"

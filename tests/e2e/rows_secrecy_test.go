@@ -1,19 +1,15 @@
 package e2e
 
 import (
-	"context"
 	"fmt"
-	"io"
-	"net/http"
-	"strconv"
 	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	v1 "github.com/postgreswriter/postgres-writer-operator/api/v1"
+	"github.com/postgreswriter/postgres-writer-operator/tests/canary"
 )
 
 const vaultTables = `
@@ -28,7 +24,7 @@ CREATE TRIGGER shout BEFORE INSERT ON vault FOR EACH ROW WHEN (NEW.shouted IS NO
 // Every status that is read is searched for canaries, and so are all events and the log when the last test has ended.
 func TestNothingOfASecretsRowsIsShown(t *testing.T) {
 	t.Parallel()
-	hidden := canary("zq7hush")
+	hidden := canary.Plant("zq7hush")
 	s := newScene(t, vaultTables+"INSERT INTO vault (name) VALUES ('"+hidden+"-theirs')")
 	store := func(content string) {
 		s.secret("vault", map[string]string{"rows": strings.ReplaceAll(content, "@", hidden)})
@@ -97,7 +93,7 @@ rows: {secretKeyRef: {name: vault, key: rows}, format: YAML}`)
 
 func TestNothingOfASecretsValueIsShown(t *testing.T) {
 	t.Parallel()
-	hidden := canary("xk4mute")
+	hidden := canary.Plant("xk4mute")
 	s := newScene(t, vaultTables)
 	s.secret("vault", map[string]string{"value": hidden, "binary": hidden + "\x00"})
 	const spec = `{table: $SCHEMA.vault, lookups: [{column: owner_id, by: slug}], columns: [
@@ -123,87 +119,8 @@ func TestNothingOfASecretsValueIsShown(t *testing.T) {
 
 func (s *scene) requireNoLeak() {
 	s.t.Helper()
-	require.NoError(s.t, leak("an event", s.kubectl("get", "events", "--output=json")))
-	require.NoError(s.t, leak("the log", box.Operator.Logs()))
-	require.NoError(s.t, leak("a metric", s.metricsPage()))
-}
-
-// It runs alone, so that nothing else moves the operator's heap.
-func TestTheOperatorDoesNotHoldOtherSecretsOrConfigMaps(t *testing.T) {
-	const objects, size = 16, 240 << 10
-	s := newScene(t, "CREATE TABLE marks (secret text, map text, PRIMARY KEY (secret, map))")
-	t.Cleanup(func() {
-		require.NoError(t, kube.DeleteAllOf(context.Background(), &corev1.Secret{}, client.InNamespace(s.namespace)))
-		require.NoError(t, kube.DeleteAllOf(context.Background(), &corev1.ConfigMap{}, client.InNamespace(s.namespace)))
-	})
-	// A watch is in order, so the operator has seen everything that came before a mark that it has written.
-	mark := func(value string) {
-		s.secret("mark", map[string]string{"a": value})
-		s.awaitRows("SELECT secret FROM marks", "("+value+")")
-		s.storeFiles("mark", map[string]string{"a": value})
-		s.awaitRows("SELECT map FROM marks", "("+value+")")
-	}
-	s.storeFiles("mark", map[string]string{"a": "none"})
-	w := s.writer("marks", `{table: $SCHEMA.marks, columns: [
-  {name: secret, valueFrom: {secretKeyRef: {name: mark, key: a}}}, {name: map, valueFrom: {configMapKeyRef: {name: mark, key: a}}}]}`)
-	mark("before")
-	before := s.liveHeap()
-
-	// kubectl apply repeats the content in an annotation. Holding either copy of either kind costs objects * size.
-	var manifests strings.Builder
-	for i := range objects {
-		for kind, field := range map[string]string{"Secret": "stringData", "ConfigMap": "data"} {
-			fmt.Fprintf(&manifests, `{"apiVersion": "v1", "kind": %q, "metadata": {"name": "large-%d"}, %q: {"a": %q}}`+"\n",
-				kind, i, field, strings.Repeat("x", size))
-		}
-	}
-	s.apply(manifests.String())
-	mark("after")
-
-	// Buffers are let go of within a few collections; a cache never is.
-	s.await(func() error {
-		growth := s.liveHeap() - before
-		if growth > objects*size*3/4 {
-			return fmt.Errorf("the operator's live heap has grown by %.0f bytes", growth)
-		}
-		t.Logf("the live heap grew by %.0f KiB, for %d KiB in the cluster", growth/1024, 4*objects*size/1024)
-		return nil
-	})
-	w.delete().gone()
-}
-
-// liveHeap is what a collection that began after the call has left. Serving metrics makes the garbage that starts it.
-func (s *scene) liveHeap() (live float64) {
-	s.t.Helper()
-	read := func(page, name string) float64 {
-		_, rest, _ := strings.Cut(page, "\n"+name+" ")
-		line, _, _ := strings.Cut(rest, "\n")
-		value, err := strconv.ParseFloat(line, 64)
-		require.NoError(s.t, err, name)
-		return value
-	}
-	const cycles = "go_gc_cycles_total_gc_cycles_total"
-	wanted := read(s.metricsPage(), cycles) + 2
-	s.await(func() error {
-		for range 10 {
-			if page := s.metricsPage(); read(page, cycles) >= wanted {
-				live = read(page, "go_gc_heap_live_bytes")
-				return nil
-			}
-		}
-		return fmt.Errorf("the operator has not reached collection %.0f", wanted)
-	})
-	return live
-}
-
-func (s *scene) metricsPage() string {
-	s.t.Helper()
-	request, err := http.NewRequestWithContext(s.t.Context(), http.MethodGet, box.Operator.MetricsURL, nil)
+	require.NoError(s.t, canary.Search("an event", s.kubectl("get", "events", "--output=json")))
+	require.NoError(s.t, canary.Search("the log", box.Operator.Logs()))
+	_, err := canary.Scrape(s.t.Context(), box.Operator)
 	require.NoError(s.t, err)
-	response, err := http.DefaultClient.Do(request)
-	require.NoError(s.t, err)
-	defer response.Body.Close()
-	page, err := io.ReadAll(response.Body)
-	require.NoError(s.t, err)
-	return string(page)
 }

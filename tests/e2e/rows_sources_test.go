@@ -8,31 +8,13 @@ import (
 	"strings"
 	"testing"
 	"unicode/utf16"
-	"unicode/utf8"
 
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	v1 "github.com/postgreswriter/postgres-writer-operator/api/v1"
+	"github.com/postgreswriter/postgres-writer-operator/tests/canary"
 )
-
-// storeFiles creates or replaces a ConfigMap. As kubectl does, it puts what is not UTF-8 in binaryData.
-func (s *scene) storeFiles(name string, files map[string]string) {
-	s.t.Helper()
-	object := &corev1.ConfigMap{ObjectMeta: s.meta(name), Data: map[string]string{}, BinaryData: map[string][]byte{}}
-	for key, content := range files {
-		if utf8.ValidString(content) {
-			object.Data[key] = content
-		} else {
-			object.BinaryData[key] = []byte(content)
-		}
-	}
-	if err := kube.Update(s.t.Context(), object); err != nil {
-		require.NoError(s.t, client.IgnoreNotFound(err))
-		s.create(object)
-	}
-}
 
 // placesTable lets several writers hold the same rows, each under its own name.
 const placesTable = "CREATE TABLE places (writer text, code text, name text, area numeric, PRIMARY KEY (writer, code))"
@@ -156,7 +138,7 @@ func TestValuesComeFromSecretsConfigMapsAndGenerators(t *testing.T) {
 	t.Parallel()
 	s := newScene(t, `CREATE TABLE hooks (name text PRIMARY KEY, team text, url text, token text, logo bytea, seed bytea, retired date
 		DEFAULT '2020-01-01', uid uuid NOT NULL, created timestamptz NOT NULL, updated timestamp NOT NULL)`)
-	s.secret("hook", map[string]string{"token": " " + canary("hook-token-91c2") + "\r\n"})
+	s.secret("hook", map[string]string{"token": " " + canary.Plant("hook-token-91c2") + "\r\n"})
 	s.create(&corev1.Secret{ObjectMeta: s.meta("seed"), Data: map[string][]byte{"seed": {0xff, 0, '\\', 1}}})
 	s.storeFiles("hook", map[string]string{"url": "https://a.example", "logo.png": "\x89PNG\r\n\x00\xff"})
 	w := s.writer("hook", `
@@ -177,7 +159,7 @@ columns:
 		"(hook,$NS,https://a.example,\" hook-token-91c2\r\n\",89504e470d0a00ff,ff005c01,,t)")
 	inserted := s.query("SELECT uid, created FROM hooks")
 
-	s.secret("hook", map[string]string{"token": canary("hook-token-rotated")})
+	s.secret("hook", map[string]string{"token": canary.Plant("hook-token-rotated")})
 	s.awaitRows("SELECT token, updated > created FROM hooks", "(hook-token-rotated,t)")
 	s.requireRows("SELECT uid, created FROM hooks", inserted...)
 

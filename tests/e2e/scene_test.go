@@ -3,21 +3,24 @@ package e2e
 import (
 	"context"
 	"fmt"
-	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 	"testing"
 	"time"
+	"unicode/utf8"
 
-	"github.com/jackc/pgx/v5"
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/yaml"
 
 	v1 "github.com/postgreswriter/postgres-writer-operator/api/v1"
+	"github.com/postgreswriter/postgres-writer-operator/tests/canary"
 	"github.com/postgreswriter/postgres-writer-operator/tests/sandbox"
+	"github.com/postgreswriter/postgres-writer-operator/tests/sandbox/sandboxtest"
 )
 
 // patience is how long a test waits for anything. It allows for a full backoff on a loaded machine.
@@ -44,36 +47,19 @@ func newScene(t *testing.T, ddl string) *scene {
 // newConnectedScene has a database of its own, behind the Secret and the PostgresConnection that are both named db.
 func newConnectedScene(t *testing.T, ddl string) *scene {
 	t.Helper()
-	db, err := box.Postgres.NewDatabase(t.Context())
-	require.NoError(t, err)
-	s := &scene{t: t, namespace: newNamespace(t), db: db, schema: "public"}
+	s := newSceneOn(t, box.Postgres)
 	s.exec(ddl)
-	s.secret("db", login(db))
-	s.create(&v1.PostgresConnection{ObjectMeta: s.meta("db"), Spec: v1.PostgresConnectionSpec{SecretRef: v1.CredentialsReference{Name: "db"}}})
+	s.pgConnection("db", login(s.db), "")
 	return s
 }
 
-var notInName = regexp.MustCompile("[^a-z0-9]+")
-
-func newNamespace(t *testing.T) string {
+// newSceneOn has an empty database of its own on the server, and no connection yet.
+func newSceneOn(t *testing.T, server *sandbox.Postgres) *scene {
 	t.Helper()
-	name := notInName.ReplaceAllString(strings.ToLower(strings.TrimPrefix(t.Name(), "Test")), "")
-	namespace := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{GenerateName: fmt.Sprintf("%.24s-", name)}}
-	require.NoError(t, kube.Create(t.Context(), namespace))
-	t.Cleanup(func() {
-		if t.Failed() {
-			logged := slices.Collect(strings.Lines(box.Operator.Logs()))
-			logged = slices.DeleteFunc(logged, func(line string) bool { return !strings.Contains(line, namespace.Name) })
-			t.Log("the operator's log:\n" + strings.Join(logged[max(0, len(logged)-20):], ""))
-		}
-	})
-	return namespace.Name
-}
-
-func login(db sandbox.Database) map[string]string {
-	return map[string]string{
-		"host": db.Host, "port": strconv.Itoa(db.Port), "dbname": db.Name, "username": db.User, "password": canary(db.Password),
-	}
+	db, err := server.NewDatabase(t.Context())
+	require.NoError(t, err)
+	canary.Plant(db.Password)
+	return &scene{t: t, namespace: newNamespace(t), db: db, schema: "public"}
 }
 
 func (s *scene) expand(text string) string {
@@ -93,14 +79,19 @@ func (s *scene) create(object client.Object) {
 	require.NoError(s.t, kube.Create(s.t.Context(), object))
 }
 
+// put creates or replaces an object.
+func (s *scene) put(object client.Object) {
+	s.t.Helper()
+	if err := kube.Update(s.t.Context(), object); err != nil {
+		require.NoError(s.t, client.IgnoreNotFound(err))
+		s.create(object)
+	}
+}
+
 // secret creates or replaces a Secret.
 func (s *scene) secret(name string, data map[string]string) {
 	s.t.Helper()
-	secret := &corev1.Secret{ObjectMeta: s.meta(name), StringData: data}
-	if err := kube.Update(s.t.Context(), secret); err != nil {
-		require.NoError(s.t, client.IgnoreNotFound(err))
-		s.create(secret)
-	}
+	s.put(&corev1.Secret{ObjectMeta: s.meta(name), StringData: data})
 }
 
 func (s *scene) tryKubectl(input string, args ...string) (string, error) {
@@ -114,68 +105,21 @@ func (s *scene) kubectl(args ...string) string {
 	return out
 }
 
+func (s *scene) kubectlWait(object, condition string) {
+	s.t.Helper()
+	s.kubectl("wait", object, "--for="+condition, "--timeout="+patience.String())
+}
+
 func (s *scene) apply(manifest string) {
 	s.t.Helper()
 	_, err := s.tryKubectl(manifest, "apply", "--filename=-")
 	require.NoError(s.t, err)
 }
 
-// session connects as the application would. It ends with the test.
-func (s *scene) session() *pgx.Conn {
-	s.t.Helper()
-	conn, err := s.db.Connect(s.t.Context())
-	require.NoError(s.t, err)
-	s.t.Cleanup(func() { _ = conn.Close(context.Background()) })
-	_, err = conn.Exec(s.t.Context(), s.expand("SET search_path = $SCHEMA, public; SET TimeZone = 'UTC'"))
-	require.NoError(s.t, err)
-	return conn
-}
-
-func (s *scene) exec(sql string) {
-	s.t.Helper()
-	conn := s.session()
-	defer func() { _ = conn.Close(s.t.Context()) }()
-	_, err := conn.Exec(s.t.Context(), s.expand(sql))
-	require.NoError(s.t, err)
-}
-
-// query returns each row as PostgreSQL prints a record, such as (1,free).
-func (s *scene) query(sql string) []string {
-	s.t.Helper()
-	conn := s.session()
-	defer func() { _ = conn.Close(s.t.Context()) }()
-	result, err := conn.Query(s.t.Context(), "SELECT q::text FROM ("+s.expand(sql)+") AS q")
-	require.NoError(s.t, err)
-	lines, err := pgx.CollectRows(result, pgx.RowTo[string])
-	require.NoError(s.t, err)
-	return lines
-}
-
-func (s *scene) compareRows(sql string, want []string) error {
-	s.t.Helper()
-	got := s.query(sql)
-	if !slices.EqualFunc(got, want, func(g, w string) bool { return g == s.expand(w) }) {
-		return fmt.Errorf("%s\n  gave %q\n  want %q", sql, got, want)
-	}
-	return nil
-}
-
-func (s *scene) requireRows(sql string, want ...string) {
-	s.t.Helper()
-	require.NoError(s.t, s.compareRows(sql, want))
-}
-
-func (s *scene) awaitRows(sql string, want ...string) {
-	s.t.Helper()
-	s.await(func() error { return s.compareRows(sql, want) })
-}
-
 // await calls check until it has no complaint.
 func (s *scene) await(check func() error) {
 	s.t.Helper()
-	ctx, cancel := context.WithTimeout(s.t.Context(), patience)
-	defer cancel()
-	require.NoError(s.t, sandbox.Await(ctx, func(context.Context) error { return check() }))
+	sandboxtest.Await(s.t, patience, func(context.Context) error { return check() })
 }
 
 func (s *scene) awaitGone(object client.Object) {
@@ -223,4 +167,44 @@ func (s *scene) operatorWrites() []sandbox.Write {
 	writes, err := box.Cluster.OperatorWrites()
 	require.NoError(s.t, err)
 	return slices.DeleteFunc(writes, func(w sandbox.Write) bool { return w.Namespace != s.namespace })
+}
+
+func (s *scene) removeSecret(name string) {
+	s.t.Helper()
+	require.NoError(s.t, kube.Delete(s.t.Context(), &corev1.Secret{ObjectMeta: s.meta(name)}))
+}
+
+func (s *scene) mergeInto(object client.Object, change string) {
+	s.t.Helper()
+	patch, err := yaml.YAMLToJSON([]byte(s.expand(change)))
+	require.NoError(s.t, err)
+	require.NoError(s.t, kube.Patch(s.t.Context(), object, client.RawPatch(types.MergePatchType, patch)))
+}
+
+// storeFiles creates or replaces a ConfigMap. As kubectl does, it puts what is not UTF-8 in binaryData.
+func (s *scene) storeFiles(name string, files map[string]string) {
+	s.t.Helper()
+	object := &corev1.ConfigMap{ObjectMeta: s.meta(name), Data: map[string]string{}, BinaryData: map[string][]byte{}}
+	for key, content := range files {
+		if utf8.ValidString(content) {
+			object.Data[key] = content
+		} else {
+			object.BinaryData[key] = []byte(content)
+		}
+	}
+	s.put(object)
+}
+
+func (s *scene) requireAbsent(object client.Object) {
+	s.t.Helper()
+	err := kube.Get(s.t.Context(), client.ObjectKeyFromObject(object), object)
+	require.True(s.t, apierrors.IsNotFound(err), "%s: %v", object.GetName(), err)
+}
+
+// series are the operator's metrics, which are also searched for canaries.
+func (s *scene) series() map[string]float64 {
+	s.t.Helper()
+	series, err := canary.Scrape(s.t.Context(), box.Operator)
+	require.NoError(s.t, err)
+	return series
 }

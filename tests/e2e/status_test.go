@@ -8,6 +8,7 @@ import (
 	kstatus "sigs.k8s.io/cli-utils/pkg/kstatus/status"
 
 	v1 "github.com/postgreswriter/postgres-writer-operator/api/v1"
+	"github.com/postgreswriter/postgres-writer-operator/tests/canary"
 )
 
 func TestKstatusReadsEveryState(t *testing.T) {
@@ -79,13 +80,13 @@ func TestALockedTableStallsNoOtherWriter(t *testing.T) {
 
 func TestAWrongPasswordIsReportedWithoutShowingIt(t *testing.T) {
 	wrong := box.Database
-	wrong.Password = canary("wrong-password-7f3a")
+	wrong.Password = canary.Plant("wrong-password-7f3a")
 	restartOperator(t, "DATABASE_URL="+wrong.URL())
 	s := newScene(t, students)
 	s.writer("ann", student("a", "ann")).fails(v1.ReasonAuthenticationFailed, "password")
 	s.awaitEvent("ann", v1.ReasonAuthenticationFailed)
 
-	require.NoError(t, leak("the log", box.Operator.Logs()))
-	require.NoError(t, leak("a status or event", s.kubectl("get", "pgw,events", "--output=yaml")))
+	require.NoError(t, canary.Search("the log", box.Operator.Logs()))
+	require.NoError(t, canary.Search("a status or event", s.kubectl("get", "pgw,events", "--output=yaml")))
 	require.Contains(t, box.Operator.Logs(), "AuthenticationFailed")
 }

@@ -5,12 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
 
 	v1 "github.com/postgreswriter/postgres-writer-operator/api/v1"
+	"github.com/postgreswriter/postgres-writer-operator/tests/sandbox/sandboxtest"
 )
 
 func TestADroppedDatabaseIsCleanButAMistypedOneIsNot(t *testing.T) {
@@ -55,15 +55,15 @@ func TestADroppedDatabaseIsCleanButAMistypedOneIsNot(t *testing.T) {
 func TestADatabaseGoneForGoodBlocksANamespaceUntilItsCommandIsRun(t *testing.T) {
 	t.Parallel()
 	s := newConnectedScene(t, students)
-	dead, silent := newRelay(t, s.db, relayForwards), newRelay(t, s.db, relayForwards)
+	dead, silent := sandboxtest.NewRelay(t, s.db, sandboxtest.Forwarding), sandboxtest.NewRelay(t, s.db, sandboxtest.Forwarding)
 	doomed := s.neighbour()
-	toDead, toSilent := doomed.pgConnection("dead", login(dead.db), ""), doomed.pgConnection("silent", login(silent.db), "sslMode: disable")
+	toDead, toSilent := doomed.pgConnection("dead", login(dead.Database), ""), doomed.pgConnection("silent", login(silent.Database), "sslMode: disable")
 	ann, bob := doomed.writer("ann", student("a", "ann", toDead.ref())), doomed.writer("bob", student("b", "bob", toSilent.ref()))
 	retained := doomed.writer("retained", student("c", "cy", toDead.ref(), "deletionPolicy: Retain"))
 	doomed.awaitWriters(3, v1.ReasonSynced)
 
-	dead.become(relayIsDead)
-	silent.become(relayIsSilent)
+	dead.Become(sandboxtest.Dead)
+	silent.Become(sandboxtest.Silent)
 	doomed.removeNamespace()
 	retained.gone()
 	ann.blocked(v1.ReasonDatabaseUnavailable, "cannot be reached", "leave the rows", "kubectl patch")
@@ -82,8 +82,8 @@ func TestADatabaseGoneForGoodBlocksANamespaceUntilItsCommandIsRun(t *testing.T) 
 func TestDeletionTimeoutBoundsEveryBlock(t *testing.T) {
 	t.Parallel()
 	s := newConnectedScene(t, students+"CREATE TABLE grades (student text REFERENCES students)")
-	server := newRelay(t, s.db, relayForwards)
-	c := s.pgConnection("timed", login(server.db), "deletionTimeout: 1h")
+	server := sandboxtest.NewRelay(t, s.db, sandboxtest.Forwarding)
+	c := s.pgConnection("timed", login(server.Database), "deletionTimeout: 1h")
 	ann, bob := s.writer("ann", student("a", "ann", c.ref())), s.writer("bob", student("b", "bob", c.ref()))
 	cy := s.writer("cy", student("c", "cy", c.ref()))
 	s.awaitWriters(3, v1.ReasonSynced)
@@ -95,12 +95,12 @@ func TestDeletionTimeoutBoundsEveryBlock(t *testing.T) {
 	ann.gone()
 	bob.gone()
 
-	server.become(relayIsDead)
+	server.Become(sandboxtest.Dead)
 	cy.delete().gone()
 	for _, w := range []writer{ann, bob, cy} {
 		s.awaitEvent(w.name, v1.ReasonRowsAbandoned, "1 row", "deletionTimeout ran out")
 	}
-	server.become(relayForwards)
+	server.Become(sandboxtest.Forwarding)
 	c.listsAbandoned(ann.abandonedStudents(1), bob.abandonedStudents(1), cy.abandonedStudents(1))
 	c.delete().gone()
 }
@@ -130,7 +130,7 @@ func TestAFinalizerRemovedByHandLeaksNothingSilently(t *testing.T) {
 
 	c.delete().gone()
 	s.await(func() error {
-		if strings.Contains(s.scrapeOperator(), c.abandonedSeries()) {
+		if _, served := s.series()[c.abandonedSeries()]; served {
 			return errors.New("the metric outlives its connection")
 		}
 		return nil
@@ -147,7 +147,7 @@ func TestAConnectionsFinalizerRemovedByHandLeavesNoSecretStuck(t *testing.T) {
 	s.secret("db", loginWith(s.db, "password", "mistyped"))
 	c.reaches(v1.ConditionReady, v1.ReasonAuthenticationFailed)
 	c.patch("metadata: {finalizers: null}")
-	s.kubectl("wait", "pgconn/db", "--for=jsonpath={.metadata.finalizers[0]}="+v1.InUseFinalizer, "--timeout="+patience.String())
+	s.kubectlWait("pgconn/db", "jsonpath={.metadata.finalizers[0]}="+v1.InUseFinalizer)
 
 	c.delete().inUse("$NS/ann")
 	c.patch("metadata: {finalizers: null}").gone()

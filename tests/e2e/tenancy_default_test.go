@@ -5,7 +5,6 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
-	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -68,9 +67,9 @@ func TestTheDefaultConnectionsSettings(t *testing.T) {
 	s.awaitEvent("referred", v1.ReasonRowsAbandoned, "deletionTimeout ran out")
 	s.requireRows("SELECT name FROM students UNION ALL TABLE rooms ORDER BY 1", "(anna)", "(bob)", "(cy)", "(r)")
 	s.await(func() error {
-		const series = `postgreswriter_abandoned_rows{connection="default"} `
-		if metrics := s.scrapeOperator(); !strings.Contains(metrics, series) || strings.Contains(metrics, series+"0\n") {
-			return fmt.Errorf("%sshows no rows", series)
+		const series = `postgreswriter_abandoned_rows{connection="default"}`
+		if s.series()[series] == 0 {
+			return fmt.Errorf("%s shows no rows", series)
 		}
 		return nil
 	})

@@ -6,9 +6,9 @@ import (
 
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	v1 "github.com/postgreswriter/postgres-writer-operator/api/v1"
+	"github.com/postgreswriter/postgres-writer-operator/tests/canary"
 )
 
 // share opens the scene's connection to the namespaces labelled team=a, and returns one of them. allow is YAML fields.
@@ -16,15 +16,6 @@ func (s *scene) share(allow string) (pgConnection, *scene) {
 	s.t.Helper()
 	c := s.ownConnection().patch("spec: {allow: {namespaceSelector: {matchLabels: {team: a}}, " + allow + "}}")
 	return c, s.neighbour("team=a")
-}
-
-// rowIn is the spec of a writer for the row with an id, followed by more lines.
-func rowIn(table, id string, more ...string) string {
-	spec := fmt.Sprintf("table: '%s'\ncolumns: [{name: id, value: %q}]", table, id)
-	for _, line := range more {
-		spec += "\n" + line
-	}
-	return spec
 }
 
 func TestAllowIsCheckedOnTheResolvedTable(t *testing.T) {
@@ -68,7 +59,7 @@ CREATE TABLE public.grades (id text PRIMARY KEY, teacher text REFERENCES private
 	}
 	s.requireRows(`SELECT id FROM private.notes UNION ALL SELECT id FROM "STUDENTS2" UNION ALL SELECT id FROM grades
 		UNION ALL SELECT id FROM private.salaries`, "(s)")
-	require.True(t, apierrors.IsNotFound(kube.Get(t.Context(), guest.key("loot"), &corev1.ConfigMap{})))
+	guest.requireAbsent(&corev1.ConfigMap{ObjectMeta: guest.meta("loot")})
 
 	// The connection's own namespace is not restricted, and a wider list takes effect at once, except on the ledger.
 	s.writer("own", rowIn("salaries", "own", ownDatabase)).synced()
@@ -187,7 +178,7 @@ func TestATenantCannotReadOrChangeAnothersRows(t *testing.T) {
 	s := newConnectedScene(t, students)
 	c, victim := s.share("tables: [students]")
 	rival := s.neighbour("team=a")
-	private := canary("private-" + victim.namespace)
+	private := canary.Plant("private-" + victim.namespace)
 	s.exec("INSERT INTO students VALUES ('app', '" + private + "')")
 	victim.secret("name", map[string]string{"name": private})
 	fromSecret := func(id, secret, key string) string {
@@ -208,7 +199,7 @@ func TestATenantCannotReadOrChangeAnothersRows(t *testing.T) {
 	// Not even the right to adopt reaches a row that a living writer holds.
 	c.patch("spec: {allow: {adoption: true}}").connected()
 	namesake.patch("spec: {adoptionPolicy: TakeOver}").fails(v1.ReasonRowConflict)
-	require.True(t, apierrors.IsNotFound(kube.Get(t.Context(), rival.key("loot"), &corev1.ConfigMap{})))
+	rival.requireAbsent(&corev1.ConfigMap{ObjectMeta: rival.meta("loot")})
 
 	// Nor does a finalizer of its own making start a cleanup of someone else's rows.
 	namesake.patch("metadata: {finalizers: [" + v1.CleanupFinalizer + "]}")

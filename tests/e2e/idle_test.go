@@ -11,21 +11,6 @@ import (
 	v1 "github.com/postgreswriter/postgres-writer-operator/api/v1"
 )
 
-// audited logs every write statement on a table, even one that changes no row.
-const audited = `
-CREATE TABLE statements (n serial, kind text);
-CREATE FUNCTION audit() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN INSERT INTO statements (kind) VALUES (TG_OP); RETURN NULL; END $$;
-CREATE TABLE flags (id serial PRIMARY KEY, name text NOT NULL, enabled boolean, touched timestamptz);
-CREATE TRIGGER audit AFTER INSERT OR UPDATE OR DELETE ON flags EXECUTE FUNCTION audit();`
-
-// everything changes with any write to, or lock on, a row of the tables or the ledger, and with any id drawn.
-const everything = `
-SELECT 'flag', xmin::text, xmax::text FROM flags UNION ALL SELECT 'statement', n::text, kind FROM statements
-UNION ALL SELECT 'claim', xmin::text, xmax::text FROM postgreswriter.claims
-UNION ALL SELECT 'holder', xmin::text, xmax::text FROM postgreswriter.holders
-UNION ALL SELECT 'target', xmin::text, xmax::text FROM postgreswriter.targets
-UNION ALL SELECT 'sequence', sequencename, last_value::text FROM pg_sequences ORDER BY 1, 2, 3`
-
 func TestRestartsAndIdlePassesWriteNothingToEitherServer(t *testing.T) {
 	s := newConnectedScene(t, audited)
 	w := s.writer("flags", ownDatabase+`
@@ -39,7 +24,7 @@ output: {configMapName: ids, columns: [id]}`)
 	failing := s.writer("failing", ownDatabase+"\ntable: missing\ninterval: 1s\ncolumns: [{name: id, value: a}]")
 	failing.fails(v1.ReasonTableNotFound)
 	s.awaitEvent("failing", v1.ReasonTableNotFound)
-	s.kubectl("wait", "--for=jsonpath={.status.writers}=2", "pgconn/db", "--timeout=2m")
+	s.kubectlWait("pgconn/db", "jsonpath={.status.writers}=2")
 	s.awaitScans("flags", 2)
 	database, requests := s.query(everything), s.operatorWrites()
 

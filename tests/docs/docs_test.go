@@ -2,6 +2,7 @@
 package docs
 
 import (
+	"io/fs"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -78,4 +79,25 @@ func anchors(page string) []string {
 		headings[i] = strings.ReplaceAll(regexp.MustCompile(`[^\w -]`).ReplaceAllString(strings.ToLower(heading), ""), " ", "-")
 	}
 	return headings
+}
+
+func TestEveryTestThatTheGuaranteesNameExists(t *testing.T) {
+	project, defined := os.DirFS(root), map[string]bool{}
+	definition := regexp.MustCompile(`(?m)^func (Test\w+)\(`)
+	require.NoError(t, fs.WalkDir(project, ".", func(name string, _ fs.DirEntry, err error) error {
+		if err != nil || !strings.HasSuffix(name, "_test.go") {
+			return err
+		}
+		source, err := fs.ReadFile(project, name)
+		for _, match := range definition.FindAllSubmatch(source, -1) {
+			defined[string(match[1])] = true
+		}
+		return err
+	}))
+
+	named := captures(`\b(Test[A-Z]\w+)`, read(t, filepath.Join(root, "docs/guarantees.md")))
+	require.NotEmpty(t, named)
+	for _, name := range named {
+		assert.True(t, defined[name], "docs/guarantees.md names %s, which does not exist", name)
+	}
 }

@@ -17,7 +17,7 @@ func TestTheAPIServerGoesAwayBetweenTheCommitAndTheStatus(t *testing.T) {
 	for _, w := range works {
 		w.scene.awaitRows(history, w.change.writes...)
 		w.scene.await(func() error {
-			if !strings.Contains(strings.Join(w.scene.logged(), ""), "Cannot write the status") {
+			if !strings.Contains(box.Operator.LogsAbout(w.scene.namespace), "Cannot write the status") {
 				return errors.New("the operator has not missed the API server")
 			}
 			return nil

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"testing"
+	"time"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
@@ -153,4 +154,16 @@ func (g gate) open() {
 	g.app.t.Helper()
 	_, err := g.holder.Exec(g.app.ctx, "SELECT pg_advisory_unlock_all()")
 	require.NoError(g.app.t, err)
+}
+
+// await calls check until it has no complaint. It pauses more than the sandbox does, as many tests poll at once.
+func (a *application) await(check func() error) {
+	a.t.Helper()
+	require.NoError(a.t, sandbox.AwaitWithin(a.ctx, patience, func(context.Context) error {
+		err := check()
+		if err != nil {
+			time.Sleep(200 * time.Millisecond)
+		}
+		return err
+	}))
 }

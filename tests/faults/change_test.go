@@ -94,3 +94,10 @@ func openGates(works []work) {
 		w.gate.open()
 	}
 }
+
+func requireEachOnce(works []work) {
+	for _, w := range works {
+		w.scene.awaitRecovery()
+		w.scene.requireOnce(w.change)
+	}
+}

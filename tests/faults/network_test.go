@@ -147,13 +147,3 @@ func TestSlowPassesDoNotLoop(t *testing.T) {
 	})
 	s.requireRows(history, "(INSERT,a)", "(INSERT,b)")
 }
-
-func (s *scene) awaitSent(text string, times int) {
-	s.t.Helper()
-	s.await(func() error {
-		if sent := s.proxy.count(text); sent < times {
-			return fmt.Errorf("the operator has sent %q %d times, not %d", text, sent, times)
-		}
-		return nil
-	})
-}

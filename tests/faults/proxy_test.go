@@ -3,9 +3,7 @@ package faults
 import (
 	"bytes"
 	"fmt"
-	"net"
 	"net/netip"
-	"strconv"
 	"strings"
 	"sync"
 	"testing"
@@ -54,7 +52,7 @@ func init() { toxics.Register("tap", &tap{}) }
 func newProxy(t *testing.T, db sandbox.Database) *proxy {
 	t.Helper()
 	server := toxiproxy.NewServer(toxiproxy.NewMetricsContainer(nil), zerolog.Nop())
-	p := &proxy{Proxy: toxiproxy.NewProxy(server, db.Name, "127.0.0.1:0", addressOf(db)), login: db, cut: make(chan struct{})}
+	p := &proxy{Proxy: toxiproxy.NewProxy(server, db.Name, "127.0.0.1:0", db.Address()), login: db, cut: make(chan struct{})}
 	for _, direction := range []string{"upstream", "downstream"} {
 		added, ok := p.addToxic(t, "tap", direction, "{}").(*tap)
 		require.True(t, ok)
@@ -65,8 +63,6 @@ func newProxy(t *testing.T, db sandbox.Database) *proxy {
 	p.login.Port = int(netip.MustParseAddrPort(p.Listen).Port())
 	return p
 }
-
-func addressOf(db sandbox.Database) string { return net.JoinHostPort(db.Host, strconv.Itoa(db.Port)) }
 
 func (p *proxy) addToxic(t *testing.T, kind, direction, attributes string) toxics.Toxic {
 	t.Helper()

@@ -20,7 +20,9 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	v1 "github.com/postgreswriter/postgres-writer-operator/api/v1"
+	"github.com/postgreswriter/postgres-writer-operator/tests/canary"
 	"github.com/postgreswriter/postgres-writer-operator/tests/sandbox"
+	"github.com/postgreswriter/postgres-writer-operator/tests/sandbox/sandboxtest"
 )
 
 // startReplicas runs a second manager as the leader. The sandbox's own, whose webhooks the API server calls, follows.
@@ -37,9 +39,7 @@ func startReplicas(t *testing.T) (leader *sandbox.Operator) {
 	follower.Options.Flags = []string{"--leader-elect"}
 	options := follower.Options
 	options.Replica = true
-	leader, err := box.Cluster.StartOperator(ctx, options)
-	require.NoError(t, err)
-	t.Cleanup(func() { assert.NoError(t, errors.Join(checkLog(leader), leader.Close())) })
+	leader = sandboxtest.StartOperator(t, box.Cluster, options)
 	awaitLeader(t, leader)
 	require.NoError(t, follower.Start(ctx))
 	return leader
@@ -47,21 +47,16 @@ func startReplicas(t *testing.T) (leader *sandbox.Operator) {
 
 func awaitLeader(t *testing.T, operator *sandbox.Operator) {
 	t.Helper()
-	require.NoError(t, eventually(t.Context(), func(ctx context.Context) error {
-		leads, err := metric(ctx, operator, "leader_election_master_status")
-		if leads != 1 {
-			time.Sleep(200 * time.Millisecond)
-			return errors.Join(errors.New("the replica does not lead"), err)
+	sandboxtest.Await(t, patience, func(ctx context.Context) error {
+		series, err := canary.Scrape(ctx, operator)
+		for name, value := range series {
+			if strings.HasPrefix(name, "leader_election_master_status") && value == 1 {
+				return err
+			}
 		}
-		return nil
-	}))
-}
-
-func requireEachOnce(works []work) {
-	for _, w := range works {
-		w.scene.awaitRecovery()
-		w.scene.requireOnce(w.change)
-	}
+		time.Sleep(200 * time.Millisecond) // A scrape is costly under the race detector.
+		return errors.Join(errors.New("the replica does not lead"), err)
+	})
 }
 
 const student = `{"apiVersion": "db.postgreswriter.io/v1alpha1", "kind": "PostgresWriter",

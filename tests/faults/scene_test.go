@@ -1,11 +1,8 @@
 package faults
 
 import (
-	"context"
-	"encoding/json"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -19,6 +16,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	v1 "github.com/postgreswriter/postgres-writer-operator/api/v1"
+	"github.com/postgreswriter/postgres-writer-operator/tests/canary"
 	"github.com/postgreswriter/postgres-writer-operator/tests/sandbox"
 )
 
@@ -61,29 +59,23 @@ func (s *scene) finish() {
 			s.t.Error(err)
 		}
 		if s.t.Failed() {
-			lines := s.logged()
-			s.t.Log("the operator's log:\n" + strings.Join(lines[max(0, len(lines)-20):], "\n"))
+			s.t.Log("the operator's log:\n" + sandbox.Tail(box.Operator.LogsAbout(s.namespace), 20))
 			assert.NoError(s.t, kube.DeleteAllOf(s.ctx, &v1.PostgresWriter{}, client.InNamespace(s.namespace)))
 		}
 	}()
 	if s.t.Failed() {
 		return
 	}
-	_, err := metric(s.ctx, box.Operator, "go_goroutines")
+	_, err := canary.Scrape(s.ctx, box.Operator)
 	require.NoError(s.t, err)
 	require.NoError(s.t, kube.DeleteAllOf(s.ctx, &v1.PostgresWriter{}, client.InNamespace(s.namespace)))
 	s.awaitWriters("none to be left", func(all []v1.PostgresWriter) bool { return len(all) == 0 })
 	s.requireRows("TABLE postgreswriter.claims")
 	connection := &v1.PostgresConnection{ObjectMeta: s.meta("db")}
 	require.NoError(s.t, kube.Get(s.ctx, client.ObjectKeyFromObject(connection), connection))
-	s.requireDiscreet(connection.Status)
+	require.NoError(s.t, canary.SearchJSON("a status", connection.Status))
 	require.NoError(s.t, kube.Delete(s.ctx, connection))
 	s.awaitRows("SELECT state, query FROM " + operatorSessions)
-}
-
-// logged is the lines of the operator's log that concern the namespace.
-func (s *scene) logged() []string {
-	return slices.DeleteFunc(strings.Split(box.Operator.Logs(), "\n"), func(line string) bool { return !strings.Contains(line, s.namespace) })
 }
 
 func (s *scene) meta(name string) metav1.ObjectMeta {
@@ -96,10 +88,10 @@ func (s *scene) create(object client.Object) {
 }
 
 func (s *scene) credentials(login sandbox.Database) *corev1.Secret {
-	return &corev1.Secret{ObjectMeta: s.meta("db"), StringData: map[string]string{
-		"host": login.Host, "port": strconv.Itoa(login.Port), "dbname": login.Name, "username": login.User,
-		"password": canary(login.Password), "sslmode": "disable",
-	}}
+	canary.Plant(login.Password)
+	data := login.SecretData()
+	data["sslmode"] = "disable"
+	return &corev1.Secret{ObjectMeta: s.meta("db"), StringData: data}
 }
 
 // writer declares rows of table plans. Its interval is too long to help a recovery.
@@ -127,13 +119,6 @@ func (s *scene) remove(name string) {
 	require.NoError(s.t, kube.Delete(s.ctx, &v1.PostgresWriter{ObjectMeta: s.meta(name)}))
 }
 
-func (s *scene) requireDiscreet(status any) {
-	s.t.Helper()
-	text, err := json.Marshal(status)
-	require.NoError(s.t, err)
-	require.NoError(s.t, leak("a status", string(text)))
-}
-
 // awaitWriters returns the namespace's writers, by name, once they are as wanted.
 func (s *scene) awaitWriters(want string, satisfied func([]v1.PostgresWriter) bool) []v1.PostgresWriter {
 	s.t.Helper()
@@ -145,7 +130,7 @@ func (s *scene) awaitWriters(want string, satisfied func([]v1.PostgresWriter) bo
 		}
 		var seen strings.Builder
 		for _, w := range list.Items {
-			s.requireDiscreet(w.Status)
+			require.NoError(s.t, canary.SearchJSON("a status", w.Status))
 			fmt.Fprintf(&seen, "\n%s: %+v", w.Name, verdict(w))
 		}
 		if !satisfied(list.Items) {
@@ -198,14 +183,12 @@ func (s *scene) awaitRecovery() []v1.PostgresWriter {
 	return all
 }
 
-// await calls check until it has no complaint. It pauses more than the sandbox does, as many tests poll at once.
-func (a *application) await(check func() error) {
-	a.t.Helper()
-	require.NoError(a.t, eventually(a.ctx, func(context.Context) error {
-		err := check()
-		if err != nil {
-			time.Sleep(200 * time.Millisecond)
+func (s *scene) awaitSent(text string, times int) {
+	s.t.Helper()
+	s.await(func() error {
+		if sent := s.proxy.count(text); sent < times {
+			return fmt.Errorf("the operator has sent %q %d times, not %d", text, sent, times)
 		}
-		return err
-	}))
+		return nil
+	})
 }

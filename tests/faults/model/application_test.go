@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/jackc/pgerrcode"
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
 )
@@ -28,8 +29,6 @@ CREATE FUNCTION $SCHEMA.audit() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN
 END $$;
 CREATE TRIGGER audit AFTER INSERT OR UPDATE OR DELETE ON $SCHEMA.students FOR EACH ROW EXECUTE FUNCTION $SCHEMA.audit();
 CREATE TRIGGER audit AFTER INSERT OR UPDATE OR DELETE ON $SCHEMA.members FOR EACH ROW EXECUTE FUNCTION $SCHEMA.audit();`
-
-	uniqueViolation = "23505"
 )
 
 // withSession runs use in the application's session. The server is not restarted meanwhile, so that it is never in
@@ -106,7 +105,7 @@ func (w *world) runStatement(ctx context.Context, s step, number int) (bool, err
 		return false, err
 	}
 	changed, err := w.exec(ctx, w.statement(s, number))
-	if refusal, ok := errors.AsType[*pgconn.PgError](err); ok && refusal.Code == uniqueViolation {
+	if refusal, ok := errors.AsType[*pgconn.PgError](err); ok && refusal.Code == pgerrcode.UniqueViolation {
 		return false, nil
 	}
 	if err != nil || changed == 0 {

@@ -22,9 +22,9 @@ import (
 	"github.com/stretchr/testify/require"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	v1 "github.com/postgreswriter/postgres-writer-operator/api/v1"
-	"github.com/postgreswriter/postgres-writer-operator/api/v1alpha1"
+	"github.com/postgreswriter/postgres-writer-operator/tests/canary"
 	"github.com/postgreswriter/postgres-writer-operator/tests/sandbox"
+	"github.com/postgreswriter/postgres-writer-operator/tests/sandbox/sandboxtest"
 )
 
 var (
@@ -49,25 +49,23 @@ type rig struct {
 
 func TestRandomStepsUnderFaultsEndAsTheModelSays(t *testing.T) {
 	require.True(t, *worlds > 0 && *steps >= *worlds, "-model.worlds must be at least 1, and -model.steps at least that")
-	box, err := sandbox.Start(t.Context(), sandbox.Options{Postgres: sandbox.PostgresOptions{Settings: map[string]string{
+	box := sandboxtest.Start(t, sandbox.Options{Postgres: sandbox.PostgresOptions{Settings: map[string]string{
 		"max_connections": fmt.Sprint(100 + 10**worlds),
 	}}})
-	require.NoError(t, err)
-	t.Cleanup(func() { assert.NoError(t, box.Close()) })
-	kube, err := box.Cluster.NewClient(v1.AddToScheme, v1alpha1.AddToScheme)
-	require.NoError(t, err)
+	canary.Plant(box.Database.Password) // The PostgresConnections log in with it too.
+	kube := sandboxtest.NewClient(t, box.Cluster)
 	r := &rig{box: box, kube: kube, faults: faults{due: make(chan fault)}, tally: tally{counts: map[string]int{}}}
 
 	// A long run that is cut short fails, but still gives its counts.
 	ctx, stop := signal.NotifyContext(t.Context(), os.Interrupt)
 	defer stop()
 	start := time.Now()
-	err = r.run(ctx, t.Logf)
+	err := r.run(ctx, t.Logf)
 	t.Logf("seed %d: %d steps in %d worlds took %s\n%s", *seed, r.faults.steps.Load(), *worlds, time.Since(start).Round(time.Second), &r.tally)
 	if err != nil {
 		t.Error(verdict, err)
 	}
-	require.NoError(t, r.checkLog())
+	require.NoError(t, canary.SearchLog(box.Operator.Logs()))
 	require.NoError(t, r.checkMetrics(t.Context()))
 	for kind := range watched {
 		assert.Positive(t, r.tally.counts[searched+kind], "no %s were searched for the password", kind)

@@ -13,6 +13,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	v1 "github.com/postgreswriter/postgres-writer-operator/api/v1"
+	"github.com/postgreswriter/postgres-writer-operator/tests/sandbox"
 )
 
 const (
@@ -159,8 +160,7 @@ func (w *world) opening(db database) []string {
 }
 
 func (w *world) failure(number int, cause error) error {
-	logged := slices.Collect(strings.Lines(w.box.Operator.Logs()))
-	logged = slices.DeleteFunc(logged, func(line string) bool { return !strings.Contains(line, `"`+w.name+`"`) })
+	logged := sandbox.Tail(w.box.Operator.LogsAbout(`"`+w.name+`"`), 15)
 	return fmt.Errorf("%s, at its step %d and step %d of the run: %w\nSince it last settled:\n%s\nThe operator's log:\n%s",
-		w.name, number, w.faults.steps.Load(), cause, strings.Join(w.story, "\n"), strings.Join(logged[max(0, len(logged)-15):], ""))
+		w.name, number, w.faults.steps.Load(), cause, strings.Join(w.story, "\n"), logged)
 }

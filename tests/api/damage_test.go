@@ -12,6 +12,7 @@ import (
 
 	v1 "github.com/postgreswriter/postgres-writer-operator/api/v1"
 	"github.com/postgreswriter/postgres-writer-operator/api/v1alpha1"
+	"github.com/postgreswriter/postgres-writer-operator/tests/sandbox/sandboxtest"
 )
 
 const (
@@ -32,7 +33,7 @@ func withConversionOff(t *testing.T, work func()) {
 	probe := oldWriter(student).create(t)
 	set := func(conversion *apiextensionsv1.CustomResourceConversion) {
 		require.NoError(t, setConversion(t.Context(), conversion))
-		require.NoError(t, await(t.Context(), func(ctx context.Context) error {
+		sandboxtest.Await(t, patience, func(ctx context.Context) error {
 			var w v1alpha1.PostgresWriter
 			if err := kube.Get(ctx, probe.key(), &w); err != nil {
 				return err
@@ -41,7 +42,7 @@ func withConversionOff(t *testing.T, work func()) {
 				return errors.New("the API server has not switched conversion")
 			}
 			return nil
-		}))
+		})
 	}
 	defer set(conversionOn)
 	set(&apiextensionsv1.CustomResourceConversion{Strategy: apiextensionsv1.NoneConverter})

@@ -21,7 +21,6 @@ import (
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
-	"k8s.io/client-go/util/retry"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	metrics "sigs.k8s.io/controller-runtime/pkg/metrics/server"
@@ -36,6 +35,8 @@ import (
 const (
 	writersCRD     = "postgreswriters.db.postgreswriter.io"
 	connectionsCRD = "postgresconnections.db.postgreswriter.io"
+
+	patience = 2 * time.Minute
 )
 
 var (
@@ -125,7 +126,7 @@ func routeWebhooks(ctx context.Context, server *httptest.Server) error {
 		return err
 	}
 	probe := metav1.ObjectMeta{Namespace: "default", Name: "probe"}
-	return await(ctx, func(ctx context.Context) error {
+	return sandbox.AwaitWithin(ctx, patience, func(ctx context.Context) error {
 		err := kube.Create(ctx, &v1.PostgresWriter{ObjectMeta: probe, Spec: v1.PostgresWriterSpec{Table: "t"}}, client.DryRunAll)
 		if err == nil || !strings.Contains(err.Error(), v1.ErrNoRows.Error()) {
 			return errors.Join(errors.New("the validating webhook is not called"), err)
@@ -137,18 +138,11 @@ func routeWebhooks(ctx context.Context, server *httptest.Server) error {
 }
 
 func setConversion(ctx context.Context, conversion *apiextensionsv1.CustomResourceConversion) error {
-	return retry.RetryOnConflict(retry.DefaultBackoff, func() error {
-		var crd apiextensionsv1.CustomResourceDefinition
-		if err := kube.Get(ctx, client.ObjectKey{Name: writersCRD}, &crd); err != nil {
-			return err
-		}
-		crd.Spec.Conversion = conversion.DeepCopy()
-		return kube.Update(ctx, &crd)
-	})
-}
-
-func await(ctx context.Context, check func(context.Context) error) error {
-	ctx, cancel := context.WithTimeout(ctx, time.Minute)
-	defer cancel()
-	return sandbox.Await(ctx, check)
+	var crd apiextensionsv1.CustomResourceDefinition
+	if err := kube.Get(ctx, client.ObjectKey{Name: writersCRD}, &crd); err != nil {
+		return err
+	}
+	change := client.MergeFrom(crd.DeepCopy())
+	crd.Spec.Conversion = conversion.DeepCopy()
+	return kube.Patch(ctx, &crd, change)
 }

@@ -9,6 +9,7 @@ import (
 	"sigs.k8s.io/cli-utils/pkg/kstatus/status"
 
 	v1 "github.com/postgreswriter/postgres-writer-operator/api/v1"
+	"github.com/postgreswriter/postgres-writer-operator/tests/sandbox/sandboxtest"
 )
 
 const everyField = `
@@ -68,9 +69,7 @@ func TestKubectlListsBothKindsByCategoryAndShortName(t *testing.T) {
 	w := writer(oneColumn).create(t)
 	c := connection(credentials).create(t)
 	get := func(args ...string) []string {
-		out, err := cluster.Kubectl(t.Context(), append([]string{"get"}, args...)...)
-		require.NoError(t, err)
-		return strings.Fields(out)
+		return strings.Fields(sandboxtest.Kubectl(t, cluster, append([]string{"get"}, args...)...))
 	}
 
 	assert.Subset(t, get("postgreswriter-all", "-o", "name"), []string{

@@ -19,6 +19,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/postgreswriter/postgres-writer-operator/tests/sandbox"
+	"github.com/postgreswriter/postgres-writer-operator/tests/sandbox/sandboxtest"
 )
 
 const patience = 2 * time.Minute
@@ -31,12 +32,8 @@ type installed struct {
 }
 
 func TestOnACluster(t *testing.T) {
-	s, err := sandbox.Start(t.Context(), sandbox.Options{})
-	require.NoError(t, err)
-	t.Cleanup(func() { assert.NoError(t, s.Close()) })
-	kube, err := s.Cluster.NewClient()
-	require.NoError(t, err)
-	c := installed{Sandbox: s, bundle: load(t), kube: kube}
+	s := sandboxtest.Start(t, sandbox.Options{})
+	c := installed{Sandbox: s, bundle: load(t), kube: sandboxtest.NewClient(t, s.Cluster)}
 
 	require.NoError(t, s.Operator.Stop())
 	require.True(t, t.Run("the API server accepts the CRDs", c.replaceCRDs))
@@ -61,7 +58,8 @@ func (c installed) replaceCRDs(t *testing.T) {
 			require.NoError(t, c.kube.Patch(t.Context(), created, patch))
 		}
 	}
-	c.kubectl(t, "wait", "crd", "--all", "--for=condition=Established")
+	c.kubectl(t, "wait", "crd", "--all", "--for=condition=Established", "--timeout="+patience.String())
+	require.NoError(t, c.Cluster.AwaitDiscovery(t.Context(), c.bundle.V1CRDs))
 }
 
 func (c installed) admitPod(t *testing.T) {
@@ -73,7 +71,7 @@ func (c installed) admitPod(t *testing.T) {
 
 	lax := pod.DeepCopy()
 	lax.Spec.SecurityContext = nil
-	c.await(t, func(ctx context.Context) error {
+	sandboxtest.Await(t, patience, func(ctx context.Context) error {
 		if err := c.kube.Create(ctx, lax.DeepCopy(), client.DryRunAll); err == nil || !strings.Contains(err.Error(), "PodSecurity") {
 			return fmt.Errorf("the namespace is not guarded yet: %w", err)
 		}
@@ -154,14 +152,5 @@ func (c installed) students(t *testing.T) (names []string) {
 
 func (c installed) kubectl(t *testing.T, args ...string) string {
 	t.Helper()
-	out, err := c.Cluster.Kubectl(t.Context(), args...)
-	require.NoError(t, err)
-	return out
-}
-
-func (installed) await(t *testing.T, check func(context.Context) error) {
-	t.Helper()
-	ctx, cancel := context.WithTimeout(t.Context(), patience)
-	defer cancel()
-	require.NoError(t, sandbox.Await(ctx, check))
+	return sandboxtest.Kubectl(t, c.Cluster, args...)
 }

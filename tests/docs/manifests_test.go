@@ -10,7 +10,6 @@ import (
 	"regexp"
 	"strings"
 	"testing"
-	"time"
 
 	flux "github.com/fluxcd/kustomize-controller/api/v1"
 	olm "github.com/operator-framework/api/crds"
@@ -22,6 +21,7 @@ import (
 
 	"github.com/postgreswriter/postgres-writer-operator/internal/rows"
 	"github.com/postgreswriter/postgres-writer-operator/tests/sandbox"
+	"github.com/postgreswriter/postgres-writer-operator/tests/sandbox/sandboxtest"
 )
 
 var (
@@ -52,21 +52,14 @@ type judge struct{ *sandbox.Cluster }
 
 func newJudge(t *testing.T) judge {
 	t.Helper()
-	box, err := sandbox.Start(t.Context(), sandbox.Options{})
-	require.NoError(t, err)
-	t.Cleanup(func() { assert.NoError(t, box.Close()) })
-	kube, err := box.Cluster.NewClient()
-	require.NoError(t, err)
-	for _, crd := range []*apiextensionsv1.CustomResourceDefinition{olm.CatalogSource(), olm.OperatorGroup(), olm.Subscription()} {
+	cluster := sandboxtest.Start(t, sandbox.Options{}).Cluster
+	kube := sandboxtest.NewClient(t, cluster)
+	crds := []*apiextensionsv1.CustomResourceDefinition{olm.CatalogSource(), olm.OperatorGroup(), olm.Subscription()}
+	for _, crd := range crds {
 		require.NoError(t, kube.Create(t.Context(), crd))
 	}
-	ctx, cancel := context.WithTimeout(t.Context(), 2*time.Minute)
-	defer cancel()
-	require.NoError(t, sandbox.Await(ctx, func(ctx context.Context) error {
-		_, err := box.Cluster.Kubectl(ctx, "get", "catalogsources,operatorgroups,subscriptions")
-		return err
-	}))
-	return judge{box.Cluster}
+	require.NoError(t, cluster.AwaitDiscovery(t.Context(), crds))
+	return judge{cluster}
 }
 
 func TestEveryManifestInTheManualIsAccepted(t *testing.T) {

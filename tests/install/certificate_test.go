@@ -21,6 +21,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/postgreswriter/postgres-writer-operator/tests/sandbox"
+	"github.com/postgreswriter/postgres-writer-operator/tests/sandbox/sandboxtest"
 )
 
 const (
@@ -40,10 +41,8 @@ type plain struct {
 }
 
 func TestTheManagerKeepsItsOwnCertificate(t *testing.T) {
-	p := plain{Sandbox: start(t)}
-	var err error
-	p.kube, err = p.Cluster.NewClient()
-	require.NoError(t, err)
+	box := sandboxtest.Start(t, sandbox.Options{})
+	p := plain{Sandbox: box, kube: sandboxtest.NewClient(t, box.Cluster)}
 	require.NoError(t, p.Operator.Stop())
 	p.Operator.Options.Flags = []string{manageFlag, "--webhook-cert-path="}
 
@@ -73,11 +72,9 @@ func TestTheManagerKeepsItsOwnCertificate(t *testing.T) {
 		assert.Equal(t, first.Data, p.awaitTrusted(t, p.Operator, nil).Data)
 	})
 
-	replica, err := p.Cluster.StartOperator(t.Context(), sandbox.OperatorOptions{
+	replica := sandboxtest.StartOperator(t, p.Cluster, sandbox.OperatorOptions{
 		Replica: true, Flags: p.Operator.Options.Flags, Env: p.Operator.Options.Env,
 	})
-	require.NoError(t, err)
-	defer func() { assert.NoError(t, replica.Close()) }()
 
 	t.Run("one about to expire is renewed under the same authority, on all replicas", func(t *testing.T) {
 		expiring := p.expireSoon(t, first)
@@ -95,7 +92,7 @@ func TestTheManagerKeepsItsOwnCertificate(t *testing.T) {
 	})
 
 	t.Run("an authority removed from the CRD comes back", func(t *testing.T) {
-		kubectl(t, p.Sandbox, "patch", "crd", crdName, "--type=json",
+		sandboxtest.Kubectl(t, p.Cluster, "patch", "crd", crdName, "--type=json",
 			`--patch=[{"op": "remove", "path": "/spec/conversion/webhook/clientConfig/caBundle"}]`)
 		p.awaitTrusted(t, p.Operator, nil)
 	})
@@ -104,10 +101,10 @@ func TestTheManagerKeepsItsOwnCertificate(t *testing.T) {
 // applyDefault leads the Service to the process, and gives the process the role of these manifests.
 func (p plain) applyDefault(t *testing.T) {
 	t.Helper()
-	kubectl(t, p.Sandbox, "delete", "validatingwebhookconfiguration", "validating-webhook-configuration", "--ignore-not-found")
-	kubectl(t, p.Sandbox, "patch", "crd", crdName, "--type=merge",
+	sandboxtest.Kubectl(t, p.Cluster, "delete", "validatingwebhookconfiguration", "validating-webhook-configuration", "--ignore-not-found")
+	sandboxtest.Kubectl(t, p.Cluster, "patch", "crd", crdName, "--type=merge",
 		`--patch={"spec": {"conversion": {"webhook": {"clientConfig": {"url": null, "service": {"namespace": "a", "name": "a"}}}}}}`)
-	kubectl(t, p.Sandbox, "apply", "--server-side", "--force-conflicts", "-k", projectPath(t, "config/default"))
+	sandboxtest.Kubectl(t, p.Cluster, "apply", "--server-side", "--force-conflicts", "-k", projectPath(t, "config/default"))
 
 	port := webhookPort(t, p.Sandbox)
 	for _, patch := range [][3]string{
@@ -116,7 +113,7 @@ func (p plain) applyDefault(t *testing.T) {
 		{"validatingwebhookconfiguration/" + validationName, "/webhooks/0/clientConfig/service/port", port},
 		{"clusterrolebinding/postgres-writer-manager-rolebinding", "/subjects", `[{"kind": "User", "name": "` + sandbox.OperatorUser + `"}]`},
 	} {
-		kubectl(t, p.Sandbox, "patch", "-n", sandbox.OperatorNamespace, patch[0], "--type=json",
+		sandboxtest.Kubectl(t, p.Cluster, "patch", "-n", sandbox.OperatorNamespace, patch[0], "--type=json",
 			fmt.Sprintf(`--patch=[{"op": "add", "path": %q, "value": %s}]`, patch[1], patch[2]))
 	}
 }
@@ -126,7 +123,7 @@ func (p plain) applyDefault(t *testing.T) {
 func (p plain) awaitTrusted(t *testing.T, operator *sandbox.Operator, replaced *corev1.Secret) *corev1.Secret {
 	t.Helper()
 	var secret *corev1.Secret
-	await(t, func(ctx context.Context) error {
+	sandboxtest.Await(t, patience, func(ctx context.Context) error {
 		secret = &corev1.Secret{}
 		if err := p.kube.Get(ctx, secretKey, secret); err != nil {
 			return err
@@ -136,7 +133,7 @@ func (p plain) awaitTrusted(t *testing.T, operator *sandbox.Operator, replaced *
 		}
 		return errors.Join(serves(ctx, operator, secret), p.injected(ctx, secret.Data["ca.crt"]))
 	})
-	await(t, p.callsBothWebhooks)
+	sandboxtest.Await(t, patience, p.callsBothWebhooks)
 	return secret
 }
 

@@ -2,7 +2,6 @@ package install_test
 
 import (
 	"context"
-	neturl "net/url"
 	"os/exec"
 	"path/filepath"
 	"testing"
@@ -11,6 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/postgreswriter/postgres-writer-operator/tests/sandbox"
+	"github.com/postgreswriter/postgres-writer-operator/tests/sandbox/sandboxtest"
 )
 
 const module = "github.com/postgreswriter/postgres-writer-operator"
@@ -23,7 +23,7 @@ func TestTheManagerFromGoInstallWritesARow(t *testing.T) {
 		"GIT_CONFIG_COUNT=1", "GIT_CONFIG_KEY_0=url." + url + ".insteadOf", "GIT_CONFIG_VALUE_0=https://" + module,
 	}, "go", "install", module+"/cmd/manager@"+commit)
 
-	s := start(t)
+	s := sandboxtest.Start(t, sandbox.Options{})
 	// The sandbox's own manager has made a certificate that the API server trusts, and leaves its port to ours.
 	require.NoError(t, s.Operator.Stop())
 	manager := exec.CommandContext(t.Context(), filepath.Join(bin, "manager"),
@@ -34,34 +34,12 @@ func TestTheManagerFromGoInstallWritesARow(t *testing.T) {
 	require.NoError(t, manager.Start())
 	t.Cleanup(func() { _ = manager.Wait() })
 
-	await(t, func(ctx context.Context) error {
+	sandboxtest.Await(t, patience, func(ctx context.Context) error {
 		_, err := s.Cluster.Kubectl(ctx, "apply", "-f", projectPath(t, "config/samples/db_v1alpha1_postgreswriter.yaml"))
 		return err
 	})
-	kubectl(t, s, "wait", "pgw/sample-student", "--for=condition=Ready", "--timeout="+patience.String())
+	sandboxtest.Kubectl(t, s.Cluster, "wait", "pgw/sample-student", "--for=condition=Ready", "--timeout="+patience.String())
 	row, err := student(t.Context(), s.Database.URL(), "sample-student")
 	require.NoError(t, err)
 	assert.Equal(t, "alex 23 canada", row)
-}
-
-func start(t *testing.T) *sandbox.Sandbox {
-	t.Helper()
-	s, err := sandbox.Start(t.Context(), sandbox.Options{})
-	require.NoError(t, err)
-	t.Cleanup(func() { assert.NoError(t, s.Close()) })
-	return s
-}
-
-func webhookPort(t *testing.T, s *sandbox.Sandbox) string {
-	t.Helper()
-	address, err := neturl.Parse(s.Operator.WebhookURL)
-	require.NoError(t, err)
-	return address.Port()
-}
-
-func kubectl(t *testing.T, s *sandbox.Sandbox, args ...string) string {
-	t.Helper()
-	out, err := s.Cluster.Kubectl(t.Context(), args...)
-	require.NoError(t, err)
-	return out
 }

@@ -5,6 +5,7 @@ package install_test
 import (
 	"context"
 	"fmt"
+	"net/url"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -39,7 +40,7 @@ func run(t *testing.T, env []string, program string, args ...string) string {
 }
 
 // publish commits the work tree to a new git repository. The same files give the same commit.
-func publish(t *testing.T) (url, commit string) {
+func publish(t *testing.T) (repository, commit string) {
 	t.Helper()
 	dir := filepath.Join(t.TempDir(), "operator.git")
 	const date = "2020-01-01T00:00:00Z"
@@ -58,13 +59,6 @@ func writeFile(t *testing.T, name, text string) string {
 	return path
 }
 
-func await(t *testing.T, check func(context.Context) error) {
-	t.Helper()
-	ctx, cancel := context.WithTimeout(t.Context(), patience)
-	defer cancel()
-	require.NoError(t, sandbox.Await(ctx, check))
-}
-
 // student is the row that the sample of that name writes from the namespace default.
 func student(ctx context.Context, databaseURL, writer string) (row string, err error) {
 	conn, err := pgx.Connect(ctx, databaseURL)
@@ -77,4 +71,11 @@ func student(ctx context.Context, databaseURL, writer string) (row string, err e
 		return "", fmt.Errorf("the row of %s: %w", writer, err)
 	}
 	return row, nil
+}
+
+func webhookPort(t *testing.T, s *sandbox.Sandbox) string {
+	t.Helper()
+	address, err := url.Parse(s.Operator.WebhookURL)
+	require.NoError(t, err)
+	return address.Port()
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/postgreswriter/postgres-writer-operator/tests/sandbox"
+	"github.com/postgreswriter/postgres-writer-operator/tests/sandbox/sandboxtest"
 )
 
 const throughConnection = `
@@ -62,7 +63,7 @@ func followTheManual(t *testing.T, flag, source string) {
 	kubectl("rollout", "status", inNamespace, deployment, timeout)
 
 	// kube-proxy learns of the new pod a moment after the rollout ends.
-	await(t, func(ctx context.Context) error {
+	sandboxtest.Await(t, patience, func(ctx context.Context) error {
 		return exec.CommandContext(ctx, "kubectl", "apply", "-f", projectPath(t, "config/samples/db_v1alpha1_postgreswriter.yaml")).Run()
 	})
 	// A connection that has been written through has finalizers too, which the uninstall must get past.
@@ -78,7 +79,7 @@ func followTheManual(t *testing.T, flag, source string) {
 	kubectl("delete", "crd", "postgresconnections.db.postgreswriter.io", timeout)
 	kubectl("delete", "--ignore-not-found", flag, source, timeout)
 	kubectl("delete", "secret", "school-database")
-	await(t, func(ctx context.Context) error {
+	sandboxtest.Await(t, patience, func(ctx context.Context) error {
 		left, err := exec.CommandContext(ctx, "kubectl", "get", "secrets", "-o=name").Output()
 		if len(left) > 0 {
 			return fmt.Errorf("still there: %s", left)

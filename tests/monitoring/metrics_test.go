@@ -12,6 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/postgreswriter/postgres-writer-operator/tests/sandbox"
+	"github.com/postgreswriter/postgres-writer-operator/tests/sandbox/sandboxtest"
 )
 
 const (
@@ -125,9 +126,7 @@ func TestOnlyTheLeaderCountsSoThatReplicasCanBeSummed(t *testing.T) {
 	s := newStage(t, "--leader-elect")
 	s.write("catalogue", "plans", threePlans, "")
 	s.shows(values{synced: 1})
-	replica, err := s.Cluster.StartOperator(t.Context(), sandbox.OperatorOptions{Flags: []string{"--leader-elect"}, Replica: true})
-	require.NoError(t, err)
-	t.Cleanup(func() { assert.NoError(t, replica.Close()) })
+	replica := sandboxtest.StartOperator(t, s.Cluster, sandbox.OperatorOptions{Flags: []string{"--leader-elect"}, Replica: true})
 	follower := stage{&sandbox.Sandbox{Operator: replica}, t}
 
 	series := follower.series()

@@ -11,10 +11,10 @@ import (
 	"testing"
 	"time"
 
-	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/postgreswriter/postgres-writer-operator/tests/sandbox"
+	"github.com/postgreswriter/postgres-writer-operator/tests/sandbox/sandboxtest"
 )
 
 const (
@@ -32,13 +32,11 @@ type stage struct {
 
 func newStage(t *testing.T, flags ...string) stage {
 	t.Helper()
-	box, err := sandbox.Start(t.Context(), sandbox.Options{Operator: sandbox.OperatorOptions{Flags: flags}})
-	require.NoError(t, err)
+	box := sandboxtest.Start(t, sandbox.Options{Operator: sandbox.OperatorOptions{Flags: flags}})
 	t.Cleanup(func() {
 		if t.Failed() {
 			t.Log("the operator's log:\n" + box.Operator.Logs())
 		}
-		assert.NoError(t, box.Close())
 	})
 	s := stage{box, t}
 	s.exec("CREATE TABLE plans (code text PRIMARY KEY, price int, token text)")
@@ -50,9 +48,7 @@ func newStage(t *testing.T, flags ...string) stage {
 
 func (s stage) kubectl(args ...string) string {
 	s.t.Helper()
-	out, err := s.Cluster.Kubectl(s.t.Context(), args...)
-	require.NoError(s.t, err)
-	return out
+	return sandboxtest.Kubectl(s.t, s.Cluster, args...)
 }
 
 func (s stage) apply(kind, name, spec string) {
@@ -76,9 +72,7 @@ func (s stage) exec(sql string) {
 
 func (s stage) await(check func(context.Context) error) {
 	s.t.Helper()
-	ctx, cancel := context.WithTimeout(s.t.Context(), patience)
-	defer cancel()
-	require.NoError(s.t, sandbox.Await(ctx, check))
+	sandboxtest.Await(s.t, patience, check)
 }
 
 // values are series of the operator's own, without the prefix postgreswriter_.

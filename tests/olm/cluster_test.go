@@ -137,9 +137,7 @@ func (c *cluster) awaitGone(t *testing.T, object client.Object) {
 
 func await(t *testing.T, what string, check func(context.Context) error) {
 	t.Helper()
-	ctx, cancel := context.WithTimeout(t.Context(), patience)
-	defer cancel()
-	require.NoError(t, sandbox.Await(ctx, func(ctx context.Context) error {
+	require.NoError(t, sandbox.AwaitWithin(t.Context(), patience, func(ctx context.Context) error {
 		err := check(ctx)
 		if err != nil {
 			time.Sleep(250 * time.Millisecond) // These waits are long, and the cluster may be shared.

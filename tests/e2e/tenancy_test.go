@@ -156,7 +156,7 @@ func TestAMistypedAllowListNeitherAbandonsRowsNorAdmitsStrangers(t *testing.T) {
 	ann := guest.writer("ann", student("a", "ann", c.ref()))
 	ann.synced()
 
-	c.patch("spec: {allow: {tables: ['stud*']}}")
+	c.patch("spec: {allow: {tables: ['stud*']}}").reaches(v1.ConditionStalled, v1.ReasonInvalidSpec)
 	ann.delete().blocked(v1.ReasonInvalidConnection, "stud*")
 	stranger := s.neighbour().writer("stranger", student("b", "bob", c.ref()), v1.CleanupFinalizer)
 	stranger.fails(v1.ReasonNotAllowed)
@@ -168,6 +168,7 @@ func TestAMistypedAllowListNeitherAbandonsRowsNorAdmitsStrangers(t *testing.T) {
 	s.requireRows(allStudents)
 
 	// Nobody can tell any more whether it had rows, so it asks.
+	stranger.fails(v1.ReasonConnectionNotFound)
 	stranger.delete().blocked(v1.ReasonConnectionNotFound, "kubectl patch")
 	stranger.runWayOut()
 	stranger.gone()

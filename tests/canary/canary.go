@@ -22,10 +22,12 @@ func Plant(secret string) string {
 	return secret
 }
 
-// Search fails if text holds a planted secret.
+// Search fails if text holds a planted secret, as it is or as JSON escapes it.
 func Search(where, text string) (err error) {
 	for key := range planted.Range {
-		if secret, _ := key.(string); strings.Contains(text, secret) {
+		secret, _ := key.(string)
+		quoted, _ := json.Marshal(secret)
+		if strings.Contains(text, secret) || strings.Contains(text, string(quoted[1:len(quoted)-1])) {
 			err = errors.Join(err, fmt.Errorf("the secret %q is in %s", secret, where))
 		}
 	}

@@ -19,6 +19,11 @@ func TestEverySearchFindsAPlantedSecret(t *testing.T) {
 	require.NoError(t, canary.SearchLog("Wrote rows\n"))
 }
 
+func TestASecretOfSeveralLinesIsFoundInJSON(t *testing.T) {
+	key := canary.Plant("-----BEGIN KEY-----\nc2VjcmV0\n")
+	require.Error(t, canary.SearchJSON("a status", map[string]string{"message": key}))
+}
+
 func TestALogThatShowsACrashFails(t *testing.T) {
 	for _, line := range []string{"Observed a panic", "panic: nil map", "fatal error: concurrent map writes", "WARNING: DATA RACE"} {
 		require.Error(t, canary.SearchLog("Wrote rows\n"+line+"\n"), line)

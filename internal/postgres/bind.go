@@ -64,7 +64,10 @@ func (b *binder) resolveNames() error {
 		resolve(name, func() string { return quote(name) })
 	}
 	if d.Document != nil {
-		for _, source := range d.Document.Rows {
+		for n, source := range d.Document.Rows {
+			if n > 0 && sameFields(source, d.Document.Rows[n-1]) {
+				continue
+			}
 			for i, c := range source.Cells {
 				resolve(c.Column, func() string {
 					if d.Document.Secret {
@@ -81,6 +84,11 @@ func (b *binder) resolveNames() error {
 			b.table, listing(missing), columnListing(b.table.Columns))
 	}
 	return nil
+}
+
+// sameFields is true of nearly all neighbouring rows, and spares them the looking up of names.
+func sameFields(a, b rows.Row) bool {
+	return slices.EqualFunc(a.Cells, b.Cells, func(x, y rows.Cell) bool { return x.Column == y.Column })
 }
 
 // distinct resolves a list in which two spellings must not mean one column.

@@ -15,6 +15,9 @@ type column struct {
 	AlwaysIdentity, AlwaysDerive bool
 	// Layers unwrap the type from the outside in, such as a domain, over an array, of varchar.
 	Layers []typeLayer
+
+	// rules is set by the first value that is checked.
+	rules *valueRules
 }
 
 type typeLayer struct {
@@ -74,17 +77,23 @@ FROM pg_catalog.pg_attribute a WHERE a.attrelid = c.oid AND a.attnum > 0 AND NOT
 func (c *column) String() string { return display(c.Name) }
 
 // base is the type under the column's domains.
-func (c *column) base() typeLayer {
-	return c.Layers[slices.IndexFunc(c.Layers, func(l typeLayer) bool { return l.Kind != domainType })]
+func (c *column) base() *typeLayer { return &c.Layers[len(c.domains())] }
+
+// domains are the layers around the base.
+func (c *column) domains() []typeLayer {
+	n := 0
+	for c.Layers[n].Kind == domainType {
+		n++
+	}
+	return c.Layers[:n]
 }
 
 // leaf is the type of the scalars inside the column's values.
-func (c *column) leaf() typeLayer { return c.Layers[len(c.Layers)-1] }
+func (c *column) leaf() *typeLayer { return &c.Layers[len(c.Layers)-1] }
 
 // refusesNull says that the column or one of its domains is NOT NULL.
 func (c *column) refusesNull() bool {
-	outer := c.Layers[:slices.IndexFunc(c.Layers, func(l typeLayer) bool { return l.Kind != domainType })]
-	return c.NotNull || slices.ContainsFunc(outer, func(l typeLayer) bool { return l.NotNull })
+	return c.NotNull || slices.ContainsFunc(c.domains(), func(l typeLayer) bool { return l.NotNull })
 }
 
 // fillsItself says that the column or its domain has a default.

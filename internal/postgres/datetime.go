@@ -34,9 +34,6 @@ var (
 // timeChecks refuses a moving time in an enforced column, and then applies the type's own checks.
 func timeChecks(checks ...func(string) string) func(cell, string) string {
 	return func(c cell, scalar string) string {
-		if plainDate(scalar) {
-			return ""
-		}
 		if !isoTime.MatchString(scalar) {
 			if c.enforced() && relativeTime.MatchString(scalar) {
 				return "changes by itself, so the row would never be in sync; write a fixed time, or use generated: InsertTime or WriteTime"
@@ -56,13 +53,21 @@ func timeChecks(checks ...func(string) string) func(cell, string) string {
 
 // plainDate spares the commonest value the patterns, which would cost more than all else that is done with it.
 func plainDate(text string) bool {
-	const digits = "0123456789"
-	return len(text) == len("2006-01-02") && text[4] == '-' && text[7] == '-' && strings.Trim(text[:4]+text[5:7]+text[8:], digits) == ""
+	const form = "0000-00-00"
+	if len(text) != len(form) {
+		return false
+	}
+	for i := range len(form) {
+		if digit := '0' <= text[i] && text[i] <= '9'; text[i] != form[i] && (!digit || form[i] != '0') {
+			return false
+		}
+	}
+	return true
 }
 
 // yearFirst rewrites a date such as 31/12/2024 or 12/31/2024, which can be read in only one way.
 func yearFirst(text string) string {
-	if plainDate(text) || isoTime.MatchString(text) {
+	if isoTime.MatchString(text) {
 		return text
 	}
 	at := dayAndMonth.FindStringSubmatchIndex(text)

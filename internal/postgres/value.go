@@ -1,6 +1,7 @@
 package postgres
 
 import (
+	"cmp"
 	"regexp"
 	"slices"
 	"strings"
@@ -27,26 +28,25 @@ func checkValue(r *row, c cell) (cell, error) {
 		return c, permanent(ReasonInvalidValue,
 			"%s: the value is not UTF-8 text or has a NUL character; only a bytea column takes that, through valueFrom", r.at(c.column))
 	}
-	kind := scalarKind(c.column)
-	check := scalarChecks[kind]
-	if check == nil {
+	rules := rulesFor(c.column)
+	if rules.check == nil || rules.dated && plainDate(c.text) {
 		return c, nil
 	}
 	text := c.text
-	if !isContainer(c.column) && (kind == "date" || strings.HasPrefix(kind, "timestamp")) {
+	if rules.dated {
 		text = yearFirst(text)
 	}
 	for _, scalar := range scalars(c.column.Layers, text) {
-		if fault := check(c, scalar); fault != "" {
+		if fault := rules.check(c, scalar); fault != "" {
 			err := failure(ReasonInvalidValue, "%s: %s %s", r.at(c.column), c.shown(), fault)
 			// A migration can make a varchar longer.
-			err.Permanent = kind != "varchar"
+			err.Permanent = rules.kind != "varchar"
 			return c, err
 		}
 	}
-	if c.text = text; kind == "money" {
+	if c.text = text; rules.kind == "money" {
 		// It travels as a number: see column.carrier.
-		if c.text = strings.ReplaceAll(text, "$", ""); !isContainer(c.column) {
+		if c.text = strings.ReplaceAll(text, "$", ""); !rules.container {
 			c.text = strings.ReplaceAll(c.text, ",", "")
 		}
 	}
@@ -109,11 +109,23 @@ func faultIf(wrong bool, fault string) string {
 // The catalog of PostgreSQL 13 has no multiranges to ask about.
 var multirangeScalars = map[string]string{"datemultirange": "date", "tsmultirange": "timestamp", "tstzmultirange": "timestamptz"}
 
-func scalarKind(c *column) string {
-	if scalar, ok := multirangeScalars[c.leaf().Builtin]; ok {
-		return scalar
-	}
-	return c.leaf().Builtin
+// valueRules is how the values of one column are checked.
+type valueRules struct {
+	// kind is the catalog name of the innermost type.
+	kind  string
+	check func(c cell, scalar string) string
+	// container is true of arrays and ranges, and dated of a single date or timestamp.
+	container, dated bool
 }
 
-func isContainer(c *column) bool { return slices.ContainsFunc(c.Layers, typeLayer.contains) }
+func rulesFor(c *column) *valueRules {
+	if c.rules == nil {
+		kind := cmp.Or(multirangeScalars[c.leaf().Builtin], c.leaf().Builtin)
+		container := slices.ContainsFunc(c.Layers, typeLayer.contains)
+		c.rules = &valueRules{
+			kind: kind, check: scalarChecks[kind], container: container,
+			dated: !container && (kind == "date" || strings.HasPrefix(kind, "timestamp")),
+		}
+	}
+	return c.rules
+}

@@ -90,7 +90,8 @@ func (t *csvTable) repeatsHeader(r csvRecord) bool {
 // totalsRow returns the error to give if r turns out to be the last row.
 func totalsRow(r csvRecord) error {
 	label := r.cells[max(0, slices.IndexFunc(r.cells, func(c csvCell) bool { return !c.blank() }))]
-	if label.quoted || !totalsLabel.MatchString(label.text) || !every(r.filled()[1:], numeral) {
+	// Every row comes here. Looking for a letter that all labels have spares most of them the pattern.
+	if label.quoted || !strings.ContainsAny(label.text, "lL") || !totalsLabel.MatchString(label.text) || !every(r.filled()[1:], numeral) {
 		return nil
 	}
 	return errorAt(r.line, "the last row looks like a spreadsheet's totals; remove it or, if it is a row, quote its label")

@@ -1,6 +1,7 @@
 package rows
 
 import (
+	"bytes"
 	"encoding/binary"
 	"fmt"
 	"strings"
@@ -62,6 +63,9 @@ func utf16Order(data []byte) binary.ByteOrder {
 		return binary.LittleEndian
 	case "\xfe\xff":
 		return binary.BigEndian
+	}
+	if bytes.IndexByte(data, 0) < 0 {
+		return nil
 	}
 	var zeros [2]int
 	for i, b := range data {

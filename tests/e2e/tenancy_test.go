@@ -149,6 +149,21 @@ func TestANamespacesLabelsAndTheConnectionDecideWhoIsServed(t *testing.T) {
 	s.requireRows(allStudents, "(a,private,,)", "(b,bob,,)")
 }
 
+// Deletions that are seen together share their reading of the connection, but no later one may.
+func TestADeletionHeedsWhatWasWithdrawnJustBeforeIt(t *testing.T) {
+	t.Parallel()
+	s := newConnectedScene(t, students)
+	c, guest := s.share("tables: [students]")
+	ann, bob := guest.writer("ann", student("a", "ann", c.ref())), guest.writer("bob", student("b", "bob", c.ref()))
+	ann.synced()
+	bob.synced()
+
+	ann.delete().gone()
+	c.patch("spec: {allow: {tables: [other]}}")
+	bob.delete().gone()
+	s.requireRows(allStudents, "(b,bob,,)")
+}
+
 func TestAMistypedAllowListNeitherAbandonsRowsNorAdmitsStrangers(t *testing.T) {
 	t.Parallel()
 	s := newConnectedScene(t, students)

@@ -1,6 +1,7 @@
 package postgres
 
 import (
+	"cmp"
 	"database/sql"
 	"slices"
 )
@@ -16,6 +17,10 @@ func (p *pass) apply(plan *plan) error {
 	}
 	if err := p.checkSurvivors(plan); err != nil {
 		return err
+	}
+	if !slices.ContainsFunc(writes, func(w *write) bool { return w.action != ActionInsert }) {
+		// Any other write may have changed the new rows through a foreign key.
+		p.foresee(filtered(plan.steps, (*step).inserts))
 	}
 	if err := p.readBack(plan.steps); err != nil {
 		return err
@@ -72,9 +77,8 @@ func (p *pass) checkSurvivors(plan *plan) error {
 // readBack finds each step's row as it is stored now. RETURNING would miss what AFTER triggers do.
 func (p *pass) readBack(steps []*step) error {
 	for _, st := range steps {
-		st.after = st.stored
+		st.after = cmp.Or(st.after, st.stored)
 	}
-	p.foresee(filtered(steps, (*step).inserts))
 	written := filtered(steps, func(st *step) bool { return st.after == nil || st.updates() })
 	// Only a trigger can make an insert store something else.
 	found, err := p.matchRows(written, p.table.HasTriggers || slices.ContainsFunc(written, (*step).updates))

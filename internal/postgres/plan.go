@@ -101,18 +101,9 @@ func (p *pass) matchRows(steps []*step, compare bool) ([]*storedRow, error) {
 	return found, err
 }
 
-// foundEmpty spares a large first write the matching of its rows. The insert parses their values just as well, but
-// could not tell a bad one from a trigger's refusal.
-func (p *pass) foundEmpty(steps []*step) (empty bool, err error) {
-	if len(steps) >= manyRows && p.expectsLargeWrite() && !p.table.HasTriggers {
-		err = p.scan(raw("SELECT NOT EXISTS (SELECT FROM "+p.table.only()+")"), &empty)
-	}
-	return empty, err
-}
-
 func (p *pass) findStored(steps []*step) error {
-	if empty, err := p.foundEmpty(steps); err != nil || empty {
-		return err
+	if p.seeding {
+		return nil
 	}
 	found, err := p.matchRows(steps, true)
 	if err != nil {

@@ -14,7 +14,7 @@ func (l *Lease) run(ctx context.Context, subject string, options sessionOptions,
 	options.lockTimeout = l.server.lockTimeoutFor(subject)
 	mayGiveWay := options.lockTimeout == lockTimeout
 	var err error
-	for range attempts {
+	for left := attempts; left > 0; left-- {
 		err = transact(ctx, l.server.db, options, work)
 		if first, ok := errors.AsType[prerequisite](err); ok {
 			if err = transact(ctx, l.server.db, options, first); err == nil {
@@ -23,7 +23,8 @@ func (l *Lease) run(ctx context.Context, subject string, options sessionOptions,
 		}
 		switch {
 		case !options.careful && (errors.Is(err, errHasty) || refusal(err)):
-			options.careful = true
+			// This error cannot be shown, so it is never the last.
+			options.careful, left = true, left+1
 		case sqlState(err) == pgerrcode.LockNotAvailable && mayGiveWay:
 			// If that was a deadlock, the rollback has ended it.
 			mayGiveWay = false

@@ -156,10 +156,3 @@ func records[T any](s *session, query string, args ...any) ([]*T, error) {
 	})
 	return all, err
 }
-
-// allowWorkMemory keeps the server from spilling a large declaration to disk.
-func (s *session) allowWorkMemory() error {
-	_, err := s.exec(raw(`SELECT pg_catalog.set_config('work_mem', $1, true)
-		WHERE pg_catalog.pg_size_bytes(current_setting('work_mem')) < pg_catalog.pg_size_bytes($1)`, "16MB"))
-	return err
-}

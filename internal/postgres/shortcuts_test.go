@@ -94,6 +94,48 @@ func TestALargeFirstWriteIntoAnEmptyTableStillNamesTheRowAtFault(t *testing.T) {
 	require.Equal(t, 2000, large.cleanup().Deleted)
 }
 
+func TestALargeFirstWriteWithABadValueDrawsNoIDAndSaysWhatARetryWould(t *testing.T) {
+	t.Parallel()
+	db := newDatabase(t, plansDDL+`CREATE DOMAIN required AS int NOT NULL;
+		CREATE TABLE codes (id serial, code int PRIMARY KEY, doc jsonb, rank int, size required DEFAULT 1)`)
+	db.plansWriter("first", "[{code: first}]").sync()
+	for _, fields := range [][2]string{{"doc: '1'", "doc: '{'"}, {"doc: ~", "rank: x"}, {"rank: 1", "rank: x, size: 1"}, {"size: 1", "size: ~"}} {
+		var declared strings.Builder
+		for n := range 1000 {
+			fmt.Fprintf(&declared, "- {code: %d, %s}\n", n, fields[0])
+		}
+		large := db.writer("large", "codes").yaml(declared.String() + "- {code: 1000, " + fields[1] + "}")
+		first := large.fails(postgres.ReasonInvalidValue, "row 1001")
+		large.Retrying = true
+		require.Equal(t, first, large.fails(postgres.ReasonInvalidValue))
+		db.requireRows("SELECT is_called FROM codes_id_seq", "(f)")
+	}
+}
+
+func TestAnInsertedRowWhoseKeyACascadeChangesIsNotLeftUnclaimed(t *testing.T) {
+	t.Parallel()
+	db := newDatabase(t, `CREATE TABLE nodes (parent text, name text, slug text UNIQUE, PRIMARY KEY (parent, name),
+		FOREIGN KEY (parent) REFERENCES nodes (slug) ON UPDATE CASCADE); INSERT INTO nodes VALUES ('top', 'top', 'top')`)
+	w := db.writer("nodes", "nodes").yaml("[{parent: top, name: a, slug: old}]")
+	w.Deletion = postgres.Cascade
+	w.sync()
+	w.yaml("[{parent: top, name: a, slug: new}, {parent: old, name: b, slug: b}]").fails(postgres.ReasonInvalidKey, "not found by its key")
+	db.requireRows("SELECT slug FROM nodes ORDER BY slug", "(old)", "(top)")
+}
+
+func TestAKeyThatIsRetypedUnderAPassIsClaimedAsItsNewType(t *testing.T) {
+	t.Parallel()
+	db := newDatabase(t, plansDDL+"CREATE TABLE sizes (size int PRIMARY KEY)")
+	db.plansWriter("first", "[{code: first}]").sync()
+	migration := db.begin("ALTER TABLE sizes ALTER size TYPE numeric(10,2)")
+	w := db.writer("sizes", "sizes").yaml("[{size: 1}]")
+	done := w.syncInBackground()
+	db.waitUntil(blockedOperator)
+	require.NoError(t, migration.Commit(t.Context()))
+	require.NoError(t, <-done)
+	require.Equal(t, 1, w.cleanup().Deleted)
+}
+
 func TestAnInsertedRowIsClaimedAsTheServerPrintsItsKey(t *testing.T) {
 	t.Parallel()
 	db := newDatabase(t, "CREATE DOMAIN slug AS text")

@@ -38,10 +38,12 @@ type pass struct {
 	request SyncRequest
 	*ledger
 	*binding
-	tables    catalog
-	holdings  *holdings
-	view      view
-	hasTurn   bool
+	tables   catalog
+	holdings *holdings
+	view     view
+	hasTurn  bool
+	// seeding says that the table is known to be empty, so that no row need be looked for.
+	seeding   bool
 	rewrites  Rewrites
 	sequences []*sequence
 	outcome   Outcome
@@ -51,18 +53,7 @@ func (p *pass) run(ctx context.Context, s *session) error {
 	if err := p.open(s); err != nil {
 		return err
 	}
-	if len(p.rows) >= manyRows {
-		if err := s.allowWorkMemory(); err != nil {
-			return err
-		}
-	}
-	if p.expectsLargeWrite() {
-		// Planning so many rows twice would cost more than holding the turn while the write is confirmed.
-		if err := p.takeTableTurn(); err != nil {
-			return err
-		}
-	}
-	plan, err := p.plan(ctx, p.rows)
+	plan, err := p.firstPlan(ctx)
 	if err != nil {
 		return err
 	}
@@ -130,13 +121,6 @@ func (p *pass) checkAdoptionKey() error {
 	return failure(ReasonNotAllowed,
 		"this connection adopts rows only by a key of one column with identity NamespacedName, and the key is %s; "+
 			"set adoptionPolicy to Never, or use a PostgresConnection", columnListing(p.key))
-}
-
-const manyRows = 1000
-
-// expectsLargeWrite is false after a failure, which would keep the table's other writers waiting at every retry.
-func (p *pass) expectsLargeWrite() bool {
-	return len(p.rows) >= manyRows && p.exists() && !p.holdings.holding() && !p.request.Observe && !p.careful
 }
 
 func (p *pass) takeTableTurn() (err error) {

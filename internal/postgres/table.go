@@ -44,6 +44,7 @@ type table struct {
 	// Identity is the numbers of the columns that tell one physical row from another.
 	Identity                         []int
 	HasRules, HasTriggers, HidesRows bool
+	Signature                        string
 
 	foreignKeys *foreignKeys
 }
@@ -54,8 +55,12 @@ const (
 	hasTriggers = "EXISTS (SELECT FROM pg_catalog.pg_trigger g WHERE g.tgrelid = c.oid AND NOT g.tgisinternal OFFSET 0)"
 )
 
+// signature changes with a table's first rule or trigger, and with its columns' names and types.
+const signature = `pg_catalog.concat(` + hasRules + `, ` + hasTriggers + `,
+	ARRAY(SELECT ROW(attname, atttypid, atttypmod) FROM pg_catalog.pg_attribute WHERE attrelid = c.oid AND attnum > 0 ORDER BY attnum))`
+
 const tableQuery = `
-SELECT ` + relationColumns + `,
+SELECT ` + relationColumns + `, ` + signature + ` AS signature,
 	(SELECT json_agg(col ORDER BY col.number) FROM (` + columnQuery + `) AS col) AS columns,
 	(SELECT (i.indkey::int2[])[0:i.indnkeyatts - 1] FROM pg_catalog.pg_index i
 		WHERE i.indrelid = c.oid AND i.indisunique AND i.indisvalid AND i.indpred IS NULL AND i.indexprs IS NULL
@@ -123,19 +128,17 @@ func (c catalog) describe(s *session, oid uint32) (*table, error) {
 	return found[0], nil
 }
 
-// checkUnchanged makes sure that the names led to the described tables, and that none has gained a rule or a trigger.
-// Locks keep all that from happening until the transaction ends, but it may have happened just before.
+// checkUnchanged makes sure that the names led to the tables as they were described. Locks keep a table from being
+// dropped, renamed, attached or altered until the transaction ends, but that may have happened just before.
 func (c catalog) checkUnchanged(s *session) error {
 	tables := slices.Collect(maps.Values(c))
 	var same bool
 	err := s.scan(s.prepared(`SELECT coalesce(bool_and(pg_catalog.to_regclass(name)::oid IS NOT DISTINCT FROM c.oid
-			AND coalesce(pg_catalog.pg_partition_root(c.oid)::oid, c.oid) = root
-			AND (rules OR NOT `+hasRules+`) AND (triggers OR NOT `+hasTriggers+`)), true)
-		FROM unnest((SELECT $1::text[]), (SELECT $2::oid[]), (SELECT $3::oid[]), (SELECT $4::bool[]), (SELECT $5::bool[]))
-			AS c(name, oid, root, rules, triggers)`,
+			AND coalesce(pg_catalog.pg_partition_root(c.oid)::oid, c.oid) = root AND `+signature+` = described), true)
+		FROM unnest((SELECT $1::text[]), (SELECT $2::oid[]), (SELECT $3::oid[]), (SELECT $4::text[])) AS c(name, oid, root, described)`,
 		mapped(tables, func(t *table) string { return quote(t.Schema, t.Name) }),
 		mapped(tables, func(t *table) uint32 { return t.OID }), mapped(tables, func(t *table) uint32 { return t.Root }),
-		mapped(tables, func(t *table) bool { return t.HasRules }), mapped(tables, func(t *table) bool { return t.HasTriggers })), &same)
+		mapped(tables, func(t *table) string { return t.Signature })), &same)
 	if err == nil && !same {
 		return errRaced
 	}

@@ -26,7 +26,7 @@ func (c catalog) write(s *session, writes []*write) error {
 	if err := c.checkUnchanged(s); err != nil || len(writes) == 0 {
 		return err
 	}
-	// A deferred trigger must have run before the rows are read back.
+	// A trigger may do what no rollback undoes, and so is not set off on the off chance.
 	if s.careful || slices.ContainsFunc(writes, func(w *write) bool { return w.table.HasTriggers }) {
 		return runCarefully(s, writes)
 	}
@@ -35,10 +35,10 @@ func (c catalog) write(s *session, writes []*write) error {
 			return err
 		}
 	}
-	return nil
+	return checkConstraints(s)
 }
 
-// runCarefully defers what constraints it can, and has them checked, so that they fail here and not at COMMIT.
+// runCarefully defers what constraints it can, and names the row at fault.
 func runCarefully(s *session, writes []*write) error {
 	deferred := false
 	err := s.attempt(func() error {
@@ -61,6 +61,7 @@ func runCarefully(s *session, writes []*write) error {
 	return cmp.Or(runInOrder(s, writes), violation(s, "a row", err))
 }
 
+// checkConstraints has deferred constraints fail, and deferred triggers run, now and not at COMMIT.
 func checkConstraints(s *session) error {
 	_, err := s.exec(raw("SET CONSTRAINTS ALL IMMEDIATE"))
 	return err

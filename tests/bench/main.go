@@ -35,7 +35,11 @@ func main() {
 	flag.IntVar(&o.writers, "writers", 10_000, "the larger number of writers")
 	flag.IntVar(&o.rows, "rows", 100_000, "the larger number of rows")
 	flag.IntVar(&o.edits, "edits", 300, "edits for each percentile")
-	only := flag.String("only", "rows,unrelated,writers,crowd", "the scenarios to run")
+	var all []string
+	for _, s := range scenarios {
+		all = append(all, s.name)
+	}
+	only := flag.String("only", strings.Join(all, ","), "the scenarios to run")
 	flag.Parse()
 
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
@@ -67,7 +71,7 @@ func run(ctx context.Context, o options, names []string) (_ findings, err error)
 	}
 	defer func() { err = errors.Join(err, r.close()) }()
 	for _, s := range chosen {
-		if err := errors.Join(r.restart(ctx), s.run(ctx, r)); err != nil {
+		if err := inOrder(func() error { return r.restart(ctx) }, func() error { return s.run(ctx, r) }); err != nil {
 			return r.findings, fmt.Errorf("%s: %w", s.name, err)
 		}
 	}

@@ -44,7 +44,10 @@ func (r *rig) awaitPasses(ctx context.Context, result string, count float64, eve
 // onePass measures the pass that start causes.
 func (r *rig) onePass(ctx context.Context, result string, start func() error) (passes, error) {
 	before, err := r.passes(ctx, result)
-	if err = errors.Join(err, start()); err != nil {
+	if err == nil {
+		err = start()
+	}
+	if err != nil {
 		return passes{}, err
 	}
 	after, err := r.awaitPasses(ctx, result, before.count+1, 500*time.Millisecond)
@@ -88,10 +91,14 @@ func (r *rig) writesDuring(ctx context.Context, work func() error) (api, wal flo
 	}
 	read := func() (api, wal float64, err error) {
 		api, err = r.apiWrites("leases")
-		return api, wal, errors.Join(err, r.app.QueryRow(ctx, "SELECT (pg_current_wal_insert_lsn() - '0/0')::float8").Scan(&wal))
+		err = errors.Join(err, r.app.QueryRow(ctx, "SELECT (pg_current_wal_insert_lsn() - '0/0')::float8").Scan(&wal))
+		return api, wal, err
 	}
 	apiBefore, walBefore, err := read()
-	if err = errors.Join(err, work()); err != nil {
+	if err == nil {
+		err = work()
+	}
+	if err != nil {
 		return 0, 0, err
 	}
 	api, wal, err = read()

@@ -21,7 +21,7 @@ type stage struct {
 	most         float64
 }
 
-var stages = []stage{{"first write", "changed", false, 2}, {"nothing changed", "unchanged", false, 1}, {"1% changed", "changed", true, 1}}
+var stages = [...]stage{{"first write", "changed", false, 2}, {"nothing changed", "unchanged", false, 1}, {"1% changed", "changed", true, 1}}
 
 // costs are those of one stage.
 type costs struct {
@@ -31,7 +31,7 @@ type costs struct {
 
 // profile is the costs of a dataset, by stage, and of a one-row writer's edit beside it.
 type profile struct {
-	stages    [3]costs
+	stages    [len(stages)]costs
 	neighbour costs
 }
 

@@ -36,7 +36,7 @@ func TestForeignKeysChangeOtherRowsOnlyUnderCascade(t *testing.T) {
 	}
 	db := newDatabase(t, sluggedPlansDDL+"CREATE SCHEMA app; GRANT USAGE ON SCHEMA app TO PUBLIC")
 	db.plansWriter("first", "[{code: first}]").sync()
-	role := db.limitedRole("plans")
+	role := db.newRole(mayWritePlans)
 	db.exec("GRANT USAGE ON SCHEMA postgreswriter TO PUBLIC; GRANT ALL ON ALL TABLES IN SCHEMA postgreswriter TO PUBLIC")
 
 	for action, effects := range keyActions {
@@ -208,13 +208,4 @@ func TestASoftDeleteTriggerIsReportedAndUndone(t *testing.T) {
 		w.deleting(postgres.Retain).cleanup()
 		db.requireRows("TABLE plans ORDER BY id", "(1,free,)", "(2,pro,)")
 	}
-}
-
-func TestRowSecurityNeverMakesACleanupASilentNoOp(t *testing.T) {
-	db := newDatabase(t, plansDDL)
-	w := db.plansWriter("plans", "[{code: free}]")
-	w.sync()
-	db.exec("ALTER TABLE plans ENABLE ROW LEVEL SECURITY, FORCE ROW LEVEL SECURITY")
-	w.cleanupFails(postgres.ReasonPermissionDenied, "row security")
-	require.Equal(t, plansLeftBy("plans", 1), db.abandonedRows())
 }

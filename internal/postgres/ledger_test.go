@@ -12,15 +12,6 @@ import (
 	"github.com/postgreswriter/postgres-writer-operator/tests/sandbox"
 )
 
-// limitedRole may read and write a table with a serial id, and nothing else.
-func (db *database) limitedRole(table string) sandbox.Database {
-	db.tb.Helper()
-	role, err := server.NewRole(db.tb.Context(), db.login)
-	require.NoError(db.tb, err)
-	db.exec("GRANT SELECT, INSERT, UPDATE, DELETE ON " + table + " TO " + role.User + "; GRANT USAGE ON " + table + "_id_seq TO " + role.User)
-	return role
-}
-
 // liveAWholeLife uses every statement that the operator has for the ledger.
 func liveAWholeLife(db *database, role sandbox.Database) {
 	db.tb.Helper()
@@ -46,7 +37,7 @@ func TestTheStatementsInLedgerUnavailableAreAllItTakes(t *testing.T) {
 			db := newDatabase(t, plansDDL)
 			prepare(db)
 			w := db.plansWriter("limited", "[{code: a}]")
-			w.login = db.limitedRole("plans")
+			w.login = db.newRole(mayWritePlans)
 			failure := w.fails(postgres.ReasonLedgerUnavailable)
 			requireDiscreet(t, failure, w.login)
 			db.requireRows("SELECT FROM plans WHERE code = 'a'")
@@ -113,17 +104,9 @@ func TestTheLedgerWorksWhereTheServersIdentifierIsHidden(t *testing.T) {
 	db := newDatabase(t, plansDDL)
 	w := db.plansWriter("plans", "[{code: free}]")
 	w.sync()
-	require.NoError(t, server.AdminOf(db.login).Exec(t.Context(), "REVOKE EXECUTE ON FUNCTION pg_control_system FROM PUBLIC"))
+	db.asSuperuser("REVOKE EXECUTE ON FUNCTION pg_control_system FROM PUBLIC")
 	require.Zero(t, counts(w.sync()))
 	require.Equal(t, 1, w.cleanup().Deleted)
-}
-
-func TestNoWriterMayTargetTheLedgerOrTheCatalog(t *testing.T) {
-	db := newDatabase(t, plansDDL)
-	db.plansWriter("plans", "[{code: free}]").sync()
-	for _, table := range []string{"postgreswriter.claims", "pg_class", "information_schema.sql_features"} {
-		db.writer("intruder", table).yaml("[]").fails(postgres.ReasonNotAllowed)
-	}
 }
 
 func TestARevokedGrantIsNamedAndCostsNoClaim(t *testing.T) {

@@ -11,42 +11,6 @@ import (
 	"github.com/postgreswriter/postgres-writer-operator/internal/rows"
 )
 
-func TestObserveReportsThePlanAndWritesNothing(t *testing.T) {
-	t.Parallel()
-	db := newDatabase(t, "CREATE TABLE t (id serial PRIMARY KEY, code int, v text); INSERT INTO t (code, v) VALUES (1, 'old'), (2, 'x')")
-	const everything = "SELECT xmin, xmax, ctid, (SELECT last_value FROM t_id_seq) FROM t"
-	var csv strings.Builder
-	for code := range 30 {
-		fmt.Fprintf(&csv, "%d,x\n", code)
-	}
-	w := db.writer("t", "t").key("code").parse(rows.CSV, "code,v\n"+csv.String())
-	w.Observe, w.Output = true, &postgres.Output{Columns: []string{"id"}}
-	before := db.query(everything)
-	w.refuses(postgres.ReasonRowExists, "code=1")
-
-	w.Adoption = postgres.AdoptTakeOver
-	plan := w.sync()
-	require.Equal(t, [3]int{28, 1, 0}, counts(plan))
-	require.Len(t, plan.Changes, postgres.MaxChanges)
-	require.Equal(t, []postgres.Change{
-		{Action: postgres.ActionInsert, Key: "code=0", Columns: []string{"code", "v"}},
-		{Action: postgres.ActionUpdate, Key: "code=1", Columns: []string{"v"}},
-		{Action: postgres.ActionInsert, Key: "code=3", Columns: []string{"code", "v"}},
-	}, plan.Changes[:3])
-	require.Empty(t, plan.Output)
-	require.Zero(t, w.writes)
-	require.Equal(t, before, db.query(everything))
-	db.requireRows("SELECT nspname FROM pg_namespace WHERE nspname = 'postgreswriter'")
-
-	w.Observe = false
-	require.Equal(t, plan.Changes, w.sync().Changes)
-	w.Observe, before = true, db.query(everything)
-	plan = w.yaml("[{code: 0}]").sync()
-	require.Equal(t, [3]int{0, 0, 29}, counts(plan))
-	require.Equal(t, postgres.ActionDelete, plan.Changes[19].Action)
-	require.Equal(t, before, db.query(everything))
-}
-
 func TestAllMissingColumnsAreListedAtOnce(t *testing.T) {
 	t.Parallel()
 	db := newDatabase(t, "CREATE TABLE t (id int PRIMARY KEY, name text)")

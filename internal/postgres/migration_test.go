@@ -54,7 +54,7 @@ func TestClaimsLapseWithADroppedTable(t *testing.T) {
 	w.Observe = false
 	w.fails(postgres.ReasonRowExists)
 
-	restored := databaseOn(t, server).restore(db.dump())
+	restored := newDatabase(t, "").restore(db.dump())
 	w.movedTo(restored).fails(postgres.ReasonRowExists)
 	w.movedTo(restored).cleanup()
 	restored.requireRows(storedCodes, "(free)")
@@ -144,7 +144,6 @@ func TestAWiderPrimaryKeyMixesUpNoRows(t *testing.T) {
 const (
 	detachEU = "ALTER TABLE plans DETACH PARTITION plans_eu"
 	attachEU = "ALTER TABLE plans ATTACH PARTITION plans_eu FOR VALUES IN ('eu')"
-	freeInEU = "[{region: eu, id: 1, code: free}]"
 )
 
 func TestClaimsOnATableStayWhenItIsAttachedOrDetached(t *testing.T) {
@@ -193,7 +192,7 @@ func TestADumpAndRestoreResumesWithoutRewritingARow(t *testing.T) {
 	ledgerID := w.sync().LedgerID
 	require.NotEmpty(t, ledgerID)
 
-	restored := databaseOn(t, server).restore(db.dump())
+	restored := newDatabase(t, "").restore(db.dump())
 	versions := restored.query("SELECT id, xmin FROM plans ORDER BY id")
 	restored.plansWriter("rival", "[{code: pro}]").adopting(postgres.AdoptTakeOver).fails(postgres.ReasonRowConflict)
 	w = w.movedTo(restored)
@@ -210,7 +209,7 @@ func TestNothingIsDecidedHalfWayThroughARestore(t *testing.T) {
 	db := newDatabase(t, plansDDL)
 	w := db.plansWriter("plans", "[{code: free}]")
 	w.sync()
-	dump, restored := db.dump(), databaseOn(t, server)
+	dump, restored := db.dump(), newDatabase(t, "")
 	w = w.movedTo(restored)
 
 	restored.restore(dump, "--section=pre-data")
@@ -228,11 +227,11 @@ func TestRestoresIntoOneFreshServerAfterAnotherAreToldApart(t *testing.T) {
 	w := db.plansWriter("plans", "[{code: free}]")
 	w.sync()
 
-	second := databaseOn(t, ownServer(t, quiet)).restore(db.dump())
+	second := newDatabaseOn(t, ownServer(t, quiet), "").restore(db.dump())
 	w.movedTo(second).sync()
 	second.exec("CREATE TABLE invoices (id serial PRIMARY KEY, code text NOT NULL, price int); INSERT INTO invoices VALUES (1, 'free', 9)")
 
-	third := databaseOn(t, ownServer(t, quiet)).restore(second.dump())
+	third := newDatabaseOn(t, ownServer(t, quiet), "").restore(second.dump())
 	third.requireRows("SELECT 'invoices'::regclass::oid", second.query("SELECT 'plans'::regclass::oid")...)
 	require.Equal(t, 1, w.movedTo(third).cleanup().Deleted)
 	third.requireRows("TABLE invoices", "(1,free,9)")

@@ -104,8 +104,10 @@ func TestWhatCannotBeWrittenSafelyIsRefusedByName(t *testing.T) {
 		w.table(name).refuses(postgres.ReasonUnsupportedTable, "public."+name+" "+is)
 	}
 	for _, name := range []string{"postgreswriter.claims", "PostgresWriter.Holders", "pg_class", "pg_catalog.pg_authid",
-		"information_schema.sql_parts"} {
-		w.table(name).refuses(postgres.ReasonNotAllowed, strings.ToLower(name), "no writer may touch")
+		"information_schema.sql_parts", "information_schema.sql_features"} {
+		for _, declared := range []string{"[{id: 2}]", "[]"} {
+			w.table(name).yaml(declared).refuses(postgres.ReasonNotAllowed, strings.ToLower(name), "no writer may touch")
+		}
 	}
 	require.Zero(t, w.writes)
 }

@@ -10,11 +10,6 @@ import (
 	"github.com/postgreswriter/postgres-writer-operator/internal/postgres"
 )
 
-const regionalPlansDDL = `CREATE TABLE plans (region text, id int, code text, PRIMARY KEY (region, id)) PARTITION BY LIST (region);
-	CREATE TABLE plans_eu (code text, id int NOT NULL, region text NOT NULL);
-	ALTER TABLE plans ATTACH PARTITION plans_eu FOR VALUES IN ('eu');
-	CREATE TABLE plans_us PARTITION OF plans FOR VALUES IN ('us');`
-
 func TestARecreatedWriterResumesWhatItDeclaresAndLeavesTheRest(t *testing.T) {
 	db := newDatabase(t, plansDDL+"INSERT INTO plans (code) VALUES ('adopted')")
 	require.Empty(t, db.abandonedRows(), "there is no ledger yet")
@@ -154,10 +149,18 @@ func TestAWriterKeepsItsRowsBetweenAPartitionAndItsRoot(t *testing.T) {
 }
 
 func TestRowsOfAnInheritingTableAreNotTheWriters(t *testing.T) {
-	db := newDatabase(t, plansDDL+"CREATE TABLE archive () INHERITS (plans); INSERT INTO archive VALUES (1, 'free', 9)")
-	w := db.plansWriter("plans", "[{code: free, price: 1}]")
-	w.sync()
-	w.yaml("[{code: free, price: 2}]").sync()
-	require.Equal(t, 1, w.cleanup().Deleted)
-	db.requireRows("TABLE plans", "(1,free,9)")
+	t.Parallel()
+	for _, by := range []struct {
+		key      []string
+		declared string
+	}{{nil, "id: 1, code: free"}, {[]string{"code"}, "code: free"}} {
+		for how, part := range partings {
+			db := newDatabase(t, plansDDL+"CREATE TABLE archive () INHERITS (plans); INSERT INTO archive VALUES (1, 'free', 9)")
+			w := db.writer("plans", "plans").key(by.key...)
+			require.Equal(t, 1, w.yaml("[{"+by.declared+", price: 1}]").sync().Inserted, by.declared)
+			require.Equal(t, 1, w.yaml("[{"+by.declared+", price: 2}]").sync().Updated, by.declared)
+			require.Equal(t, 1, part(w).Deleted, "%s of %s", how, by.declared)
+			db.requireRows("TABLE plans", "(1,free,9)")
+		}
+	}
 }

@@ -3,11 +3,14 @@ package postgres_test
 import (
 	"context"
 	"errors"
+	"fmt"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
 
 	"github.com/postgreswriter/postgres-writer-operator/internal/postgres"
+	"github.com/postgreswriter/postgres-writer-operator/internal/rows"
 )
 
 // rowVersions changes with any write to, or lock on, a row of plans or of the ledger.
@@ -30,8 +33,7 @@ func TestAPassWritesAllOrNothing(t *testing.T) {
 
 // The server is the test's own, since transaction ids are shared by all its databases.
 func TestAnIdlePassWritesNothing(t *testing.T) {
-	db := databaseOn(t, ownServer(t, map[string]string{"autovacuum": "off"}))
-	db.exec(plansDDL + "INSERT INTO plans (code) VALUES ('adopted')")
+	db := newDatabaseOn(t, ownServer(t, map[string]string{"autovacuum": "off"}), plansDDL+"INSERT INTO plans (code) VALUES ('adopted')")
 	w := db.plansWriter("plans", "[{code: adopted}, {code: free, price: 1}]").adopting(postgres.AdoptManage)
 	w.Output, w.AdvanceSequences = &postgres.Output{Columns: []string{"id"}}, true
 	w.sync()
@@ -55,23 +57,46 @@ func TestAnIdlePassWritesNothing(t *testing.T) {
 	require.Zero(t, counts(w.sync()))
 }
 
-func TestObservingPlansWithoutALedgerAndLeavesNone(t *testing.T) {
-	db := newDatabase(t, plansDDL+"INSERT INTO plans (code, price) VALUES ('free', 1)")
-	w := db.plansWriter("plans", "[{code: free, price: 2}, {code: pro}]").adopting(postgres.AdoptTakeOver)
-	w.Observe = true
-	outcome := w.sync()
-	require.Equal(t, [3]int{1, 1, 0}, counts(outcome))
-	require.False(t, outcome.Holding)
-	db.requireRows("SELECT FROM pg_namespace WHERE nspname = 'postgreswriter'")
+func TestObserveReportsThePlanAndWritesNothing(t *testing.T) {
+	t.Parallel()
+	db := newDatabase(t, "CREATE TABLE t (id serial PRIMARY KEY, code int, v text); INSERT INTO t (code, v) VALUES (1, 'old'), (2, 'x')")
+	const everything = "SELECT xmin, xmax, ctid, (SELECT last_value FROM t_id_seq) FROM t"
+	var csv strings.Builder
+	for code := range 30 {
+		fmt.Fprintf(&csv, "%d,x\n", code)
+	}
+	w := db.writer("t", "t").key("code").parse(rows.CSV, "code,v\n"+csv.String())
+	w.Observe, w.Output = true, &postgres.Output{Columns: []string{"id"}}
+	before := db.query(everything)
+	w.refuses(postgres.ReasonRowExists, "code=1")
+
+	w.Adoption = postgres.AdoptTakeOver
+	plan := w.sync()
+	require.Equal(t, [3]int{28, 1, 0}, counts(plan))
+	require.Len(t, plan.Changes, postgres.MaxChanges)
+	require.Equal(t, []postgres.Change{
+		{Action: postgres.ActionInsert, Key: "code=0", Columns: []string{"code", "v"}},
+		{Action: postgres.ActionUpdate, Key: "code=1", Columns: []string{"v"}},
+		{Action: postgres.ActionInsert, Key: "code=3", Columns: []string{"code", "v"}},
+	}, plan.Changes[:3])
+	require.Empty(t, plan.Output)
+	require.False(t, plan.Holding)
+	require.Zero(t, w.writes)
+	require.Equal(t, before, db.query(everything))
+	db.requireRows("SELECT nspname FROM pg_namespace WHERE nspname = 'postgreswriter'")
 
 	w.Observe = false
-	w.sync()
-	w.Observe = true
-	outcome = w.yaml("[{code: free}]").sync()
-	require.Equal(t, []postgres.Change{{Action: postgres.ActionDelete, Key: "code=pro", Columns: []string{}}}, outcome.Changes)
-	require.True(t, outcome.Holding)
+	require.Equal(t, plan.Changes, w.sync().Changes)
+	w.Observe, before = true, db.query(everything)
+	plan = w.parse(rows.CSV, "code,v\n"+strings.TrimSuffix(csv.String(), "29,x\n")).sync()
+	require.Equal(t, []postgres.Change{{Action: postgres.ActionDelete, Key: "code=29", Columns: []string{}}}, plan.Changes)
+	require.True(t, plan.Holding)
+	plan = w.yaml("[{code: 0}]").sync()
+	require.Equal(t, [3]int{0, 0, 29}, counts(plan))
+	require.Equal(t, postgres.ActionDelete, plan.Changes[19].Action)
 	require.Equal(t, 1, w.writes)
-	db.requireRows(storedCodes, "(free)", "(pro)")
+	require.Equal(t, before, db.query(everything))
+	db.requireRows("SELECT count(DISTINCT code), min(code), max(code) FROM t", "(30,0,29)")
 }
 
 func TestBeforeWriteComesBeforeEveryWriteAndCanStopIt(t *testing.T) {

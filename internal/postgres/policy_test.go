@@ -9,18 +9,6 @@ import (
 	"github.com/postgreswriter/postgres-writer-operator/internal/postgres"
 )
 
-var (
-	adoptionNames = map[postgres.Adoption]string{
-		postgres.AdoptNever: "Never", postgres.AdoptManage: "Manage", postgres.AdoptTakeOver: "TakeOver",
-	}
-	deletionNames = map[postgres.Deletion]string{postgres.Delete: "Delete", postgres.Cascade: "Cascade", postgres.Retain: "Retain"}
-	// partings are the two ways in which a writer parts with its rows.
-	partings = map[string]func(*writer) postgres.Outcome{
-		"prune":   func(w *writer) postgres.Outcome { return w.yaml("[]").sync() },
-		"cleanup": (*writer).cleanup,
-	}
-)
-
 func TestThePoliciesInForceDecideWhichRowsAreDeleted(t *testing.T) {
 	db := newDatabase(t, plansDDL)
 	for _, adoptedWith := range []postgres.Adoption{postgres.AdoptManage, postgres.AdoptTakeOver} {

@@ -15,19 +15,7 @@ import (
 
 	"github.com/postgreswriter/postgres-writer-operator/internal/postgres"
 	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/endpoint"
-	"github.com/postgreswriter/postgres-writer-operator/tests/sandbox"
 )
-
-const operatorSessions = `SELECT pid FROM pg_stat_activity
-	WHERE datname = current_database() AND application_name = 'postgres-writer-operator'`
-
-// requireDiscreet shows that a message gives away nothing from the connection's Secret.
-func requireDiscreet(tb testing.TB, failure postgres.Error, login sandbox.Database) {
-	tb.Helper()
-	for _, private := range []string{login.Host, strconv.Itoa(login.Port), login.User, login.Name, login.Password} {
-		require.NotContains(tb, failure.Message, private)
-	}
-}
 
 // eventuallyFails waits out the sessions and the verdict that the pool still has from better times.
 func (w *writer) eventuallyFails(wanted func(*postgres.Error) bool) *postgres.Error {
@@ -51,15 +39,11 @@ func (w *writer) eventuallySyncs() {
 	}, longWait, 20*time.Millisecond)
 }
 
-func (db *database) leaseOf(to endpoint.Endpoint, size int) *postgres.Lease {
+func (db *database) sharedLease(to endpoint.Endpoint, size int) *postgres.Lease {
 	db.tb.Helper()
-	for deadline := time.Now().Add(longWait); ; time.Sleep(time.Millisecond) {
-		lease, err := db.pools.Acquire(db.tb.Context(), "shared", to, size, postgres.Awaited)
-		if !errors.Is(err, postgres.ErrBusy) || time.Now().After(deadline) {
-			require.NoError(db.tb, err)
-			return lease
-		}
-	}
+	lease, err := db.lease("shared", to, size)
+	require.NoError(db.tb, err)
+	return lease
 }
 
 // peakSessions runs twelve busy writers on one connection, calling meanwhile before each count of its sessions.
@@ -125,7 +109,7 @@ func TestPoolSessionsAreBoundedAndClosed(t *testing.T) {
 func TestPoolLeasesOutliveRotationResizingAndClosing(t *testing.T) {
 	db := newDatabase(t, plansDDL)
 	to, other := endpointOf(t, db.login), endpointOf(t, server.AdminOf(db.login))
-	first, second := db.leaseOf(to, 2), db.leaseOf(to, 2)
+	first, second := db.sharedLease(to, 2), db.sharedLease(to, 2)
 	require.Contains(t, first.ServerVersion(), strconv.Itoa(server.Major))
 	for _, next := range []struct {
 		to   endpoint.Endpoint
@@ -136,7 +120,7 @@ func TestPoolLeasesOutliveRotationResizingAndClosing(t *testing.T) {
 	}
 	second.Release()
 	second.Release()
-	db.leaseOf(to, 2).Release()
+	db.sharedLease(to, 2).Release()
 
 	db.pools.Close("shared")
 	_, err := first.Sync(t.Context(), db.plansWriter("plans", "[{code: free}]").SyncRequest)
@@ -181,8 +165,7 @@ func TestPoolOfASilentServerTiesUpNoCaller(t *testing.T) {
 
 func TestPoolRecoversFromARestartOfTheServer(t *testing.T) {
 	pg := ownServer(t, nil)
-	db := databaseOn(t, pg)
-	db.exec(plansDDL)
+	db := newDatabaseOn(t, pg, plansDDL)
 	w := db.plansWriter("plans", "[{code: free}]")
 	w.sync()
 
@@ -211,7 +194,7 @@ func TestPoolReportsWhyItCannotLogIn(t *testing.T) {
 		{"REVOKE CONNECT ON DATABASE " + db.login.Name + " FROM PUBLIC, %s", postgres.ReasonPermissionDenied, "CONNECT"},
 	} {
 		w := db.plansWriter("plans", "[]")
-		w.login = db.limitedRole("plans")
+		w.login = db.newRole(mayWritePlans)
 		require.NoError(t, server.Admin.Exec(t.Context(), fmt.Sprintf(scenario.setup, w.login.User)))
 		failure := w.fails(scenario.reason, scenario.part)
 		require.True(t, failure.Unreachable)
@@ -253,4 +236,30 @@ func TestPoolLeavesAReadOnlyServerAsSoonAsThereIsAnother(t *testing.T) {
 	// Sessions that are open stay read-only, as those to a demoted primary do.
 	db.exec("ALTER DATABASE " + db.login.Name + " RESET default_transaction_read_only")
 	require.Equal(t, 1, w.sync().Deleted)
+}
+
+func TestASecondRoutinePassWaitsWhereAnEditDoesNot(t *testing.T) {
+	t.Parallel()
+	const size = 4
+	db := newDatabase(t, "")
+	to := endpointOf(t, db.login)
+	edit := db.sharedLease(to, size)
+	defer edit.Release()
+	routine, err := db.pools.Acquire(t.Context(), "shared", to, size, postgres.Routine)
+	require.NoError(t, err)
+	_, err = db.pools.Acquire(t.Context(), "shared", to, size, postgres.Routine)
+	require.ErrorIs(t, err, postgres.ErrQueued)
+	require.InDelta(t, 1, db.pools.Usage()["shared"].Routine, 0.01)
+	another, err := db.pools.Acquire(t.Context(), "shared", to, size, postgres.Awaited)
+	require.NoError(t, err)
+	defer another.Release()
+	defer db.sharedLease(to, size).Release()
+	_, err = db.pools.Acquire(t.Context(), "shared", to, size, postgres.Awaited)
+	require.ErrorIs(t, err, postgres.ErrBusy, "a routine pass counts against the pool")
+
+	routine.Release()
+	require.Zero(t, db.pools.Usage()["shared"].Routine)
+	routine, err = db.pools.Acquire(t.Context(), "shared", to, size, postgres.Routine)
+	require.NoError(t, err)
+	routine.Release()
 }

@@ -31,8 +31,6 @@ func raceOf(random *rand.Rand, spread time.Duration, runners ...func() error) []
 	return results
 }
 
-func (w *writer) syncPatiently() error { return whileLocked(w.trySync) }
-
 func TestOfTwoWritersRacingForARowOneGetsIt(t *testing.T) {
 	db, random := newDatabase(t, regionalPlansDDL), rand.New(rand.NewPCG(1, 1))
 	for round := range raceRounds {

@@ -84,7 +84,7 @@ func TestSequencesWithFewPrivileges(t *testing.T) {
 	db := newDatabase(t, "CREATE TABLE t (id bigserial PRIMARY KEY)")
 	const state = "SELECT last_value, is_called FROM t_id_seq"
 	w := db.writer("t", "t").yaml("[{id: 5}]")
-	w.login = db.grantedRole("GRANT SELECT, INSERT, UPDATE, DELETE ON t TO <role>")
+	w.login = db.newRole(mayKeepALedger, "GRANT SELECT, INSERT, UPDATE, DELETE ON t TO <role>")
 	require.Empty(t, w.sync().Notices, "what cannot be read is not reported")
 	w.AdvanceSequences = true
 	sequenceWarning(t, w.sync(), "GRANT")

@@ -53,17 +53,6 @@ func TestPartitionedTables(t *testing.T) {
 	db.requireRows("TABLE t", "(eu,z,)")
 }
 
-func TestRowsOfInheritingTablesAreLeftAlone(t *testing.T) {
-	t.Parallel()
-	db := newDatabase(t,
-		"CREATE TABLE t (id int PRIMARY KEY, v text); CREATE TABLE heir () INHERITS (t); INSERT INTO heir VALUES (1, 'theirs')")
-	w := db.writer("t", "t")
-	require.Equal(t, 1, w.yaml("[{id: 1, v: a}]").sync().Inserted)
-	require.Equal(t, 1, w.yaml("[{id: 1, v: b}]").sync().Updated)
-	require.Equal(t, 1, w.yaml("[]").sync().Deleted)
-	db.requireRows("TABLE t", "(1,theirs)")
-}
-
 func TestRowsThatReferToEachOtherMayComeInAnyOrderAndShape(t *testing.T) {
 	t.Parallel()
 	db := newDatabase(t,
@@ -147,7 +136,8 @@ func TestRowSecurityIsNeverASilentNoOp(t *testing.T) {
 	t.Parallel()
 	db := newDatabase(t, `CREATE SCHEMA "user"; CREATE TABLE "user"."order" (id int PRIMARY KEY, v text)`)
 	w := db.writer("t", "user.order").yaml("[{id: 1, v: a}]")
-	w.login = db.grantedRole(`GRANT USAGE ON SCHEMA "user" TO <role>; GRANT SELECT, INSERT, UPDATE, DELETE ON "user"."order" TO <role>`)
+	w.login = db.newRole(mayKeepALedger, `GRANT USAGE ON SCHEMA "user" TO <role>`,
+		`GRANT SELECT, INSERT, UPDATE, DELETE ON "user"."order" TO <role>`)
 	w.sync()
 	w.yaml("[{id: 1, v: b}]")
 
@@ -159,8 +149,7 @@ func TestRowSecurityIsNeverASilentNoOp(t *testing.T) {
 		w.refuses(postgres.ReasonPermissionDenied, "row security")
 		db.exec(`DROP POLICY p ON "user"."order"`)
 	}
-	_, err := w.tryCleanup()
-	_ = requireFailure(t, err, postgres.ReasonPermissionDenied, "row security")
+	w.cleanupFails(postgres.ReasonPermissionDenied, "row security")
 
 	db.followAdvice(refusal.Message, w.login)
 	require.Equal(t, 1, w.sync().Updated)
@@ -168,6 +157,14 @@ func TestRowSecurityIsNeverASilentNoOp(t *testing.T) {
 	w.yaml("[]").refuses(postgres.ReasonPermissionDenied, "BYPASSRLS")
 	db.asSuperuser("ALTER ROLE " + w.login.User + " BYPASSRLS")
 	require.Equal(t, 1, w.sync().Deleted)
+
+	// Forced on the table's owner, it stops a cleanup too, and the claim stays on record.
+	db = newDatabase(t, plansDDL)
+	owner := db.plansWriter("plans", "[{code: free}]")
+	owner.sync()
+	db.exec("ALTER TABLE plans ENABLE ROW LEVEL SECURITY, FORCE ROW LEVEL SECURITY")
+	owner.cleanupFails(postgres.ReasonPermissionDenied, "row security")
+	require.Equal(t, plansLeftBy("plans", 1), db.abandonedRows())
 }
 
 func TestRowSecurityThatBindsTheOwnerOrHidesAParentIsNamed(t *testing.T) {

@@ -57,10 +57,8 @@ func TestALargeFirstWriteKeepsRivalsOutWhileItIsConfirmed(t *testing.T) {
 	large := db.largeWriter()
 	var rival <-chan error
 	large.BeforeWrite = func(context.Context, bool) error {
-		done := make(chan error, 1)
-		go func() { done <- db.plansWriter("rival", "[{code: c7}]").syncPatiently() }()
+		rival = db.plansWriter("rival", "[{code: c7}]").syncInBackground()
 		db.waitUntil(blockedOperator)
-		rival = done
 		return nil
 	}
 	require.Equal(t, 2000, large.sync().Inserted)
@@ -99,15 +97,15 @@ func TestALargeFirstWriteWithABadValueDrawsNoIDAndSaysWhatARetryWould(t *testing
 	db := newDatabase(t, plansDDL+`CREATE DOMAIN required AS int NOT NULL;
 		CREATE TABLE codes (id serial, code int PRIMARY KEY, doc jsonb, rank int, size required DEFAULT 1)`)
 	db.plansWriter("first", "[{code: first}]").sync()
-	for _, fields := range [][2]string{{"doc: '1'", "doc: '{'"}, {"doc: ~", "rank: x"}, {"rank: 1", "rank: x, size: 1"}, {"size: 1", "size: ~"}} {
+	for _, fields := range [][2]string{
+		{"doc: '1'", "doc: '{'"}, {"doc: ~", "rank: x"}, {"rank: 1", "rank: x, size: 1"}, {"size: 1", "size: ~"},
+	} {
 		var declared strings.Builder
 		for n := range 1000 {
 			fmt.Fprintf(&declared, "- {code: %d, %s}\n", n, fields[0])
 		}
 		large := db.writer("large", "codes").yaml(declared.String() + "- {code: 1000, " + fields[1] + "}")
-		first := large.fails(postgres.ReasonInvalidValue, "row 1001")
-		large.Retrying = true
-		require.Equal(t, first, large.fails(postgres.ReasonInvalidValue))
+		large.refuses(postgres.ReasonInvalidValue, "row 1001")
 		db.requireRows("SELECT is_called FROM codes_id_seq", "(f)")
 	}
 }
@@ -197,30 +195,4 @@ func TestASessionPreparesNoMoreStatementsForMoreTablesAndSeesTheirChanges(t *tes
 	w.oneRow("id", "1", "note", "abc").fails(postgres.ReasonInvalidValue, "too long")
 	db.exec("ALTER TABLE t11 ALTER note TYPE text")
 	require.Equal(t, 1, w.sync().Updated)
-}
-
-func TestASecondRoutinePassWaitsWhereAnEditDoesNot(t *testing.T) {
-	t.Parallel()
-	const size = 4
-	db := newDatabase(t, "")
-	to := endpointOf(t, db.login)
-	edit := db.leaseOf(to, size)
-	defer edit.Release()
-	routine, err := db.pools.Acquire(t.Context(), "shared", to, size, postgres.Routine)
-	require.NoError(t, err)
-	_, err = db.pools.Acquire(t.Context(), "shared", to, size, postgres.Routine)
-	require.ErrorIs(t, err, postgres.ErrQueued)
-	require.InDelta(t, 1, db.pools.Usage()["shared"].Routine, 0.01)
-	another, err := db.pools.Acquire(t.Context(), "shared", to, size, postgres.Awaited)
-	require.NoError(t, err)
-	defer another.Release()
-	defer db.leaseOf(to, size).Release()
-	_, err = db.pools.Acquire(t.Context(), "shared", to, size, postgres.Awaited)
-	require.ErrorIs(t, err, postgres.ErrBusy, "a routine pass counts against the pool")
-
-	routine.Release()
-	require.Zero(t, db.pools.Usage()["shared"].Routine)
-	routine, err = db.pools.Acquire(t.Context(), "shared", to, size, postgres.Routine)
-	require.NoError(t, err)
-	routine.Release()
 }

@@ -43,5 +43,5 @@ func TestRowsAreInsertedUpdatedRepairedPrunedAndCleanedUp(t *testing.T) {
 
 	require.Equal(t, 1, w.cleanup().Deleted)
 	db.requireRows(stored, "(1,theirs,,,,)")
-	db.requireRows("SELECT id FROM postgreswriter.targets UNION ALL SELECT id FROM postgreswriter.holders")
+	db.requireEmptyLedger()
 }

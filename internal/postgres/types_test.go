@@ -133,6 +133,12 @@ func TestTheApplicationsOwnFunctionsAndTypesDoNotStandInForBuiltInOnes(t *testin
 	t.Parallel()
 	db := newDatabase(t, `CREATE TABLE name (id serial PRIMARY KEY, d text); CREATE TABLE "text" (); CREATE TABLE d (); CREATE TABLE "json" ();
 		ALTER ROLE CURRENT_USER SET search_path = public, pg_catalog`)
+	for _, function := range []string{
+		"quote_ident(text) RETURNS text", `"left"(text, int) RETURNS text`, "to_json(anyelement) RETURNS json",
+		"format_type(oid, int) RETURNS text", "unnest(anyarray) RETURNS SETOF anyelement",
+	} {
+		db.exec("CREATE FUNCTION public." + function + " LANGUAGE plpgsql AS $$ BEGIN RAISE 'not the built-in function'; END $$")
+	}
 	w := db.writer("names", "name").yaml("[{id: 1, d: x}]")
 	w.Output = &postgres.Output{Columns: []string{"d"}}
 	require.Equal(t, "x", w.sync().Output[0][0].Text)

@@ -1,0 +1,210 @@
+package postgres_test
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"os"
+	"os/exec"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/postgreswriter/postgres-writer-operator/internal/postgres"
+	"github.com/postgreswriter/postgres-writer-operator/tests/sandbox"
+)
+
+var server *sandbox.Postgres
+
+func TestMain(m *testing.M) {
+	var err error
+	if server, err = sandbox.StartPostgres(context.Background(), sandbox.PostgresOptions{}); err != nil {
+		fmt.Fprintln(os.Stderr, err)
+		os.Exit(1)
+	}
+	code := m.Run()
+	if err := server.Close(); err != nil {
+		fmt.Fprintln(os.Stderr, err)
+		code = 1
+	}
+	os.Exit(code)
+}
+
+func ownServer(tb testing.TB, settings map[string]string) *sandbox.Postgres {
+	tb.Helper()
+	pg, err := sandbox.StartPostgres(tb.Context(), sandbox.PostgresOptions{Settings: settings})
+	require.NoError(tb, err)
+	tb.Cleanup(func() { assert.NoError(tb, pg.Close()) })
+	return pg
+}
+
+const (
+	plansDDL    = "CREATE TABLE plans (id serial PRIMARY KEY, code text NOT NULL, price int);"
+	storedCodes = "SELECT code FROM plans ORDER BY code"
+	// heldRows lists the ledger's claims as (owner,table,origin).
+	heldRows = `SELECT h.name, g.table_name, c.origin FROM postgreswriter.claims c JOIN postgreswriter.holders h ON h.id = c.holder_id
+		JOIN postgreswriter.targets g ON g.id = c.target_id ORDER BY 1, 2, 3`
+	// longWait only ends a test that would otherwise hang.
+	longWait = 2 * time.Minute
+)
+
+const regionalPlansDDL = `CREATE TABLE plans (region text, id int, code text, PRIMARY KEY (region, id)) PARTITION BY LIST (region);
+	CREATE TABLE plans_eu (code text, id int NOT NULL, region text NOT NULL);
+	ALTER TABLE plans ATTACH PARTITION plans_eu FOR VALUES IN ('eu');
+	CREATE TABLE plans_us PARTITION OF plans FOR VALUES IN ('us');`
+
+const freeInEU = "[{region: eu, id: 1, code: free}]"
+
+const operatorSessions = `SELECT pid FROM pg_stat_activity
+	WHERE datname = current_database() AND application_name = 'postgres-writer-operator'`
+
+// blockedOperator has a row while a pass waits for a lock.
+const blockedOperator = operatorSessions + " AND wait_event_type = 'Lock'"
+
+// database is a fresh database, seen as the application that owns it.
+type database struct {
+	tb    testing.TB
+	login sandbox.Database
+	app   *pgx.Conn
+	pools postgres.Pools
+	// gone holds the UIDs of writers that were removed without a cleanup.
+	gone sync.Map
+}
+
+func newDatabase(tb testing.TB, ddl string) *database {
+	tb.Helper()
+	return newDatabaseOn(tb, server, ddl)
+}
+
+func newDatabaseOn(tb testing.TB, pg *sandbox.Postgres, ddl string) *database {
+	tb.Helper()
+	login, err := pg.NewDatabase(tb.Context())
+	require.NoError(tb, err)
+	db := openDatabase(tb, login)
+	db.exec(ddl)
+	return db
+}
+
+func openDatabase(tb testing.TB, login sandbox.Database) *database {
+	tb.Helper()
+	app, err := login.Connect(tb.Context())
+	require.NoError(tb, err)
+	db := &database{tb: tb, login: login, app: app}
+	tb.Cleanup(func() {
+		db.pools.CloseAll()
+		_ = app.Close(context.Background())
+	})
+	db.exec("SET TimeZone = 'UTC'")
+	return db
+}
+
+func (db *database) exec(sql string, args ...any) {
+	db.tb.Helper()
+	_, err := db.app.Exec(db.tb.Context(), sql, args...)
+	require.NoError(db.tb, err)
+}
+
+func (db *database) asSuperuser(sql string) {
+	db.tb.Helper()
+	require.NoError(db.tb, server.AdminOf(db.login).Exec(db.tb.Context(), sql))
+}
+
+// query returns each row as PostgreSQL prints a record, such as (1,free).
+func (db *database) query(sql string) []string {
+	db.tb.Helper()
+	result, err := db.app.Query(db.tb.Context(), "SELECT q::text FROM ("+sql+") AS q", pgx.QueryExecModeExec)
+	require.NoError(db.tb, err)
+	lines, err := pgx.CollectRows(result, pgx.RowTo[string])
+	require.NoError(db.tb, err)
+	return lines
+}
+
+// texts returns a query's one column, without the quoting of a record.
+func (db *database) texts(sql string) []string {
+	db.tb.Helper()
+	result, err := db.app.Query(db.tb.Context(), sql, pgx.QueryExecModeExec)
+	require.NoError(db.tb, err)
+	texts, err := pgx.CollectRows(result, pgx.RowTo[string])
+	require.NoError(db.tb, err)
+	return texts
+}
+
+func (db *database) requireRows(sql string, want ...string) {
+	db.tb.Helper()
+	require.Equal(db.tb, append([]string{}, want...), db.query(sql))
+}
+
+func (db *database) requireEmptyLedger() {
+	db.tb.Helper()
+	db.requireRows(`SELECT 'target' FROM postgreswriter.targets UNION ALL SELECT 'holder' FROM postgreswriter.holders
+		UNION ALL SELECT 'claim' FROM postgreswriter.claims`)
+}
+
+// begin opens a transaction of the application's, in a session of its own, and runs sql in it.
+func (db *database) begin(sql string) pgx.Tx {
+	db.tb.Helper()
+	conn, err := db.login.Connect(db.tb.Context())
+	require.NoError(db.tb, err)
+	db.tb.Cleanup(func() { _ = conn.Close(context.Background()) })
+	tx, err := conn.Begin(db.tb.Context())
+	require.NoError(db.tb, err)
+	_, err = tx.Exec(db.tb.Context(), sql)
+	require.NoError(db.tb, err)
+	return tx
+}
+
+// waitUntil polls for a query to return a row.
+func (db *database) waitUntil(sql string) {
+	db.tb.Helper()
+	for deadline := time.Now().Add(longWait); len(db.query(sql)) == 0; time.Sleep(5 * time.Millisecond) {
+		require.True(db.tb, time.Now().Before(deadline), "still no row from %s", sql)
+	}
+}
+
+const (
+	mayKeepALedger = "GRANT CREATE ON DATABASE <database> TO <role>"
+	mayWritePlans  = "GRANT SELECT, INSERT, UPDATE, DELETE ON plans TO <role>; GRANT USAGE ON plans_id_seq TO <role>"
+)
+
+// newRole is a role with the grants and nothing else. In them, <role> and <database> stand for the names.
+func (db *database) newRole(grants ...string) sandbox.Database {
+	db.tb.Helper()
+	login, err := server.NewRole(db.tb.Context(), db.login)
+	require.NoError(db.tb, err)
+	db.exec(strings.NewReplacer("<role>", login.User, "<database>", login.Name).Replace(strings.Join(grants, "; ")))
+	return login
+}
+
+// followAdvice runs the SQL that ends a message.
+func (db *database) followAdvice(message string, role sandbox.Database) {
+	db.tb.Helper()
+	_, sql, found := strings.Cut(message, "run: ")
+	require.True(db.tb, found, message)
+	db.exec(strings.ReplaceAll(sql, "<role>", role.User))
+}
+
+func (db *database) runClient(program string, input []byte, args ...string) []byte {
+	db.tb.Helper()
+	cmd := exec.CommandContext(db.tb.Context(), server.Program(program), args...)
+	var complaints bytes.Buffer
+	cmd.Env, cmd.Stdin, cmd.Stderr = append(sandbox.ClientEnv(), db.login.Env()...), bytes.NewReader(input), &complaints
+	output, err := cmd.Output()
+	require.NoError(db.tb, err, complaints.String())
+	return output
+}
+
+func (db *database) dump() []byte {
+	db.tb.Helper()
+	return db.runClient("pg_dump", nil, "--format=custom")
+}
+
+func (db *database) restore(dump []byte, options ...string) *database {
+	db.tb.Helper()
+	db.runClient("pg_restore", dump, append(options, "--no-owner", "--single-transaction", "--dbname", db.login.Name)...)
+	return db
+}

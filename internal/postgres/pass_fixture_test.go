@@ -1,0 +1,185 @@
+package postgres_test
+
+import (
+	"errors"
+	"slices"
+	"strconv"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/postgreswriter/postgres-writer-operator/internal/postgres"
+	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/endpoint"
+	"github.com/postgreswriter/postgres-writer-operator/tests/sandbox"
+)
+
+func endpointOf(tb testing.TB, login sandbox.Database) endpoint.Endpoint {
+	tb.Helper()
+	to, err := endpoint.Resolve(endpoint.Source{Secret: map[string][]byte{
+		"host": []byte(login.Host), "port": []byte(strconv.Itoa(login.Port)), "dbname": []byte(login.Name),
+		"user": []byte(login.User), "password": []byte(login.Password), "sslmode": []byte(login.SSLMode),
+	}})
+	require.NoError(tb, err)
+	return to
+}
+
+// lease waits for a session of the named pool while that is busy.
+func (db *database) lease(pool string, to endpoint.Endpoint, size int) (*postgres.Lease, error) {
+	for deadline := time.Now().Add(longWait); ; time.Sleep(time.Millisecond) {
+		lease, err := db.pools.Acquire(db.tb.Context(), pool, to, size, postgres.Awaited)
+		if !errors.Is(err, postgres.ErrBusy) || time.Now().After(deadline) {
+			return lease, err
+		}
+	}
+}
+
+// leaseAs gives each role a pool of its own.
+func (db *database) leaseAs(login sandbox.Database) (*postgres.Lease, error) {
+	return db.lease(login.User, endpointOf(db.tb, login), 8)
+}
+
+func (w *writer) trySync() (postgres.Outcome, error) {
+	lease, err := w.db.leaseAs(w.login)
+	if err != nil {
+		return postgres.Outcome{}, err
+	}
+	defer lease.Release()
+	outcome, err := lease.Sync(w.db.tb.Context(), w.SyncRequest)
+	if err == nil {
+		w.Rewrites = outcome.Rewrites
+	}
+	return outcome, err
+}
+
+func (w *writer) tryCleanup() (postgres.Outcome, error) {
+	lease, err := w.db.leaseAs(w.login)
+	if err != nil {
+		return postgres.Outcome{}, err
+	}
+	defer lease.Release()
+	return lease.Cleanup(w.db.tb.Context(), w.Terms)
+}
+
+// sync runs a pass that must succeed, and shows that the next one has nothing to write.
+func (w *writer) sync() postgres.Outcome {
+	w.db.tb.Helper()
+	outcome, err := w.trySync()
+	require.NoError(w.db.tb, err)
+	writes := w.writes
+	_, err = w.trySync()
+	require.NoError(w.db.tb, err)
+	require.Equal(w.db.tb, writes, w.writes, "the second pass wanted to write")
+	return outcome
+}
+
+func (w *writer) cleanup() postgres.Outcome {
+	w.db.tb.Helper()
+	outcome, err := w.tryCleanup()
+	require.NoError(w.db.tb, err)
+	return outcome
+}
+
+// partings are the two ways in which a writer parts with its rows.
+var partings = map[string]func(*writer) postgres.Outcome{
+	"prune":   func(w *writer) postgres.Outcome { return w.yaml("[]").sync() },
+	"cleanup": (*writer).cleanup,
+}
+
+// fails runs a pass that must fail for the reason, with a message that has all the parts.
+func (w *writer) fails(reason postgres.Reason, parts ...string) postgres.Error {
+	w.db.tb.Helper()
+	_, err := w.trySync()
+	return requireFailure(w.db.tb, err, reason, parts...)
+}
+
+// refuses is fails, and shows that a retry says the same.
+func (w *writer) refuses(reason postgres.Reason, parts ...string) postgres.Error {
+	w.db.tb.Helper()
+	failure := w.fails(reason, parts...)
+	w.requireSameOnRetry(failure, w.trySync)
+	return failure
+}
+
+// cleanupFails is refuses for a cleanup. One that waited for a lock in vain is not repeated.
+func (w *writer) cleanupFails(reason postgres.Reason, parts ...string) {
+	w.db.tb.Helper()
+	_, err := w.tryCleanup()
+	failure := requireFailure(w.db.tb, err, reason, parts...)
+	if reason != postgres.ReasonTableLocked {
+		w.requireSameOnRetry(failure, w.tryCleanup)
+	}
+}
+
+// requireSameOnRetry repeats a failed pass as the controller does, which makes it careful from the start, not hasty.
+func (w *writer) requireSameOnRetry(first postgres.Error, pass func() (postgres.Outcome, error)) {
+	w.db.tb.Helper()
+	was := w.Retrying
+	w.Retrying = true
+	_, err := pass()
+	w.Retrying = was
+	require.Equal(w.db.tb, first, requireFailure(w.db.tb, err, first.Reason), "the retry failed differently")
+}
+
+// whileLocked retries a pass for as long as it meets a lock, as the controller does.
+func whileLocked(pass func() (postgres.Outcome, error)) error {
+	for {
+		if _, err := pass(); reasonOf(err) != postgres.ReasonTableLocked {
+			return err
+		}
+	}
+}
+
+func (w *writer) syncPatiently() error { return whileLocked(w.trySync) }
+
+func (w *writer) syncInBackground() <-chan error {
+	done := make(chan error, 1)
+	go func() { done <- w.syncPatiently() }()
+	return done
+}
+
+// abandonedRows is the connection's listing, when only the given writers exist.
+func (db *database) abandonedRows(living ...*writer) []postgres.Abandoned {
+	db.tb.Helper()
+	lease, err := db.leaseAs(db.login)
+	require.NoError(db.tb, err)
+	defer lease.Release()
+	found, err := lease.Abandoned(db.tb.Context(), "here", func(o postgres.Owner) bool {
+		return slices.ContainsFunc(living, func(w *writer) bool { return w.Owner == o })
+	})
+	require.NoError(db.tb, err)
+	return found
+}
+
+func plansLeftBy(name string, rows int) []postgres.Abandoned {
+	return []postgres.Abandoned{{Owner: postgres.Owner{Cluster: "here", Namespace: "default", Name: name}, Table: "public.plans", Rows: rows}}
+}
+
+func requireFailure(tb testing.TB, err error, reason postgres.Reason, parts ...string) postgres.Error {
+	tb.Helper()
+	var failure *postgres.Error
+	require.ErrorAs(tb, err, &failure)
+	require.Equal(tb, reason, failure.Reason, failure.Message)
+	for _, part := range parts {
+		require.Contains(tb, failure.Message, part)
+	}
+	return *failure
+}
+
+// requireDiscreet shows that a message gives away nothing from the connection's Secret.
+func requireDiscreet(tb testing.TB, failure postgres.Error, login sandbox.Database) {
+	tb.Helper()
+	for _, private := range []string{login.Host, strconv.Itoa(login.Port), login.User, login.Name, login.Password} {
+		require.NotContains(tb, failure.Message, private)
+	}
+}
+
+func reasonOf(err error) postgres.Reason {
+	if failure, ok := err.(*postgres.Error); ok { //nolint:errorlint // The package does not wrap its failures.
+		return failure.Reason
+	}
+	return ""
+}
+
+// counts is an outcome's inserts, updates and deletes.
+func counts(o postgres.Outcome) [3]int { return [3]int{o.Inserted, o.Updated, o.Deleted} }

@@ -152,9 +152,10 @@ func createLedger(s *session) error {
 }
 
 // ledgerPresence selects whether the schema and any of the ledger exist. It needs no privilege on either.
-const ledgerPresence = `EXISTS (SELECT FROM pg_catalog.pg_namespace WHERE nspname = '` + ledgerSchema + `'),
-	EXISTS (SELECT FROM pg_catalog.pg_class c JOIN pg_catalog.pg_namespace n ON n.oid = c.relnamespace
-		WHERE n.nspname = '` + ledgerSchema + `' AND c.relname IN ('format', 'targets', 'holders', 'claims'))`
+const ledgerPresence = `EXISTS (SELECT FROM pg_catalog.pg_namespace WHERE nspname OPERATOR(pg_catalog.=) '` + ledgerSchema + `'),
+	EXISTS (SELECT FROM pg_catalog.pg_class c JOIN pg_catalog.pg_namespace n ON n.oid OPERATOR(pg_catalog.=) c.relnamespace
+		WHERE n.nspname OPERATOR(pg_catalog.=) '` + ledgerSchema + `'
+			AND c.relname OPERATOR(pg_catalog.=) ANY ('{format,targets,holders,claims}'))`
 
 func creationStatements(s *session) []string {
 	statements := strings.Split(strings.TrimSpace(ledgerDDL), "\n")

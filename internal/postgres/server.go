@@ -4,6 +4,7 @@ import (
 	"context"
 	"database/sql"
 	"errors"
+	"strings"
 	"sync"
 	"time"
 
@@ -145,7 +146,8 @@ func (s *server) askVersion(ctx context.Context) (version string, err error) {
 	defer s.seat.leave()
 	ctx, cancel := context.WithTimeout(ctx, connectTimeout)
 	defer cancel()
-	err = s.db.WithContext(ctx).Raw("SELECT split_part(current_setting('server_version'), ' ', 1)").Row().Scan(&version)
+	err = s.db.WithContext(ctx).Raw("SHOW server_version").Row().Scan(&version)
+	version, _, _ = strings.Cut(version, " ")
 	return version, classify(err)
 }
 

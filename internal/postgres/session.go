@@ -48,17 +48,18 @@ type sessionOptions struct {
 }
 
 // openingQuery pins every setting that changes how a value is read or printed. The settings are local to the
-// transaction, so they work behind a transaction pooler. Left out of the search path, pg_catalog is searched first.
+// transaction, so they work behind a transaction pooler. Left out of the search path, pg_catalog is searched first;
+// this query is read before that, and so names it everywhere.
 const openingQuery = `
-SELECT (SELECT count(pg_catalog.set_config(name, value, true)) FROM (VALUES
+SELECT (SELECT pg_catalog.count(pg_catalog.set_config(name, value, true)) FROM (VALUES
 		('TimeZone', 'UTC'), ('DateStyle', 'ISO, MDY'), ('IntervalStyle', 'postgres'), ('extra_float_digits', '3'),
 		('bytea_output', 'hex'), ('xmloption', 'content'), ('array_nulls', 'on'), ('row_security', 'on'), ('jit', 'off'),
 		('timezone_abbreviations', 'Default'),
-		('search_path', pg_catalog.regexp_replace(current_setting('search_path'), ', *"?pg_catalog"? *(?=,|$)', '')),
+		('search_path', pg_catalog.regexp_replace(pg_catalog.current_setting('search_path'), ', *"?pg_catalog"? *(?=,|$)', '')),
 		('lock_timeout', $1), ('statement_timeout', $2), ('idle_in_transaction_session_timeout', $3)) AS s(name, value)
-		WHERE current_setting(name) <> value),
-	current_setting('transaction_read_only')::bool, current_setting('track_counts')::bool,
-	pg_catalog.pg_backend_pid(), quote_ident(current_user)::regrole::oid::int8,
+		WHERE pg_catalog.current_setting(name) OPERATOR(pg_catalog.<>) value),
+	pg_catalog.current_setting('transaction_read_only')::boolean, pg_catalog.current_setting('track_counts')::boolean,
+	pg_catalog.pg_backend_pid(), pg_catalog.quote_ident(current_user)::pg_catalog.regrole::bigint,
 	pg_catalog.has_function_privilege('public', 'pg_catalog.pg_control_system()', 'EXECUTE'),
 	` + ledgerPresence
 

@@ -132,13 +132,18 @@ func TestChangedDefaultsOfTheRoleChangeNothing(t *testing.T) {
 func TestTheApplicationsOwnFunctionsAndTypesDoNotStandInForBuiltInOnes(t *testing.T) {
 	t.Parallel()
 	db := newDatabase(t, `CREATE TABLE name (id serial PRIMARY KEY, d text); CREATE TABLE "text" (); CREATE TABLE d (); CREATE TABLE "json" ();
+		CREATE TABLE bool (); CREATE TABLE regrole (); CREATE TABLE int8 ();
 		ALTER ROLE CURRENT_USER SET search_path = public, pg_catalog`)
 	for _, function := range []string{
 		"quote_ident(text) RETURNS text", `"left"(text, int) RETURNS text`, "to_json(anyelement) RETURNS json",
-		"format_type(oid, int) RETURNS text", "unnest(anyarray) RETURNS SETOF anyelement",
+		"format_type(oid, int) RETURNS text", "unnest(anyarray) RETURNS SETOF anyelement", "current_setting(text) RETURNS text",
+		"split_part(text, text, int) RETURNS text", "count(text) RETURNS bigint",
+		"texts(text, text) RETURNS boolean", "names(pg_catalog.name, pg_catalog.name) RETURNS boolean",
 	} {
 		db.exec("CREATE FUNCTION public." + function + " LANGUAGE plpgsql AS $$ BEGIN RAISE 'not the built-in function'; END $$")
 	}
+	db.exec(`CREATE OPERATOR public.<> (FUNCTION = texts, LEFTARG = text, RIGHTARG = text);
+		CREATE OPERATOR public.= (FUNCTION = names, LEFTARG = name, RIGHTARG = name)`)
 	w := db.writer("names", "name").yaml("[{id: 1, d: x}]")
 	w.Output = &postgres.Output{Columns: []string{"d"}}
 	require.Equal(t, "x", w.sync().Output[0][0].Text)

@@ -3,10 +3,24 @@ package postgres
 import (
 	"context"
 	"slices"
+	"sync"
 )
 
 // manyRows is where a pass's time goes to its rows rather than to its round trips.
 const manyRows = 1000
+
+// bindMeanwhile starts on a large declaration while the caller reads its claims, which takes about as long.
+func bindMeanwhile(t *table, d Declaration) func() (*binding, error) {
+	bound := sync.OnceValues(func() (*binding, error) { return bind(t, d) })
+	if t != nil && d.Document != nil && len(d.Document.Rows) >= manyRows {
+		go func() {
+			// A panic comes again in the caller, where it ends the pass and not the operator.
+			defer func() { _ = recover() }()
+			_, _ = bound()
+		}()
+	}
+	return bound
+}
 
 // firstPlan plans all the rows, and spares a large declaration what work it can.
 func (p *pass) firstPlan(ctx context.Context) (*plan, error) {
@@ -24,18 +38,32 @@ func (p *pass) firstPlan(ctx context.Context) (*plan, error) {
 	if err := p.takeTableTurn(); err != nil {
 		return nil, err
 	}
+	var err error
 	if p.insertParsesAllFirst() {
-		if err := p.scan(raw("SELECT NOT EXISTS (SELECT FROM "+p.table.only()+")"), &p.seeding); err != nil {
+		if p.allNew, err = p.noneStored(); err != nil {
 			return nil, err
 		}
 	}
 	plan, err := p.plan(ctx, p.rows)
-	if p.seeding && is[*Error](err) {
+	if p.allNew && is[*Error](err) {
 		// A retry would come upon a bad value first, and must not say something else.
 		return nil, errHasty
 	}
-	p.seeding = false
+	p.allNew = false
 	return plan, err
+}
+
+// noneStored looks for the rows by their keys alone, which is quicker than a comparison, and not at all in an empty table.
+func (p *pass) noneStored() (none bool, err error) {
+	if err := p.scan(raw("SELECT NOT EXISTS (SELECT FROM "+p.table.only()+")"), &none); err != nil || none {
+		return none, err
+	}
+	none = true
+	err = matcher{table: p.table, key: p.key}.each(p.session, p.rows, func(int, *storedRow) error {
+		none = false
+		return nil
+	})
+	return none, err
 }
 
 // insertParsesAllFirst says that the insert would refuse a bad value before it draws from a sequence, as a match does.

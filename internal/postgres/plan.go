@@ -102,7 +102,7 @@ func (p *pass) matchRows(steps []*step, compare bool) ([]*storedRow, error) {
 }
 
 func (p *pass) findStored(steps []*step) error {
-	if p.seeding {
+	if p.allNew {
 		return nil
 	}
 	found, err := p.matchRows(steps, true)

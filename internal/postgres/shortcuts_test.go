@@ -66,7 +66,7 @@ func TestALargeFirstWriteKeepsRivalsOutWhileItIsConfirmed(t *testing.T) {
 	db.requireRows("SELECT count(*) FROM plans", "(2001)")
 }
 
-func TestALargeFirstWriteIntoAnEmptyTableStillNamesTheRowAtFault(t *testing.T) {
+func TestALargeFirstWriteStillNamesTheRowAtFault(t *testing.T) {
 	t.Parallel()
 	db := newDatabase(t, plansDDL+`CREATE TABLE codes (id serial, code int PRIMARY KEY, price int CHECK (price >= 0), note varchar(2))`)
 	db.plansWriter("first", "[{code: first}]").sync()
@@ -87,9 +87,12 @@ func TestALargeFirstWriteIntoAnEmptyTableStillNamesTheRowAtFault(t *testing.T) {
 
 	db.exec("INSERT INTO codes (code) VALUES (1999)")
 	large.parse(rows.CSV, csv).fails(postgres.ReasonRowExists, "code=1999")
-	db.exec("DELETE FROM codes")
-	require.Equal(t, 2000, large.sync().Inserted)
+	db.exec("UPDATE codes SET code = -1")
+	large.parse(rows.CSV, csv+"\n2000,x,ok").fails(postgres.ReasonInvalidValue, "row 2001", "column price")
+	large.parse(rows.CSV, csv+"\nx,1,ok").fails(postgres.ReasonInvalidValue, "row 2001", "column code")
+	require.Equal(t, 2000, large.parse(rows.CSV, csv).sync().Inserted)
 	require.Equal(t, 2000, large.cleanup().Deleted)
+	db.requireRows("SELECT code FROM codes", "(-1)")
 }
 
 func TestALargeFirstWriteWithABadValueDrawsNoIDAndSaysWhatARetryWould(t *testing.T) {

@@ -42,8 +42,8 @@ type pass struct {
 	holdings *holdings
 	view     view
 	hasTurn  bool
-	// seeding says that the table is known to be empty, so that no row need be looked for.
-	seeding   bool
+	// allNew says that none of the rows is stored, so that they need not be compared.
+	allNew    bool
 	rewrites  Rewrites
 	sequences []*sequence
 	outcome   Outcome
@@ -85,6 +85,7 @@ func (p *pass) open(s *session) (err error) {
 	if tableErr != nil && !is[*Error](tableErr) {
 		return tableErr
 	}
+	bound := bindMeanwhile(t, p.request.Declaration)
 	if p.ledger, err = openLedger(s); err != nil {
 		return err
 	}
@@ -96,7 +97,7 @@ func (p *pass) open(s *session) (err error) {
 		return tableErr
 	}
 	p.tables[t.OID] = t
-	if p.binding, err = bind(t, p.request.Declaration); err != nil {
+	if p.binding, err = bound(); err != nil {
 		return err
 	}
 	if err := p.checkAdoptionKey(); err != nil {

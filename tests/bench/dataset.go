@@ -30,7 +30,8 @@ func products(size int) dataset {
 	}
 }
 
-// productsWithIDs make a first write look for its rows and read them back: the table is not empty, and its primary key is not the writer's key.
+// productsWithIDs make a first write look for its rows and read them back: the table is not empty,
+// and its primary key is not the writer's key.
 func productsWithIDs(size int) dataset {
 	d := products(size)
 	d.note, d.others = " and a generated id", "(sku, title) VALUES ('theirs', 'The application''s')"

@@ -21,7 +21,9 @@ type stage struct {
 	most         float64
 }
 
-var stages = [...]stage{{"first write", "changed", false, 2}, {"nothing changed", "unchanged", false, 1}, {"1% changed", "changed", true, 1}}
+var stages = [...]stage{
+	{"first write", "changed", false, 2}, {"nothing changed", "unchanged", false, 1}, {"1% changed", "changed", true, 1},
+}
 
 // costs are those of one stage.
 type costs struct {

@@ -12,11 +12,11 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5"
-	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/postgreswriter/postgres-writer-operator/internal/postgres"
 	"github.com/postgreswriter/postgres-writer-operator/tests/sandbox"
+	"github.com/postgreswriter/postgres-writer-operator/tests/sandbox/sandboxtest"
 )
 
 var server *sandbox.Postgres
@@ -35,12 +35,9 @@ func TestMain(m *testing.M) {
 	os.Exit(code)
 }
 
-func ownServer(tb testing.TB, settings map[string]string) *sandbox.Postgres {
-	tb.Helper()
-	pg, err := sandbox.StartPostgres(tb.Context(), sandbox.PostgresOptions{Settings: settings})
-	require.NoError(tb, err)
-	tb.Cleanup(func() { assert.NoError(tb, pg.Close()) })
-	return pg
+func ownServer(t *testing.T, settings map[string]string) *sandbox.Postgres {
+	t.Helper()
+	return sandboxtest.StartPostgres(t, sandbox.PostgresOptions{Settings: settings})
 }
 
 const (
@@ -117,11 +114,7 @@ func (db *database) asSuperuser(sql string) {
 // query returns each row as PostgreSQL prints a record, such as (1,free).
 func (db *database) query(sql string) []string {
 	db.tb.Helper()
-	result, err := db.app.Query(db.tb.Context(), "SELECT q::text FROM ("+sql+") AS q", pgx.QueryExecModeExec)
-	require.NoError(db.tb, err)
-	lines, err := pgx.CollectRows(result, pgx.RowTo[string])
-	require.NoError(db.tb, err)
-	return lines
+	return db.texts("SELECT q::text FROM (" + sql + ") AS q")
 }
 
 // texts returns a query's one column, without the quoting of a record.

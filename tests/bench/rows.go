@@ -12,6 +12,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	v1 "github.com/postgreswriter/postgres-writer-operator/api/v1"
+	"github.com/postgreswriter/postgres-writer-operator/tests/sandbox"
 )
 
 // stage is a kind of pass.
@@ -145,7 +146,7 @@ func (r *rig) record(ctx context.Context, into *costs, result string, start func
 // discard deletes each object once the one before it is gone.
 func (r *rig) discard(ctx context.Context, objects ...client.Object) error {
 	for _, object := range objects {
-		err := await(ctx, func(ctx context.Context) error {
+		err := sandbox.AwaitWithin(ctx, patience, func(ctx context.Context) error {
 			if err := r.kube.Delete(ctx, object); err != nil {
 				return client.IgnoreNotFound(err)
 			}

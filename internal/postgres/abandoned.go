@@ -29,7 +29,7 @@ func (l *ledger) countAbandoned(holders []*holder) ([]Abandoned, error) {
 	if len(holders) == 0 {
 		return nil, nil
 	}
-	sites, err := l.sitesAround(holders, nil)
+	sites, err := l.sitesAround(holders, nil, nil)
 	if err != nil {
 		return nil, err
 	}

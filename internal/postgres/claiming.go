@@ -56,7 +56,7 @@ func (p *pass) ensureHolder() error {
 			TargetID: v.target.Recorded.ID, SecretKey: v.secretKey,
 		}
 		p.holdings.holders = append(p.holdings.holders, v.holder)
-		return p.explain(p.orm().Table(holdersTable).Create(v.holder).Error)
+		return p.explain(p.recurringORM(holdersTable).Create(v.holder).Error)
 	}
 	return nil
 }

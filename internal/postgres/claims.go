@@ -15,7 +15,7 @@ func (l *ledger) claimsOf(holders []*holder) ([]*claim, error) {
 	if len(holders) == 0 {
 		return nil, nil
 	}
-	return l.readClaims(claimsOfHolders, holderIDs(holders))
+	return l.readClaims(heldBy(holders))
 }
 
 // claimsAt returns the claims among ids, whoever holds them.
@@ -23,7 +23,7 @@ func (l *ledger) claimsAt(ids []claimID) (*claimSet, error) {
 	if len(ids) == 0 {
 		return &claimSet{}, nil
 	}
-	claims, err := l.readClaims(claimsAmong, claimIDArgs(ids)...)
+	claims, err := l.readClaims(among(ids))
 	return &claimSet{all: claims}, err
 }
 
@@ -36,25 +36,32 @@ func (l *ledger) claimsAround(v *view, rows []*storedRow) (*claimSet, error) {
 	return l.claimsAt(slotIDs(slots))
 }
 
-const (
-	claimsOfHolders = "holder_id = ANY ($1::int8[])"
-	claimsAmong     = "(target_id, row_key) IN (SELECT * FROM unnest($1::int8[], $2::text[]))"
-)
+// heldBy and among are conditions on the claims. The plan for a list depends on its length, so only one value recurs.
+func heldBy(holders []*holder) statement {
+	if len(holders) == 1 {
+		return raw("holder_id = $1", holders[0].ID).recurring()
+	}
+	return raw("holder_id = ANY ($1::int8[])", holderIDs(holders))
+}
 
-func claimIDArgs(ids []claimID) []any {
-	return []any{mapped(ids, func(id claimID) int64 { return id.target }), textArray(ids, func(id claimID) string { return id.rowKey })}
+func among(ids []claimID) statement {
+	if len(ids) == 1 {
+		return raw("target_id = $1 AND row_key = $2", ids[0].target, ids[0].rowKey).recurring()
+	}
+	return raw("(target_id, row_key) IN (SELECT * FROM unnest($1::int8[], $2::text[]))",
+		mapped(ids, func(id claimID) int64 { return id.target }), textArray(ids, func(id claimID) string { return id.rowKey }))
 }
 
 // Claims go to and from the server as arrays: GORM's per-row parameters and reflection cost several times more.
-func (l *ledger) readClaims(condition string, args ...any) ([]*claim, error) {
+func (l *ledger) readClaims(condition statement) ([]*claim, error) {
 	var claims []*claim
 	var room slab[claim]
 	var read claim
 	var matchKey sql.NullString
 	// As a rule the two keys are the same.
-	query := "SELECT target_id, row_key, nullif(match_key, row_key), holder_id, origin FROM " + claimsTable + " WHERE " + condition
+	query := condition.within("SELECT target_id, row_key, nullif(match_key, row_key), holder_id, origin FROM " + claimsTable + " WHERE %s")
 	into := []any{&read.TargetID, &read.RowKey, &matchKey, &read.HolderID, (*string)(&read.Origin)}
-	err := l.each(raw(query, args...), func(result *sql.Rows) error {
+	err := l.each(query, func(result *sql.Rows) error {
 		err := result.Scan(into...)
 		read.MatchKey = cmp.Or(matchKey.String, read.RowKey)
 		claims = append(claims, room.one(read))
@@ -76,7 +83,7 @@ func (l *ledger) addClaims(claims []*claim) error {
 		if slices.ContainsFunc(alike, func(c *claim) bool { return c.MatchKey != c.RowKey }) {
 			matchKeys = textArray(alike, func(c *claim) string { return c.MatchKey })
 		}
-		_, err := l.exec(l.prepared("INSERT INTO "+claimsTable+" (target_id, holder_id, origin, row_key, match_key) "+
+		_, err := l.exec(prepared("INSERT INTO "+claimsTable+" (target_id, holder_id, origin, row_key, match_key) "+
 			"SELECT $1::int8, $2::int8, $3::text, r, coalesce(m, r) FROM (SELECT unnest($4::text[]), unnest($5::text[])) AS keys(r, m)",
 			alike[0].TargetID, alike[0].HolderID, string(kind), textArray(alike, func(c *claim) string { return c.RowKey }), matchKeys))
 		if err != nil {
@@ -92,9 +99,9 @@ func (l *ledger) endClaims(h *holdings, ids []claimID) error {
 		return nil
 	}
 	h.claims.remove(ids)
-	query := "WITH ended AS (DELETE FROM " + claimsTable + " WHERE " + claimsAmong + " RETURNING holder_id) " +
-		"SELECT DISTINCT holder_id FROM ended"
-	return l.explain(l.each(raw(query, claimIDArgs(ids)...), func(result *sql.Rows) error {
+	query := among(ids).within("WITH ended AS (DELETE FROM " + claimsTable + " WHERE %s RETURNING holder_id) " +
+		"SELECT DISTINCT holder_id FROM ended")
+	return l.explain(l.each(query, func(result *sql.Rows) error {
 		h.diminished = append(h.diminished, 0)
 		return result.Scan(&h.diminished[len(h.diminished)-1])
 	}))
@@ -111,6 +118,13 @@ func (l *ledger) abandon(holders []*holder) error {
 	return l.explain(l.orm().Table(holdersTable).Where("id IN ?", holderIDs(holders)).Update("uid", "").Error)
 }
 
+// tidyStatement asks for a minimum because that goes by the index, where EXISTS would bet on an early match in a scan.
+const tidyStatement = `
+WITH emptied AS (DELETE FROM ` + holdersTable + ` h WHERE id = ANY ((SELECT $1::int8[])::int8[])
+	AND (SELECT min(holder_id) FROM ` + claimsTable + ` WHERE holder_id = h.id) IS NULL RETURNING id)
+DELETE FROM ` + targetsTable + ` g WHERE id = ANY ((SELECT $2::int8[])::int8[]) AND EXISTS (TABLE emptied)
+	AND (SELECT min(target_id) FROM ` + holdersTable + ` h WHERE target_id = g.id AND h.id <> ALL (ARRAY(TABLE emptied))) IS NULL`
+
 // tidy removes the holders that have no claim left, and then the targets that have no holder.
 func (l *ledger) tidy(h *holdings) error {
 	counts := h.claims.countsByHolder()
@@ -118,12 +132,6 @@ func (l *ledger) tidy(h *holdings) error {
 	if len(suspects) == 0 {
 		return nil
 	}
-	emptied, err := l.exec(raw("DELETE FROM "+holdersTable+" h WHERE id = ANY ($1::int8[]) "+
-		"AND NOT EXISTS (SELECT FROM "+claimsTable+" c WHERE c.holder_id = h.id)", suspects))
-	if emptied > 0 {
-		_, err = l.exec(raw("DELETE FROM "+targetsTable+" g WHERE id = ANY ($1::int8[]) "+
-			"AND NOT EXISTS (SELECT FROM "+holdersTable+" h WHERE h.target_id = g.id)",
-			mapped(h.sites, func(s *site) int64 { return s.Recorded.ID })))
-	}
+	_, err := l.exec(raw(tidyStatement, suspects, mapped(h.sites, func(s *site) int64 { return s.Recorded.ID })).forRows(len(suspects)))
 	return l.explain(err)
 }

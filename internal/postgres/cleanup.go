@@ -7,7 +7,8 @@ import "context"
 func (l *Lease) Cleanup(ctx context.Context, terms Terms) (Outcome, error) {
 	var outcome Outcome
 	holding := false
-	err := l.run(ctx, terms.Owner.UID, sessionOptions{careful: terms.Retrying}, func(s *session) (err error) {
+	// The owner's lock also waits out a sync whose commit is still on its way.
+	err := l.run(ctx, terms.Owner.UID, sessionOptions{owner: &terms.Owner, careful: terms.Retrying}, func(s *session) (err error) {
 		outcome, err = cleanup(ctx, s, terms)
 		holding = holding || outcome.Holding
 		return err
@@ -20,10 +21,6 @@ func (l *Lease) Cleanup(ctx context.Context, terms Terms) (Outcome, error) {
 }
 
 func cleanup(ctx context.Context, s *session, terms Terms) (outcome Outcome, err error) {
-	// The lock also waits out a sync whose commit is still on its way.
-	if err := s.lockOwner(terms.Owner); err != nil {
-		return outcome, err
-	}
 	l, err := openLedger(s)
 	if err != nil {
 		return outcome, err

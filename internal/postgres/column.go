@@ -13,6 +13,8 @@ type column struct {
 	Name, Type, Collation        string
 	NotNull, HasDefault          bool
 	AlwaysIdentity, AlwaysDerive bool
+	TypeOID                      uint32
+	Modifier                     int
 	// Layers unwrap the type from the outside in, such as a domain, over an array, of varchar.
 	Layers []typeLayer
 
@@ -20,58 +22,12 @@ type column struct {
 	rules *valueRules
 }
 
-type typeLayer struct {
-	// Type is SQL for the type without a length or precision.
-	Type string
-	// Builtin is the catalog name of a type in pg_catalog, else empty.
-	Builtin        string
-	Kind, Category string
-	Modifier       int
-	Array          bool
-	// NotNull and HasDefault are a domain's own.
-	NotNull, HasDefault bool
-	// EqualsIn is the schema of the type's own equality, if it has one.
-	EqualsIn string
-}
-
-// shorterThan says that a string type has a limit below length. The modifier counts a 4-byte header.
-func (l typeLayer) shorterThan(length int) bool { return l.Modifier >= 0 && l.Modifier-4 < length }
-
-// Values of pg_type.typtype and typcategory.
-const (
-	domainType     = "d"
-	enumType       = "e"
-	rangeType      = "r"
-	multirangeType = "m"
-	timeCategory   = "D"
-	stringCategory = "S"
-)
-
-// layerTypes looks each type up. Given a plain join, the planner would read all of the database's for every column.
-const layerTypes = `layer, LATERAL (SELECT * FROM pg_catalog.pg_type WHERE oid = id OFFSET 0) AS y`
-
 // columnQuery selects the columns of pg_class c.
 const columnQuery = `
 SELECT a.attnum AS number, a.attname AS name, pg_catalog.format_type(a.atttypid, a.atttypmod) AS type,
 	CASE WHEN a.attcollation NOT IN (0, 100) THEN a.attcollation::regcollation::text END AS collation,
 	a.attnotnull AS notnull, a.atthasdef OR a.attidentity <> '' AS hasdefault,
-	a.attidentity = 'a' AS alwaysidentity, a.attgenerated <> '' AS alwaysderive,
-	(WITH RECURSIVE layer(depth, id, modifier) AS (
-		SELECT 0, a.atttypid, a.atttypmod
-		UNION ALL
-		SELECT depth + 1,
-			CASE y.typtype WHEN 'd' THEN y.typbasetype
-				WHEN 'r' THEN (SELECT rngsubtype FROM pg_catalog.pg_range WHERE rngtypid = y.oid) ELSE y.typelem END,
-			CASE y.typtype WHEN 'd' THEN y.typtypmod ELSE modifier END
-		FROM ` + layerTypes + `
-		WHERE y.typtype IN ('d', 'r') OR y.typelem <> 0 AND y.typlen = -1 AND y.typstorage <> 'p')
-	SELECT json_agg(json_build_object('type', pg_catalog.format_type(id, -1), 'modifier', modifier,
-		'builtin', CASE WHEN y.typnamespace = 'pg_catalog'::regnamespace THEN y.typname END,
-		'kind', y.typtype, 'category', y.typcategory, 'array', y.typelem <> 0 AND y.typlen = -1 AND y.typstorage <> 'p',
-		'notnull', y.typnotnull, 'hasdefault', y.typdefault IS NOT NULL,
-		'equalsin', (SELECT o.opcnamespace::regnamespace::text FROM pg_catalog.pg_opclass o
-			WHERE o.opcintype = id AND o.opcdefault AND o.opcmethod = 403)) ORDER BY depth)
-	FROM ` + layerTypes + `) AS layers
+	a.attidentity = 'a' AS alwaysidentity, a.attgenerated <> '' AS alwaysderive, a.atttypid::int8 AS typeoid, a.atttypmod AS modifier
 FROM pg_catalog.pg_attribute a WHERE a.attrelid = c.oid AND a.attnum > 0 AND NOT a.attisdropped`
 
 func (c *column) String() string { return display(c.Name) }

@@ -26,7 +26,7 @@ func (g *locatedRows) write(s *session, cascade bool) (*write, error) {
 // delete tells a race from a trigger by undoing a delete that fell short: only a trigger leaves every row in place.
 func (g *locatedRows) delete(s *session, part batch) (int, error) {
 	all := func() error {
-		deleted, err := s.exec(part.statement(fmt.Sprintf("DELETE FROM %s AS t USING d WHERE %s", g.table.only(), g.by.join())))
+		deleted, err := s.exec(part.onTable(fmt.Sprintf("DELETE FROM %s AS t USING d WHERE %s", g.table.only(), g.by.join())))
 		if err == nil && deleted != len(part) {
 			return errRaced
 		}

@@ -64,7 +64,10 @@ func (t *table) lockForWriting(s *session) (*foreignKeys, error) {
 	if _, err := s.exec(raw("LOCK TABLE " + t.only() + " IN ROW EXCLUSIVE MODE")); err != nil {
 		return nil, err
 	}
-	t.foreignKeys = nil
+	if t.foreignKeys = nil; t.Inert {
+		// Should it have got a key since it was described, its signature has changed too.
+		t.foreignKeys = &foreignKeys{}
+	}
 	return t.keys(s)
 }
 

@@ -8,8 +8,10 @@ import (
 type holdings struct {
 	owner   Owner
 	holders []*holder
-	// sites are the holders' targets and those that share rows with the declared table, without lapsed ones.
-	sites  []*site
+	// sites are the holders' targets and all in the trees, without lapsed ones.
+	sites []*site
+	// trees are partition roots: the declared table's, and those of which the owner has the turn.
+	trees  []uint32
 	claims *claimSet
 	// diminished are the holders, of any owner, that lost a claim in this pass.
 	diminished []int64
@@ -18,10 +20,13 @@ type holdings struct {
 // holdings reads an owner's claims. Unless readOnly, it asks for the ledger to catch up with the catalog first.
 func (l *ledger) holdings(owner Owner, t *table, readOnly bool) (*holdings, error) {
 	h := &holdings{owner: owner, claims: &claimSet{}}
+	if t != nil {
+		h.trees = []uint32{t.Root}
+	}
 	if !l.exists() {
 		return h, nil
 	}
-	err := l.orm().Table(holdersTable).Where("cluster = ? AND namespace = ? AND name = ?", owner.Cluster, owner.Namespace, owner.Name).
+	err := l.recurringORM(holdersTable).Where("cluster = ? AND namespace = ? AND name = ?", owner.Cluster, owner.Namespace, owner.Name).
 		Order("id").Find(&h.holders).Error
 	if err != nil {
 		return nil, l.explain(err)
@@ -35,7 +40,7 @@ func (l *ledger) holdings(owner Owner, t *table, readOnly bool) (*holdings, erro
 
 // findSites drops the holders whose claims have lapsed.
 func (l *ledger) findSites(h *holdings, t *table, readOnly bool) error {
-	sites, err := l.sitesAround(h.holders, t)
+	sites, err := l.sitesAround(h.holders, h.trees, t)
 	if err != nil {
 		return err
 	}
@@ -49,14 +54,11 @@ func (l *ledger) findSites(h *holdings, t *table, readOnly bool) error {
 
 // inTurn takes the turn on every table that an owner has to do with, and returns its holdings as they are then.
 func (l *ledger) inTurn(before *holdings, t *table) (*holdings, error) {
-	roots := before.roots()
-	if t != nil {
-		roots = append(roots, t.Root)
-	}
+	roots := append(before.roots(), before.trees...)
 	if err := l.takeTurn(roots); err != nil {
 		return nil, err
 	}
-	h, err := l.refresh(before, t)
+	h, err := l.refresh(before, roots, t)
 	if err == nil && slices.ContainsFunc(h.roots(), func(root uint32) bool { return !slices.Contains(roots, root) }) {
 		// A table was attached or detached meanwhile, and its turn goes by another name.
 		return nil, errRaced
@@ -66,13 +68,13 @@ func (l *ledger) inTurn(before *holdings, t *table) (*holdings, error) {
 
 // refresh relies on the owner's lock, under which others can only end its claims, and remove the holders that they have
 // emptied. So as many claims are the same claims, of the same holders.
-func (l *ledger) refresh(before *holdings, t *table) (*holdings, error) {
-	h := &holdings{owner: before.owner, holders: before.holders, claims: before.claims}
+func (l *ledger) refresh(before *holdings, trees []uint32, t *table) (*holdings, error) {
+	h := &holdings{owner: before.owner, holders: before.holders, claims: before.claims, trees: trees}
 	if err := l.findSites(h, t, false); err != nil || len(before.holders) == 0 {
 		return h, err
 	}
 	var left int
-	if err := l.scan(raw("SELECT count(*) FROM "+claimsTable+" WHERE "+claimsOfHolders, holderIDs(h.holders)), &left); err != nil {
+	if err := l.scan(heldBy(h.holders).within("SELECT count(*) FROM "+claimsTable+" WHERE %s"), &left); err != nil {
 		return nil, l.explain(err)
 	}
 	if left == len(h.claims.all) && len(h.claims.countsByHolder()) == len(h.holders) {

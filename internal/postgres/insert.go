@@ -36,7 +36,7 @@ func (p *pass) insert(all []record) error {
 				commas(mapped(b[0].cells, cell.value)), b.relation(i+1)))
 			counts, payloads, wanted = append(counts, fmt.Sprintf("(SELECT count(*) FROM i%d)", i)), append(payloads, b.payload()), wanted+len(b)
 		}
-		if err := p.scan(raw("WITH "+commas(parts)+" SELECT "+strings.Join(counts, " + "), payloads...), &written); err != nil {
+		if err := p.scan(raw("WITH "+commas(parts)+" SELECT "+strings.Join(counts, " + "), payloads...).forRows(wanted), &written); err != nil {
 			return err
 		}
 		if written != wanted {

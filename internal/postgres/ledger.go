@@ -119,7 +119,7 @@ func openLedger(s *session) (*ledger, error) {
 	}
 	var version int
 	var whole bool
-	err := s.scan(s.prepared(fmt.Sprintf(formatQuery, system)), &version, &l.id, &l.epoch, &whole)
+	err := s.scan(prepared(fmt.Sprintf(formatQuery, system)), &version, &l.id, &l.epoch, &whole)
 	switch {
 	case err != nil && !errors.Is(err, sql.ErrNoRows):
 		return nil, l.explain(err)

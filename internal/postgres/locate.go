@@ -57,7 +57,7 @@ func (g *locatedRows) find(s *session, all batch) error {
 	}
 	g.keys = map[int]string{}
 	query := fmt.Sprintf("SELECT %s FROM d JOIN %s AS t ON %s GROUP BY d.n HAVING count(*) = 1", commas(selected), g.table.only(), g.by.join())
-	return s.each(all.statement(query), func(result *sql.Rows) error {
+	return s.each(all.onTable(query), func(result *sql.Rows) error {
 		err := result.Scan(into...)
 		g.keys[n] = showKey(g.by.key, func(c *column) (string, bool) {
 			value := values[slices.Index(g.by.key, c)]

@@ -14,27 +14,30 @@ const (
 	tableLocks
 )
 
-func (s *session) lockOwner(owner Owner) error {
+func (o *Owner) lockKey() int32 {
 	hash := fnv.New32a()
-	_, _ = hash.Write([]byte(owner.Cluster + "/" + owner.Namespace + "/" + owner.Name))
-	return s.lock(ownerLocks, hash.Sum32())
+	_, _ = hash.Write([]byte(o.Cluster + "/" + o.Namespace + "/" + o.Name))
+	return lockKey(hash.Sum32())
 }
+
+// lockKey is the second half of a key, which pg_locks shows unsigned again.
+func lockKey(id uint32) int32 { return int32(id) } //nolint:gosec // All bits are kept.
 
 // takeTurn excludes other passes from changing claims on the partition trees until this one ends. A unique index
 // on the ledger could not do that, since two writers may reach one row by different keys.
 func (s *session) takeTurn(roots []uint32) error {
 	for _, root := range slices.Compact(slices.Sorted(slices.Values(roots))) {
-		if err := s.lock(tableLocks, root); err != nil {
+		if err := s.lock(tableLocks, lockKey(root)); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (s *session) lock(class int32, id uint32) error {
-	_, err := s.exec(s.prepared(`SELECT pg_catalog.set_config('lock_timeout', $1, true),
-		pg_catalog.pg_advisory_xact_lock($2::int4, $3::oid::int4), pg_catalog.set_config('lock_timeout', $4, true)`,
-		millis(turnTimeout), class, id, millis(s.lockTimeout)))
+func (s *session) lock(class, key int32) error {
+	_, err := s.exec(prepared(`SELECT pg_catalog.set_config('lock_timeout', $1, true),
+		pg_catalog.pg_advisory_xact_lock($2::int4, $3::int4), pg_catalog.set_config('lock_timeout', $4, true)`,
+		millis(turnTimeout), class, key, millis(s.lockTimeout)))
 	if sqlState(err) == pgerrcode.LockNotAvailable {
 		return failure(ReasonTableLocked, "another pass is still at work on the table or for this writer. The operator keeps trying")
 	}

@@ -96,7 +96,7 @@ func (m matcher) read(s *session, b batch, all []record, visit func(int, *stored
 	}
 	var rows slab[storedRow]
 	var texts slab[sql.NullString]
-	return s.each(b.statement(m.query(b, compared)), func(result *sql.Rows) error {
+	return s.each(b.onTable(m.query(b, compared)), func(result *sql.Rows) error {
 		if err := result.Scan(into...); err != nil || !partition.Valid {
 			return err
 		}

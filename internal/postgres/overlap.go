@@ -42,13 +42,15 @@ func (l *ledger) displaced(slots []slot) ([]claimID, error) {
 }
 
 // spareShared takes out of the doomed rows those that have a second claim.
-func (l *ledger) spareShared(doomed *locatedRows) error {
+func (l *ledger) spareShared(h *holdings, doomed *locatedRows) (err error) {
 	if len(doomed.records) == 0 {
 		return nil
 	}
-	sites, err := l.sitesAround(nil, doomed.table)
-	if err != nil {
-		return err
+	sites := h.sites
+	if !slices.Contains(h.trees, doomed.table.Root) {
+		if sites, err = l.sitesAround(nil, []uint32{doomed.table.Root}, nil); err != nil {
+			return err
+		}
 	}
 	v, err := viewOf(doomed.table, doomed.by, sites)
 	if v.ways = filtered(v.ways, func(w way) bool { return w.apart }); err != nil || len(v.ways) == 0 {

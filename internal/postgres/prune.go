@@ -38,7 +38,7 @@ func planPruning(l *ledger, tables catalog, h *holdings, terms Terms, keep func(
 		if err != nil {
 			return nil, err
 		}
-		if err := l.spareShared(group); err != nil {
+		if err := l.spareShared(h, group); err != nil {
 			return nil, err
 		}
 		if o.SecretKey {

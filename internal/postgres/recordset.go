@@ -107,6 +107,9 @@ func (b batch) statement(body string) statement {
 	return raw("WITH d AS MATERIALIZED "+b.relation(1)+" "+body, b.payload())
 }
 
+// onTable is statement for a body that names the table.
+func (b batch) onTable(body string) statement { return b.statement(body).forRows(len(b)) }
+
 func (b batch) payload() string {
 	// The first records tell how much room the rest will need.
 	const sampleRecords = 256

@@ -17,7 +17,9 @@ func (l *Lease) run(ctx context.Context, subject string, options sessionOptions,
 	for left := attempts; left > 0; left-- {
 		err = transact(ctx, l.server.db, options, work)
 		if first, ok := errors.AsType[prerequisite](err); ok {
-			if err = transact(ctx, l.server.db, options, first); err == nil {
+			forAll := options
+			forAll.owner = nil
+			if err = transact(ctx, l.server.db, forAll, first); err == nil {
 				err = errRaced
 			}
 		}

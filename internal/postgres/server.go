@@ -89,7 +89,7 @@ func sessionConfig(to endpoint.Endpoint) (*pgx.ConnConfig, error) {
 	config.ConnectTimeout = connectTimeout
 	// A tenant chooses the server, which must not decide how much the operator allocates.
 	config.MaxProtocolMessageBodyLen = 64 << 20
-	// Prepared statements break behind a transaction pooler, and when a table is altered. See session.prepared for the few.
+	// Prepared statements break behind a transaction pooler. prepared.go has the exceptions.
 	config.DefaultQueryExecMode = pgx.QueryExecModeExec
 	if config.RuntimeParams == nil {
 		config.RuntimeParams = map[string]string{}

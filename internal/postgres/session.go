@@ -5,9 +5,11 @@ import (
 	"database/sql"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"strconv"
 	"time"
 
+	"github.com/jackc/pgx/v5"
 	"gorm.io/gorm"
 	"gorm.io/gorm/clause"
 )
@@ -33,7 +35,8 @@ type session struct {
 	watchdog *time.Timer
 	sessionOptions
 
-	backend, role        uint32
+	notes                *notes
+	role                 uint32
 	hasSchema, hasLedger bool
 	countsRows           bool
 	// namesSystem says that every role may read the identifier that initdb gave the server.
@@ -41,7 +44,9 @@ type session struct {
 }
 
 type sessionOptions struct {
-	readOnly    bool
+	readOnly bool
+	// owner, if set, is locked for the whole transaction.
+	owner       *Owner
 	lockTimeout time.Duration
 	// careful is the opposite of hasty: see attempt.go.
 	careful bool
@@ -61,7 +66,7 @@ SELECT (SELECT pg_catalog.count(pg_catalog.set_config(name, value, true)) FROM (
 	pg_catalog.current_setting('transaction_read_only')::boolean, pg_catalog.current_setting('track_counts')::boolean,
 	pg_catalog.pg_backend_pid(), pg_catalog.quote_ident(current_user)::pg_catalog.regrole::bigint,
 	pg_catalog.has_function_privilege('public', 'pg_catalog.pg_control_system()', 'EXECUTE'),
-	` + ledgerPresence
+	pg_catalog.pg_try_advisory_xact_lock($4::integer, $5::integer), ` + ledgerPresence
 
 // transact runs work in a READ COMMITTED transaction, so that what is read after taking a lock is current.
 func transact(ctx context.Context, db *gorm.DB, options sessionOptions, work func(*session) error) error {
@@ -72,16 +77,8 @@ func transact(ctx context.Context, db *gorm.DB, options sessionOptions, work fun
 
 	err := db.WithContext(ctx).Transaction(func(tx *gorm.DB) error {
 		s.tx = tx
-		var settings int
-		var readOnly bool
-		opening := s.prepared(openingQuery, millis(s.lockTimeout), millis(statementTimeout), millis(idleTimeout))
-		err := tx.Raw("?", opening).Row().
-			Scan(&settings, &readOnly, &s.countsRows, &s.backend, &s.role, &s.namesSystem, &s.hasSchema, &s.hasLedger)
-		if err != nil {
+		if err := s.open(); err != nil {
 			return err
-		}
-		if readOnly && !options.readOnly {
-			return errStandby
 		}
 		return work(s)
 	}, &sql.TxOptions{Isolation: sql.LevelReadCommitted, ReadOnly: options.readOnly})
@@ -91,6 +88,36 @@ func transact(ctx context.Context, db *gorm.DB, options sessionOptions, work fun
 		return ctx.Err()
 	}
 	return err
+}
+
+// open also takes the owner's lock, which is nearly always free, and then costs no round trip.
+func (s *session) open() error {
+	var settings int
+	var backend uint32
+	var readOnly bool
+	var locked sql.NullBool
+	var key sql.NullInt32
+	if s.owner != nil {
+		key = sql.NullInt32{Int32: s.owner.lockKey(), Valid: true}
+	}
+	opening := raw(openingQuery, millis(s.lockTimeout), millis(statementTimeout), millis(idleTimeout), ownerLocks, key).
+		through(func(ctx context.Context, conn *pgx.Conn, text string) (string, error) {
+			s.notes = notesOf(conn)
+			return forGood(ctx, conn, text)
+		})
+	err := s.tx.Raw("?", opening).Row().
+		Scan(&settings, &readOnly, &s.countsRows, &backend, &s.role, &s.namesSystem, &locked, &s.hasSchema, &s.hasLedger)
+	if err != nil {
+		return err
+	}
+	s.notes.direct = backend == s.notes.process
+	switch {
+	case readOnly && !s.readOnly:
+		return errStandby
+	case key.Valid && !locked.Bool:
+		return s.lock(ownerLocks, key.Int32)
+	}
+	return nil
 }
 
 var errStandby = errors.New("the session is read-only")
@@ -111,6 +138,11 @@ type statement struct {
 }
 
 func raw(text string, args ...any) statement { return statement{text, args} }
+
+// within puts the statement in place of the %s in a larger one.
+func (st statement) within(outer string) statement {
+	return raw(fmt.Sprintf(outer, st.text), st.args...)
+}
 
 // Build implements clause.Expression.
 func (st statement) Build(builder clause.Builder) {
@@ -147,7 +179,7 @@ func (s *session) each(st statement, read func(*sql.Rows) error) error {
 // records decodes each row of a query on the catalog into a T, by way of JSON, which carries the catalog's nested lists.
 func records[T any](s *session, query string, args ...any) ([]*T, error) {
 	var all []*T
-	err := s.each(s.prepared("SELECT pg_catalog.to_json(record) FROM ("+query+") AS record", args...), func(result *sql.Rows) error {
+	err := s.each(prepared("SELECT pg_catalog.to_json(record) FROM ("+query+") AS record", args...), func(result *sql.Rows) error {
 		var text sql.RawBytes
 		if err := result.Scan(&text); err != nil {
 			return err

@@ -171,6 +171,22 @@ func TestATriggerThatIsAddedDuringAPassIsHeeded(t *testing.T) {
 	db.requireRows("TABLE flags")
 }
 
+func TestAForeignKeyThatIsAddedDuringAPassIsHeeded(t *testing.T) {
+	t.Parallel()
+	db := newDatabase(t, plansDDL)
+	w := db.plansWriter("plans", "[{code: free}]")
+	w.sync()
+	migrate := sync.OnceFunc(func() {
+		db.exec("CREATE TABLE users (plan int REFERENCES plans ON DELETE CASCADE); INSERT INTO users SELECT id FROM plans")
+	})
+	w.BeforeWrite = func(context.Context, bool) error {
+		migrate()
+		return nil
+	}
+	w.yaml("[]").fails(postgres.ReasonRowReferenced, "public.users")
+	db.requireRows("TABLE users", "(1)")
+}
+
 func TestARetryDrawsFewerSequenceValuesThanTheFirstFailure(t *testing.T) {
 	t.Parallel()
 	db := newDatabase(t, "CREATE TABLE plans (id serial PRIMARY KEY, code text, price int CHECK (price >= 0))")
@@ -180,22 +196,4 @@ func TestARetryDrawsFewerSequenceValuesThanTheFirstFailure(t *testing.T) {
 	w.Retrying = true
 	w.fails(postgres.ReasonConstraintViolation, "code=free")
 	db.requireRows("SELECT last_value FROM plans_id_seq", "(3)")
-}
-
-func TestASessionPreparesNoMoreStatementsForMoreTablesAndSeesTheirChanges(t *testing.T) {
-	t.Parallel()
-	db := newDatabase(t, "")
-	for n := range 12 {
-		// The default is worked out in the operator's own session.
-		db.exec(fmt.Sprintf(`CREATE OR REPLACE FUNCTION prepared() RETURNS bigint LANGUAGE sql AS 'SELECT count(*) FROM pg_prepared_statements';
-			CREATE TABLE t%d (id int PRIMARY KEY, seen bigint DEFAULT prepared())`, n))
-		db.writer(fmt.Sprint("w", n), fmt.Sprint("t", n)).oneRow("id", "1").sync()
-	}
-	db.requireRows("SELECT a.seen > 0, a.seen = b.seen FROM t2 a, t11 b", "(t,t)")
-
-	db.exec("ALTER TABLE t11 ADD note varchar(2)")
-	w := db.writer("w11", "t11")
-	w.oneRow("id", "1", "note", "abc").fails(postgres.ReasonInvalidValue, "too long")
-	db.exec("ALTER TABLE t11 ALTER note TYPE text")
-	require.Equal(t, 1, w.sync().Updated)
 }

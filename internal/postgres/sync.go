@@ -11,6 +11,9 @@ func (l *Lease) Sync(ctx context.Context, request SyncRequest) (Outcome, error) 
 	var p *pass
 	holding := false
 	options := sessionOptions{readOnly: request.Observe, careful: request.Retrying}
+	if !request.Observe {
+		options.owner = &request.Owner
+	}
 	err := l.run(ctx, request.Table.String(), options, func(s *session) error {
 		p = &pass{request: request, tables: catalog{}, rewrites: Rewrites{}}
 		err := p.run(ctx, s)
@@ -75,11 +78,6 @@ func (p *pass) run(ctx context.Context, s *session) error {
 
 // open reads the catalog and the ledger, and binds the declaration to the table.
 func (p *pass) open(s *session) (err error) {
-	if !p.request.Observe {
-		if err := s.lockOwner(p.request.Owner); err != nil {
-			return err
-		}
-	}
 	// The ledger is read even without the table: it has claims to find, or to end with a dropped table.
 	t, tableErr := findTable(s, p.request.Table, p.request.Tables)
 	if tableErr != nil && !is[*Error](tableErr) {

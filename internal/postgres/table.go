@@ -44,19 +44,20 @@ type table struct {
 	// Identity is the numbers of the columns that tell one physical row from another.
 	Identity                         []int
 	HasRules, HasTriggers, HidesRows bool
-	Signature                        string
+	// Inert says that it lacks even the server's own triggers, which enforce foreign keys and deferrable constraints.
+	Inert     bool
+	Signature string
 
 	foreignKeys *foreignKeys
 }
 
-// OFFSET keeps the planner from reading these catalogs whole.
-const (
-	hasRules    = "EXISTS (SELECT FROM pg_catalog.pg_rewrite r WHERE r.ev_class = c.oid OFFSET 0)"
-	hasTriggers = "EXISTS (SELECT FROM pg_catalog.pg_trigger g WHERE g.tgrelid = c.oid AND NOT g.tgisinternal OFFSET 0)"
-)
+// reactions has, for pg_class c, whether it has rules, and whether it has triggers: false if only the server's own, and
+// NULL if none at all. OFFSET keeps the planner from reading a catalog whole, or more than once.
+const reactions = `LATERAL (SELECT EXISTS (SELECT FROM pg_catalog.pg_rewrite r WHERE r.ev_class = c.oid OFFSET 0) AS rules,
+	(SELECT bool_or(NOT g.tgisinternal) FROM pg_catalog.pg_trigger g WHERE g.tgrelid = c.oid) AS triggers OFFSET 0) AS has`
 
-// signature changes with a table's first rule or trigger, and with its columns' names and types.
-const signature = `pg_catalog.concat(` + hasRules + `, ` + hasTriggers + `,
+// signature changes with a table's reactions, and with its columns' names and types.
+const signature = `pg_catalog.concat(has.rules, has.triggers,
 	ARRAY(SELECT ROW(attname, atttypid, atttypmod) FROM pg_catalog.pg_attribute WHERE attrelid = c.oid AND attnum > 0 ORDER BY attnum))`
 
 const tableQuery = `
@@ -67,14 +68,15 @@ SELECT ` + relationColumns + `, ` + signature + ` AS signature,
 			AND NOT EXISTS (SELECT FROM pg_catalog.pg_attribute a
 				WHERE a.attrelid = c.oid AND NOT a.attnotnull AND a.attnum = ANY ((i.indkey::int2[])[0:i.indnkeyatts - 1]))
 		ORDER BY i.indisprimary DESC, i.indnkeyatts, i.indkey::text LIMIT 1) AS identity,
-	` + hasRules + ` AS hasrules, c.relkind = 'p' OR c.relispartition OR ` + hasTriggers + ` AS hastriggers,
+	has.rules AS hasrules, c.relkind = 'p' OR c.relispartition OR has.triggers IS TRUE AS hastriggers,
+	c.relkind = 'r' AND NOT c.relispartition AND has.triggers IS NULL AS inert,
 	pg_catalog.row_security_active(c.oid) AND NOT coalesce((
 		SELECT bool_and(p.polpermissive) AND bool_or(p.polcmd = '*' AND pg_catalog.pg_get_expr(p.polqual, c.oid) = 'true'
 			AND coalesce(pg_catalog.pg_get_expr(p.polwithcheck, c.oid), 'true') = 'true')
 		FROM pg_catalog.pg_policy p WHERE p.polrelid = c.oid AND EXISTS (
 			SELECT FROM unnest(p.polroles) AS r(id) WHERE CASE WHEN id = 0 THEN true ELSE pg_catalog.pg_has_role(id, 'USAGE') END)
 	), false) AS hidesrows
-FROM pg_catalog.pg_class c JOIN pg_catalog.pg_namespace n ON n.oid = c.relnamespace WHERE `
+FROM pg_catalog.pg_class c JOIN pg_catalog.pg_namespace n ON n.oid = c.relnamespace, ` + reactions + ` WHERE `
 
 // findTable resolves a user's name to a table that may be written.
 func findTable(s *session, name TableName, allowed AllowList) (*table, error) {
@@ -107,6 +109,9 @@ func findTable(s *session, name TableName, allowed AllowList) (*table, error) {
 		return nil, failure(ReasonUnsupportedTable,
 			"table %s has no primary key and no full unique index on NOT NULL columns, so its rows cannot be told apart; add one", t)
 	}
+	if err := s.unwrap(t.Columns); err != nil {
+		return nil, err
+	}
 	return t, nil
 }
 
@@ -124,6 +129,9 @@ func (c catalog) describe(s *session, oid uint32) (*table, error) {
 	if len(found) == 0 {
 		return nil, errRaced
 	}
+	if err := s.unwrap(found[0].Columns); err != nil {
+		return nil, err
+	}
 	c[oid] = found[0]
 	return found[0], nil
 }
@@ -133,9 +141,10 @@ func (c catalog) describe(s *session, oid uint32) (*table, error) {
 func (c catalog) checkUnchanged(s *session) error {
 	tables := slices.Collect(maps.Values(c))
 	var same bool
-	err := s.scan(s.prepared(`SELECT coalesce(bool_and(pg_catalog.to_regclass(name)::oid IS NOT DISTINCT FROM c.oid
+	err := s.scan(prepared(`SELECT coalesce(bool_and(pg_catalog.to_regclass(name)::oid IS NOT DISTINCT FROM c.oid
 			AND coalesce(pg_catalog.pg_partition_root(c.oid)::oid, c.oid) = root AND `+signature+` = described), true)
-		FROM unnest((SELECT $1::text[]), (SELECT $2::oid[]), (SELECT $3::oid[]), (SELECT $4::text[])) AS c(name, oid, root, described)`,
+		FROM unnest((SELECT $1::text[]), (SELECT $2::oid[]), (SELECT $3::oid[]), (SELECT $4::text[])) AS c(name, oid, root, described),
+			`+reactions,
 		mapped(tables, func(t *table) string { return quote(t.Schema, t.Name) }),
 		mapped(tables, func(t *table) uint32 { return t.OID }), mapped(tables, func(t *table) uint32 { return t.Root }),
 		mapped(tables, func(t *table) string { return t.Signature })), &same)

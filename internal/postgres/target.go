@@ -35,16 +35,16 @@ FROM ` + targetsTable + ` g
 	LEFT JOIN pg_catalog.pg_namespace n ON n.oid = c.relnamespace
 WHERE %s ORDER BY g.id`
 
-// sitesAround returns the holders' targets, and all that may have a claim on a row of t, which may be nil.
-func (l *ledger) sitesAround(holders []*holder, t *table) ([]*site, error) {
+// sitesAround returns the holders' targets, all in the partition trees, and those recorded under t's name, if t is not nil.
+func (l *ledger) sitesAround(holders []*holder, trees []uint32, t *table) ([]*site, error) {
 	var near relation
 	if t != nil {
 		near = t.relation
 	}
 	return l.sites(`g.id = ANY ((SELECT $2::int8[])::int8[])
-		OR coalesce(pg_catalog.pg_partition_root(c.oid)::oid, c.oid) = (SELECT $3::oid)
+		OR coalesce(pg_catalog.pg_partition_root(c.oid)::oid, c.oid) = ANY ((SELECT $3::oid[])::oid[])
 		OR g.table_schema = (SELECT $4::text) AND g.table_name = (SELECT $5::text)`,
-		mapped(holders, func(h *holder) int64 { return h.TargetID }), near.Root, near.Schema, near.Name)
+		mapped(holders, func(h *holder) int64 { return h.TargetID }), trees, near.Schema, near.Name)
 }
 
 func (l *ledger) sites(condition string, args ...any) ([]*site, error) {

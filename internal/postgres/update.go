@@ -47,7 +47,7 @@ func (p *pass) assignments(st *step) []cell {
 func (p *pass) update(all []record) (updated int, err error) {
 	for _, b := range batches(all, nil) {
 		set := mapped(b[0].cells, func(c cell) string { return quote(c.column.Name) + " = " + c.value() })
-		n, err := p.exec(b.statement(fmt.Sprintf("UPDATE %s AS t SET %s FROM d WHERE %s", p.table.only(), commas(set), p.view.by.join())))
+		n, err := p.exec(b.onTable(fmt.Sprintf("UPDATE %s AS t SET %s FROM d WHERE %s", p.table.only(), commas(set), p.view.by.join())))
 		if err != nil {
 			return 0, err
 		}

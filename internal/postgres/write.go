@@ -35,7 +35,10 @@ func (c catalog) write(s *session, writes []*write) error {
 			return err
 		}
 	}
-	return checkConstraints(s)
+	if slices.ContainsFunc(writes, func(w *write) bool { return !w.table.Inert }) {
+		return checkConstraints(s)
+	}
+	return nil
 }
 
 // runCarefully defers what constraints it can, and names the row at fault.

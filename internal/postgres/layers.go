@@ -1,0 +1,97 @@
+package postgres
+
+import (
+	"maps"
+	"slices"
+)
+
+// typeLayer is one step in unwrapping a column's type.
+type typeLayer struct {
+	// Type is SQL for the type without a length or precision.
+	Type string
+	// Builtin is the catalog name of a type in pg_catalog, else empty.
+	Builtin        string
+	Kind, Category string
+	Modifier       int
+	Array          bool
+	// NotNull and HasDefault are a domain's own.
+	NotNull, HasDefault bool
+	// EqualsIn is the schema of the type's own equality, if it has one.
+	EqualsIn string
+}
+
+// shorterThan says that a string type has a limit below length. The modifier counts a 4-byte header.
+func (l typeLayer) shorterThan(length int) bool { return l.Modifier >= 0 && l.Modifier-4 < length }
+
+// Values of pg_type.typtype and typcategory.
+const (
+	domainType     = "d"
+	enumType       = "e"
+	rangeType      = "r"
+	multirangeType = "m"
+	timeCategory   = "D"
+	stringCategory = "S"
+)
+
+// layerTypes looks each type up. Given a plain join, the planner would read all of the database's for every column.
+const layerTypes = `layer, LATERAL (SELECT * FROM pg_catalog.pg_type WHERE oid = id OFFSET 0) AS y`
+
+const layerQuery = `
+SELECT outermost::int8 AS oid,
+	(WITH RECURSIVE layer(depth, id, modifier) AS (
+		SELECT 0, outermost, -1
+		UNION ALL
+		SELECT depth + 1,
+			CASE y.typtype WHEN 'd' THEN y.typbasetype
+				WHEN 'r' THEN (SELECT rngsubtype FROM pg_catalog.pg_range WHERE rngtypid = y.oid) ELSE y.typelem END,
+			CASE y.typtype WHEN 'd' THEN y.typtypmod ELSE modifier END
+		FROM ` + layerTypes + `
+		WHERE y.typtype IN ('d', 'r') OR y.typelem <> 0 AND y.typlen = -1 AND y.typstorage <> 'p')
+	SELECT json_agg(json_build_object('type', pg_catalog.format_type(id, -1), 'modifier', modifier,
+		'builtin', CASE WHEN y.typnamespace = 'pg_catalog'::regnamespace THEN y.typname END,
+		'kind', y.typtype, 'category', y.typcategory, 'array', y.typelem <> 0 AND y.typlen = -1 AND y.typstorage <> 'p',
+		'notnull', y.typnotnull, 'hasdefault', y.typdefault IS NOT NULL,
+		'equalsin', (SELECT o.opcnamespace::regnamespace::text FROM pg_catalog.pg_opclass o
+			WHERE o.opcintype = id AND o.opcdefault AND o.opcmethod = 403)) ORDER BY depth)
+	FROM ` + layerTypes + `) AS layers
+FROM unnest((SELECT $1::oid[])) AS outermost`
+
+// builtinTypes are the layers of types that are compiled into the server, by OID. No migration changes those, so they
+// are all of the catalog that a session remembers.
+type builtinTypes map[uint32][]typeLayer
+
+// lastBuiltinType is the highest OID that PostgreSQL's source assigns by hand.
+const lastBuiltinType = 9999
+
+// unwrap gives the columns their layers.
+func (s *session) unwrap(columns []*column) error {
+	layers := map[uint32][]typeLayer{}
+	for _, c := range columns {
+		layers[c.TypeOID] = s.notes.types[c.TypeOID]
+	}
+	if unknown := filtered(slices.Collect(maps.Keys(layers)), func(oid uint32) bool { return layers[oid] == nil }); len(unknown) > 0 {
+		found, err := records[struct {
+			OID    uint32
+			Layers []typeLayer
+		}](s, layerQuery, unknown)
+		if err != nil {
+			return err
+		}
+		for _, t := range found {
+			if layers[t.OID] = t.Layers; t.OID <= lastBuiltinType {
+				s.notes.types[t.OID] = t.Layers
+			}
+		}
+	}
+	for _, c := range columns {
+		if c.Layers = slices.Clone(layers[c.TypeOID]); len(c.Layers) == 0 {
+			// The type has just been dropped.
+			return errRaced
+		}
+		// Only a base type or an array of one takes a modifier, so no domain's own is overwritten.
+		for i := 0; i < len(c.Layers) && c.Modifier != -1; i++ {
+			c.Layers[i].Modifier = c.Modifier
+		}
+	}
+	return nil
+}

@@ -1,10 +1,6 @@
 package postgres
 
-import (
-	"cmp"
-	"database/sql"
-	"slices"
-)
+import "slices"
 
 // apply carries out a plan: the rows first, then the claims on them as they turned out.
 func (p *pass) apply(plan *plan) error {
@@ -12,23 +8,29 @@ func (p *pass) apply(plan *plan) error {
 	if err != nil {
 		return err
 	}
+	foreseen := meanwhile(len(plan.steps), func() (*claimDraft, bool) {
+		if !p.foresee(plan.steps, writes) {
+			return nil, false
+		}
+		return p.draftClaims(plan.steps), true
+	})
 	if err := p.tables.write(p.session, writes); err != nil {
 		return err
 	}
 	if err := p.checkSurvivors(plan); err != nil {
 		return err
 	}
-	if !slices.ContainsFunc(writes, func(w *write) bool { return w.action != ActionInsert }) {
-		// Any other write may have changed the new rows through a foreign key.
-		p.foresee(filtered(plan.steps, (*step).inserts))
-	}
-	if err := p.readBack(plan.steps); err != nil {
-		return err
+	draft, complete := foreseen()
+	if !complete {
+		if err := p.readBack(plan.steps); err != nil {
+			return err
+		}
+		draft = p.draftClaims(plan.steps)
 	}
 	if err := plan.pruning.record(p.ledger, p.holdings); err != nil {
 		return err
 	}
-	return p.claim(plan.steps)
+	return p.claim(draft)
 }
 
 // writes orders the plan so that unique values are freed before they are taken; in a table that refers to itself,
@@ -74,12 +76,9 @@ func (p *pass) checkSurvivors(plan *plan) error {
 	return err
 }
 
-// readBack finds each step's row as it is stored now. RETURNING would miss what AFTER triggers do.
+// readBack finds the rows that could not be foreseen as they are stored now. RETURNING would miss what AFTER triggers do.
 func (p *pass) readBack(steps []*step) error {
-	for _, st := range steps {
-		st.after = cmp.Or(st.after, st.stored)
-	}
-	written := filtered(steps, func(st *step) bool { return st.after == nil || st.updates() })
+	written := filtered(steps, func(st *step) bool { return st.after == nil })
 	// Only a trigger can make an insert store something else.
 	found, err := p.matchRows(written, p.table.HasTriggers || slices.ContainsFunc(written, (*step).updates))
 	if err != nil {
@@ -98,25 +97,4 @@ func (p *pass) readBack(steps []*step) error {
 		st.after = stored
 	}
 	return nil
-}
-
-// foresee fills in the inserted rows that need no reading: their key is the primary key, is all that claims are made of,
-// and is stored as it is spelled.
-func (p *pass) foresee(inserts []*step) {
-	if p.table.HasTriggers || !slices.Equal(p.view.watch, p.key) || !slices.Equal(p.view.by.identity, p.key) {
-		return
-	}
-	var rows slab[storedRow]
-	var texts slab[sql.NullString]
-	for _, st := range inserts {
-		values := texts.take(len(p.key))[:0]
-		for _, k := range p.key {
-			if c := find(st.row.cells, k); c.onlySpelling() {
-				values = append(values, sql.NullString{String: c.text, Valid: true})
-			}
-		}
-		if len(values) == len(p.key) {
-			st.after = rows.one(storedRow{partition: int64(p.table.OID), values: values})
-		}
-	}
 }

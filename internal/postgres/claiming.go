@@ -2,40 +2,54 @@ package postgres
 
 import "slices"
 
-// claim records the steps' rows as the owner's. Any other claim at their addresses has ended or been adopted.
-func (p *pass) claim(steps []*step) error {
-	var occupied []slot
+// claimDraft is the claims that written rows need, before the ledger is asked for their holder.
+type claimDraft struct {
+	added []*claim
+	packs []claimPack
+	// occupied are the rows' places in the ledger. Any other claim there has ended or been adopted.
+	occupied []slot
+}
+
+// draftClaims uses no session. A target that is yet to be recorded has no claim to displace.
+func (p *pass) draftClaims(steps []*step) *claimDraft {
+	d := &claimDraft{added: make([]*claim, 0, len(steps))}
 	var room slab[claim]
-	added := make([]*claim, 0, len(steps))
-	// A target that is only now recorded has no claim to displace.
-	before := p.view
 	for _, st := range steps {
 		at := p.view.address(st.after)
 		if p.claimIsCurrent(st) && st.claim.address() == at {
 			st.claim.settled = st.row
 			continue
 		}
-		if err := p.ensureHolder(); err != nil {
-			return err
-		}
 		if st.updates() {
-			occupied = slices.AppendSeq(occupied, before.slots(st.stored))
+			d.occupied = slices.AppendSeq(d.occupied, p.view.slots(st.stored))
 		}
-		occupied = slices.AppendSeq(occupied, before.slots(st.after))
-		added = append(added, room.one(claim{
-			TargetID: p.view.holder.TargetID, HolderID: p.view.holder.ID, RowKey: at.rowKey, MatchKey: at.matchKey,
-			Origin: st.origin, settled: st.row,
-		}))
+		d.occupied = slices.AppendSeq(d.occupied, p.view.slots(st.after))
+		d.added = append(d.added, room.one(claim{RowKey: at.rowKey, MatchKey: at.matchKey, Origin: st.origin, settled: st.row}))
 	}
-	ended, err := p.displaced(occupied)
+	d.packs = packClaims(d.added)
+	return d
+}
+
+// claim records the drafted claims as the owner's.
+func (p *pass) claim(d *claimDraft) error {
+	if len(d.added) == 0 {
+		return nil
+	}
+	if err := p.ensureHolder(); err != nil {
+		return err
+	}
+	ended, err := p.displaced(d.occupied)
 	if err != nil {
 		return err
 	}
 	if err := p.endClaims(p.holdings, ended); err != nil {
 		return err
 	}
-	p.holdings.claims.add(added)
-	return p.addClaims(added)
+	for _, c := range d.added {
+		c.TargetID, c.HolderID = p.view.holder.TargetID, p.view.holder.ID
+	}
+	p.holdings.claims.add(d.added)
+	return p.addClaims(p.view.holder, d.packs)
 }
 
 // ensureHolder records today's target and holder in the ledger, if they are new.

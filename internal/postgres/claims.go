@@ -70,8 +70,13 @@ func (l *ledger) readClaims(condition statement) ([]*claim, error) {
 	return claims, l.explain(err)
 }
 
-// addClaims records claims of one holder.
-func (l *ledger) addClaims(claims []*claim) error {
+// claimPack is claims of one origin, with their keys as text[] literals. matchKeys is empty if they are the row keys.
+type claimPack struct {
+	origin             origin
+	rowKeys, matchKeys string
+}
+
+func packClaims(claims []*claim) (packs []claimPack) {
 	for _, kind := range []origin{inserted, managed, taken} {
 		alike := filtered(claims, func(c *claim) bool { return c.Origin == kind })
 		if len(alike) == 0 {
@@ -79,13 +84,20 @@ func (l *ledger) addClaims(claims []*claim) error {
 		}
 		// The index takes keys fastest in its own order.
 		slices.SortFunc(alike, func(a, b *claim) int { return strings.Compare(a.RowKey, b.RowKey) })
-		matchKeys := "{}"
+		pack := claimPack{origin: kind, rowKeys: textArray(alike, func(c *claim) string { return c.RowKey }), matchKeys: "{}"}
 		if slices.ContainsFunc(alike, func(c *claim) bool { return c.MatchKey != c.RowKey }) {
-			matchKeys = textArray(alike, func(c *claim) string { return c.MatchKey })
+			pack.matchKeys = textArray(alike, func(c *claim) string { return c.MatchKey })
 		}
+		packs = append(packs, pack)
+	}
+	return packs
+}
+
+func (l *ledger) addClaims(of *holder, packs []claimPack) error {
+	for _, pack := range packs {
 		_, err := l.exec(prepared("INSERT INTO "+claimsTable+" (target_id, holder_id, origin, row_key, match_key) "+
 			"SELECT $1::int8, $2::int8, $3::text, r, coalesce(m, r) FROM (SELECT unnest($4::text[]), unnest($5::text[])) AS keys(r, m)",
-			alike[0].TargetID, alike[0].HolderID, string(kind), textArray(alike, func(c *claim) string { return c.RowKey }), matchKeys))
+			of.TargetID, of.ID, string(pack.origin), pack.rowKeys, pack.matchKeys))
 		if err != nil {
 			return l.explain(err)
 		}

@@ -27,16 +27,12 @@ func (p *pass) insert(all []record) error {
 		shapesPerStatement = 1024
 	}
 	for chunk := range slices.Chunk(groups, shapesPerStatement) {
-		var parts, counts []string
-		var payloads []any
-		var wanted, written int
-		for i, b := range chunk {
-			parts = append(parts, fmt.Sprintf("i%d AS (INSERT INTO %s (%s) OVERRIDING SYSTEM VALUE SELECT %s FROM %s AS d RETURNING 1)",
-				i, quote(p.table.Schema, p.table.Name), commas(mapped(b[0].cells, func(c cell) string { return quote(c.column.Name) })),
-				commas(mapped(b[0].cells, cell.value)), b.relation(i+1)))
-			counts, payloads, wanted = append(counts, fmt.Sprintf("(SELECT count(*) FROM i%d)", i)), append(payloads, b.payload()), wanted+len(b)
+		wanted := 0
+		for _, b := range chunk {
+			wanted += len(b)
 		}
-		if err := p.scan(raw("WITH "+commas(parts)+" SELECT "+strings.Join(counts, " + "), payloads...).forRows(wanted), &written); err != nil {
+		written, err := p.insertTogether(chunk, wanted)
+		if err != nil {
 			return err
 		}
 		if written != wanted {
@@ -45,4 +41,22 @@ func (p *pass) insert(all []record) error {
 		}
 	}
 	return nil
+}
+
+func (p *pass) insertTogether(shapes []batch, rows int) (written int, err error) {
+	inserts, payloads := make([]string, len(shapes)), make([]any, len(shapes))
+	for i, b := range shapes {
+		inserts[i], payloads[i] = fmt.Sprintf("INSERT INTO %s (%s) OVERRIDING SYSTEM VALUE SELECT %s FROM %s AS d",
+			quote(p.table.Schema, p.table.Name), commas(mapped(b[0].cells, func(c cell) string { return quote(c.column.Name) })),
+			commas(mapped(b[0].cells, cell.value)), b.unnumbered(i+1)), b.payload()
+	}
+	if len(shapes) == 1 {
+		return p.exec(raw(inserts[0], payloads...).forRows(rows))
+	}
+	counts := make([]string, len(shapes))
+	for i := range inserts {
+		inserts[i], counts[i] = fmt.Sprintf("i%d AS (%s RETURNING 1)", i, inserts[i]), fmt.Sprintf("(SELECT count(*) FROM i%d)", i)
+	}
+	err = p.scan(raw("WITH "+commas(inserts)+" SELECT "+strings.Join(counts, " + "), payloads...).forRows(rows), &written)
+	return written, err
 }

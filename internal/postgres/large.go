@@ -9,17 +9,18 @@ import (
 // manyRows is where a pass's time goes to its rows rather than to its round trips.
 const manyRows = 1000
 
-// bindMeanwhile starts on a large declaration while the caller reads its claims, which takes about as long.
-func bindMeanwhile(t *table, d Declaration) func() (*binding, error) {
-	bound := sync.OnceValues(func() (*binding, error) { return bind(t, d) })
-	if t != nil && d.Document != nil && len(d.Document.Rows) >= manyRows {
+// meanwhile starts work on so many rows now if they are many, so that it is done while the caller waits for the server.
+// The result waits for it, or does it. The work must not use the session.
+func meanwhile[A, B any](rows int, work func() (A, B)) func() (A, B) {
+	result := sync.OnceValues(work)
+	if rows >= manyRows {
 		go func() {
 			// A panic comes again in the caller, where it ends the pass and not the operator.
 			defer func() { _ = recover() }()
-			_, _ = bound()
+			_, _ = result()
 		}()
 	}
-	return bound
+	return result
 }
 
 // firstPlan plans all the rows, and spares a large declaration what work it can.
@@ -58,12 +59,16 @@ func (p *pass) noneStored() (none bool, err error) {
 	if err := p.scan(raw("SELECT NOT EXISTS (SELECT FROM "+p.table.only()+")"), &none); err != nil || none {
 		return none, err
 	}
-	none = true
-	err = matcher{table: p.table, key: p.key}.each(p.session, p.rows, func(int, *storedRow) error {
-		none = false
-		return nil
-	})
-	return none, err
+	m := matcher{table: p.table, key: p.key}
+	for _, b := range batches(m.records(p.rows), p.key) {
+		err = p.attemptRead(func() error {
+			return p.scan(b.statement("SELECT NOT EXISTS (SELECT FROM d JOIN "+m.joined(b)+")"), &none)
+		})
+		if err != nil || !none {
+			return false, err
+		}
+	}
+	return true, nil
 }
 
 // insertParsesAllFirst says that the insert would refuse a bad value before it draws from a sequence, as a match does.

@@ -51,13 +51,18 @@ func (m matcher) match(s *session, rows []*row) ([]*storedRow, error) {
 	return found, err
 }
 
-func (m matcher) each(s *session, rows []*row, visit func(n int, stored *storedRow) error) error {
+func (m matcher) records(rows []*row) []record {
 	all := make([]record, len(rows))
 	for n, r := range rows {
 		if all[n] = (record{n: n, row: r, cells: r.cells}); !m.compare {
 			all[n] = keyRecord(n, r, m.key)
 		}
 	}
+	return all
+}
+
+func (m matcher) each(s *session, rows []*row, visit func(n int, stored *storedRow) error) error {
+	all := m.records(rows)
 	for _, b := range batches(all, m.key) {
 		err := s.attemptRead(func() error { return m.read(s, b, all, visit) })
 		switch {

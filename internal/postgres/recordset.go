@@ -62,16 +62,30 @@ func (r record) shape(buffer []byte, key []*column) []byte {
 	return buffer
 }
 
-// relation is SQL for the batch as a table, given its payload in the numbered parameter.
+// relation is SQL for the batch as a table, given its payload in the first parameter.
 //
-// json_to_recordset hands each text to the input function of the column's full type, which raises an error where
-// a cast would truncate. The planner takes its result for a hundred rows, and would join accordingly: the series
-// raises that estimate to the true size, and the LIMIT lowers it.
-func (b batch) relation(parameter int) string {
-	selected, defined, start := []string{"n"}, []string{"n int4"}, 1
+// The planner takes json_to_recordset's result for a hundred rows, and would join accordingly: the series raises that
+// estimate to the true size, and the LIMIT lowers it.
+func (b batch) relation() string {
+	number, start := "n", 1
 	if b.consecutive() {
-		selected[0], start = "generate_series AS n", b[0].n
+		number, start = "generate_series AS n", b[0].n
 	}
+	selected, source := b.fields(1)
+	return fmt.Sprintf("(SELECT %s FROM ROWS FROM (%s, pg_catalog.generate_series(%d, %d)) AS r LIMIT %d)",
+		commas(append(selected, number)), source, start, start+len(b)-1, len(b))
+}
+
+// unnumbered is relation for a statement that joins nothing, with the payload in the numbered parameter.
+func (b batch) unnumbered(parameter int) string {
+	selected, source := b.fields(parameter)
+	return fmt.Sprintf("(SELECT %s FROM ROWS FROM (%s) AS r)", commas(selected), source)
+}
+
+// fields has json_to_recordset hand each text to the input function of the column's full type, which raises an error
+// where a cast would truncate.
+func (b batch) fields(parameter int) (selected []string, source string) {
+	defined := []string{"n int4"}
 	if b[0].address != (address{}) {
 		selected, defined = append(selected, "row_key", "match_key"), append(defined, "row_key text[]", "match_key text[]")
 	}
@@ -87,9 +101,7 @@ func (b batch) relation(parameter int) string {
 			selected, defined = append(selected, field), append(defined, field+" "+kind)
 		}
 	}
-	return fmt.Sprintf(
-		"(SELECT %s FROM ROWS FROM (pg_catalog.json_to_recordset($%d::json) AS (%s), pg_catalog.generate_series(%d, %d)) AS r LIMIT %d)",
-		commas(selected), parameter, commas(defined), start, start+len(b)-1, len(b))
+	return selected, fmt.Sprintf("pg_catalog.json_to_recordset($%d::json) AS (%s)", parameter, commas(defined))
 }
 
 // consecutive says that the records' numbers need not be sent.
@@ -104,7 +116,7 @@ func (b batch) consecutive() bool {
 
 // statement prefixes body with the batch as d. Materializing it parses every value, also those body ignores.
 func (b batch) statement(body string) statement {
-	return raw("WITH d AS MATERIALIZED "+b.relation(1)+" "+body, b.payload())
+	return raw("WITH d AS MATERIALIZED "+b.relation()+" "+body, b.payload())
 }
 
 // onTable is statement for a body that names the table.

@@ -83,7 +83,11 @@ func (p *pass) open(s *session) (err error) {
 	if tableErr != nil && !is[*Error](tableErr) {
 		return tableErr
 	}
-	bound := bindMeanwhile(t, p.request.Declaration)
+	var declared int
+	if document := p.request.Document; document != nil && t != nil {
+		declared = len(document.Rows)
+	}
+	bound := meanwhile(declared, func() (*binding, error) { return bind(t, p.request.Declaration) })
 	if p.ledger, err = openLedger(s); err != nil {
 		return err
 	}

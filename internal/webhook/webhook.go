@@ -1,19 +1,19 @@
 // Package webhook serves the conversion of PostgresWriters, and the one check of
 // them that the schema cannot make.
+//
+// The API server calls it up to three times for every write, the operator's own included. controller-runtime's handlers
+// parse each object several times over, managed fields and all, so these read only what they need.
 package webhook
 
 import (
-	"context"
-	"errors"
+	"encoding/json"
 	"fmt"
-	"slices"
+	"net/http"
 
-	"k8s.io/apimachinery/pkg/api/equality"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
 
 	v1 "github.com/postgreswriter/postgres-writer-operator/api/v1"
-	"github.com/postgreswriter/postgres-writer-operator/api/v1alpha1"
 )
 
 // Failures are ignored so that a dead operator cannot block the removal of a finalizer.
@@ -21,61 +21,18 @@ import (
 
 // Setup registers /convert and the validating webhook with the manager's server.
 func Setup(mgr ctrl.Manager) error {
-	// The builder silently leaves out /convert unless the scheme has both versions.
-	if err := errors.Join(v1.AddToScheme(mgr.GetScheme()), v1alpha1.AddToScheme(mgr.GetScheme())); err != nil {
-		return fmt.Errorf("registering the API versions: %w", err)
+	if err := v1.AddToScheme(mgr.GetScheme()); err != nil {
+		return fmt.Errorf("registering the API: %w", err)
 	}
-	if err := ctrl.NewWebhookManagedBy(mgr, &v1.PostgresWriter{}).WithValidator(rowsRequired{}).Complete(); err != nil {
-		return fmt.Errorf("registering the webhooks: %w", err)
-	}
+	server := mgr.GetWebhookServer()
+	server.Register("/convert", http.HandlerFunc(serveConversion))
+	server.Register("/validate-db-postgreswriter-io-v1-postgreswriter",
+		admitPlainCases(admission.WithValidator(mgr.GetScheme(), rowsRequired{})))
 	return nil
 }
 
-var errConversionOff = errors.New("this write would be stored with neither columns nor rows, because conversion from v1alpha1 " +
-	"is off, as it is for some seconds of an operator upgrade: try again, or use apiVersion db.postgreswriter.io/v1")
-
-// rowsRequired refuses a spec with neither columns nor rows. OLM switches conversion
-// off during an upgrade, and a write through v1alpha1 then arrives as such a spec.
-type rowsRequired struct{}
-
-func (rowsRequired) ValidateCreate(_ context.Context, w *v1.PostgresWriter) (admission.Warnings, error) {
-	if w.Spec.DeclaresRows() {
-		return nil, nil
-	}
-	return nil, refusal(w)
-}
-
-func (rowsRequired) ValidateUpdate(_ context.Context, old, w *v1.PostgresWriter) (admission.Warnings, error) {
-	// With conversion off the old object is stripped too, so an equal spec proves nothing.
-	alreadyDamaged := !unconverted(old) && equality.Semantic.DeepEqual(old.Spec, w.Spec)
-	if w.Spec.DeclaresRows() || alreadyDamaged || freesDeletion(old, w) {
-		return nil, nil
-	}
-	return nil, refusal(w)
-}
-
-func (rowsRequired) ValidateDelete(context.Context, *v1.PostgresWriter) (admission.Warnings, error) {
-	return nil, nil
-}
-
-// freesDeletion reports whether an update may be what a terminating writer waits for.
-func freesDeletion(old, w *v1.PostgresWriter) bool {
-	if old.DeletionTimestamp.IsZero() {
-		return false
-	}
-	removed := func(finalizer string) bool { return !slices.Contains(w.Finalizers, finalizer) }
-	return !unconverted(w) || slices.ContainsFunc(old.Finalizers, removed)
-}
-
-// unconverted reports whether a v1alpha1 object was merely relabelled as v1. Any
-// other has a mode, from the schema's default or from conversion.
-func unconverted(w *v1.PostgresWriter) bool {
-	return w.Spec.Mode == ""
-}
-
-func refusal(w *v1.PostgresWriter) error {
-	if unconverted(w) {
-		return errConversionOff
-	}
-	return v1.ErrNoRows
+func answer(w http.ResponseWriter, review any) {
+	w.Header().Set("Content-Type", "application/json")
+	// If the API server has hung up, it reports that itself.
+	_ = json.NewEncoder(w).Encode(review)
 }

@@ -10,7 +10,7 @@ type holdings struct {
 	holders []*holder
 	// sites are the holders' targets and all in the trees, without lapsed ones.
 	sites []*site
-	// trees are partition roots: the declared table's, and those of which the owner has the turn.
+	// trees are partition roots: the declared table's and, as a rule, those of which the owner has the turn.
 	trees  []uint32
 	claims *claimSet
 	// diminished are the holders, of any owner, that lost a claim in this pass.

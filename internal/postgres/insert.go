@@ -44,19 +44,22 @@ func (p *pass) insert(all []record) error {
 }
 
 func (p *pass) insertTogether(shapes []batch, rows int) (written int, err error) {
-	inserts, payloads := make([]string, len(shapes)), make([]any, len(shapes))
-	for i, b := range shapes {
-		inserts[i], payloads[i] = fmt.Sprintf("INSERT INTO %s (%s) OVERRIDING SYSTEM VALUE SELECT %s FROM %s AS d",
-			quote(p.table.Schema, p.table.Name), commas(mapped(b[0].cells, func(c cell) string { return quote(c.column.Name) })),
-			commas(mapped(b[0].cells, cell.value)), b.unnumbered(i+1)), b.payload()
+	insert := func(b batch, d statement) string {
+		return fmt.Sprintf("INSERT INTO %s (%s) OVERRIDING SYSTEM VALUE SELECT %s FROM %s AS d", quote(p.table.Schema, p.table.Name),
+			commas(mapped(b[0].cells, func(c cell) string { return quote(c.column.Name) })), commas(mapped(b[0].cells, cell.value)), d.text)
 	}
 	if len(shapes) == 1 {
-		return p.exec(raw(inserts[0], payloads...).forRows(rows))
+		d := shapes[0].relation(false)
+		return p.exec(raw(insert(shapes[0], d), d.args...).forRows(rows))
 	}
-	counts := make([]string, len(shapes))
-	for i := range inserts {
-		inserts[i], counts[i] = fmt.Sprintf("i%d AS (%s RETURNING 1)", i, inserts[i]), fmt.Sprintf("(SELECT count(*) FROM i%d)", i)
+	var parts, counts []string
+	var payloads []any
+	for i, b := range shapes {
+		// An array for each column of each shape could be more parameters than a statement may have.
+		d := b.asJSON(i+1, false)
+		parts = append(parts, fmt.Sprintf("i%d AS (%s RETURNING 1)", i, insert(b, d)))
+		counts, payloads = append(counts, fmt.Sprintf("(SELECT count(*) FROM i%d)", i)), append(payloads, d.args...)
 	}
-	err = p.scan(raw("WITH "+commas(inserts)+" SELECT "+strings.Join(counts, " + "), payloads...).forRows(rows), &written)
+	err = p.scan(raw("WITH "+commas(parts)+" SELECT "+strings.Join(counts, " + "), payloads...).forRows(rows), &written)
 	return written, err
 }

@@ -2,6 +2,7 @@ package postgres
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"sync"
 )
@@ -61,9 +62,9 @@ func (p *pass) noneStored() (none bool, err error) {
 	}
 	m := matcher{table: p.table, key: p.key}
 	for _, b := range batches(m.records(p.rows), p.key) {
-		err = p.attemptRead(func() error {
-			return p.scan(b.statement("SELECT NOT EXISTS (SELECT FROM d JOIN "+m.joined(b)+")"), &none)
-		})
+		// For EXISTS the planner would bet on an early match, with a loop over both if the key has no index.
+		query := fmt.Sprintf("SELECT count(*) = 0 FROM (SELECT FROM d JOIN %s LIMIT %d) AS found", m.joined(b), len(b))
+		err = p.attemptRead(func() error { return p.scan(b.statement(query), &none) })
 		if err != nil || !none {
 			return false, err
 		}

@@ -56,12 +56,16 @@ SELECT outermost::int8 AS oid,
 	FROM ` + layerTypes + `) AS layers
 FROM unnest((SELECT $1::oid[])) AS outermost`
 
-// builtinTypes are the layers of types that are compiled into the server, by OID. No migration changes those, so they
-// are all of the catalog that a session remembers.
+// builtinTypes are the layers of immutable types, by OID. They are all of the catalog that a session remembers.
 type builtinTypes map[uint32][]typeLayer
 
-// lastBuiltinType is the highest OID that PostgreSQL's source assigns by hand.
-const lastBuiltinType = 9999
+// immutable says that a type is compiled into the server together with its equality, which one like json may be given later.
+func immutable(oid uint32, layers []typeLayer) bool {
+	const lastAssignedByHand = 9999
+	return oid <= lastAssignedByHand && slices.ContainsFunc(layers, func(l typeLayer) bool {
+		return l.EqualsIn == "pg_catalog" || l.Builtin == "varchar"
+	})
+}
 
 // unwrap gives the columns their layers.
 func (s *session) unwrap(columns []*column) error {
@@ -78,7 +82,7 @@ func (s *session) unwrap(columns []*column) error {
 			return err
 		}
 		for _, t := range found {
-			if layers[t.OID] = t.Layers; t.OID <= lastBuiltinType {
+			if layers[t.OID] = t.Layers; immutable(t.OID, t.Layers) {
 				s.notes.types[t.OID] = t.Layers
 			}
 		}

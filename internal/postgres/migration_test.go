@@ -185,6 +185,26 @@ func TestClaimsBroughtTogetherByAttachingCostNeitherWriterTheRow(t *testing.T) {
 	}
 }
 
+func TestAPartitionAttachedUnderACleanupKeepsItsWritersRow(t *testing.T) {
+	t.Parallel()
+	db := newDatabase(t, regionalPlansDDL)
+	root := db.plansWriter("root", freeInEU)
+	root.sync()
+	db.exec(detachEU + "; DELETE FROM plans_eu")
+	db.writer("leaf", "plans_eu").yaml(freeInEU).sync()
+
+	// The cleanup has read the ledger, and waits to look for its row.
+	migration := db.begin("LOCK TABLE plans")
+	done := make(chan error, 1)
+	go func() { done <- whileLocked(root.tryCleanup) }()
+	db.waitUntil(blockedOperator)
+	_, err := migration.Exec(t.Context(), attachEU)
+	require.NoError(t, err)
+	require.NoError(t, migration.Commit(t.Context()))
+	require.NoError(t, <-done)
+	db.requireRows(storedCodes, "(free)")
+}
+
 func TestADumpAndRestoreResumesWithoutRewritingARow(t *testing.T) {
 	db := newDatabase(t, `CREATE TABLE plans (junk int, id serial PRIMARY KEY, code text, price int); ALTER TABLE plans DROP junk;
 		INSERT INTO plans (code) VALUES ('theirs')`)

@@ -47,7 +47,8 @@ func (l *ledger) spareShared(h *holdings, doomed *locatedRows) (err error) {
 		return nil
 	}
 	sites := h.sites
-	if !slices.Contains(h.trees, doomed.table.Root) {
+	// Attaching takes no turn, so a partition in which rows were found may be newer than the holdings.
+	if doomed.table.partitioned() || !slices.Contains(h.trees, doomed.table.Root) {
 		if sites, err = l.sitesAround(nil, []uint32{doomed.table.Root}, nil); err != nil {
 			return err
 		}

@@ -2,10 +2,7 @@ package postgres
 
 import (
 	"bytes"
-	"database/sql"
-	"fmt"
 	"strconv"
-	"strings"
 )
 
 // record is one row's share of a statement: values, the address of a stored row, or both.
@@ -62,48 +59,6 @@ func (r record) shape(buffer []byte, key []*column) []byte {
 	return buffer
 }
 
-// relation is SQL for the batch as a table, given its payload in the first parameter.
-//
-// The planner takes json_to_recordset's result for a hundred rows, and would join accordingly: the series raises that
-// estimate to the true size, and the LIMIT lowers it.
-func (b batch) relation() string {
-	number, start := "n", 1
-	if b.consecutive() {
-		number, start = "generate_series AS n", b[0].n
-	}
-	selected, source := b.fields(1)
-	return fmt.Sprintf("(SELECT %s FROM ROWS FROM (%s, pg_catalog.generate_series(%d, %d)) AS r LIMIT %d)",
-		commas(append(selected, number)), source, start, start+len(b)-1, len(b))
-}
-
-// unnumbered is relation for a statement that joins nothing, with the payload in the numbered parameter.
-func (b batch) unnumbered(parameter int) string {
-	selected, source := b.fields(parameter)
-	return fmt.Sprintf("(SELECT %s FROM ROWS FROM (%s) AS r)", commas(selected), source)
-}
-
-// fields has json_to_recordset hand each text to the input function of the column's full type, which raises an error
-// where a cast would truncate.
-func (b batch) fields(parameter int) (selected []string, source string) {
-	defined := []string{"n int4"}
-	if b[0].address != (address{}) {
-		selected, defined = append(selected, "row_key", "match_key"), append(defined, "row_key text[]", "match_key text[]")
-	}
-	for _, c := range b[0].cells {
-		field, kind := c.column.field(), c.column.Type
-		switch {
-		case c.generator != NotGenerated:
-		case c.column.carrier() != "":
-			selected, defined = append(selected, field+"::"+kind+" AS "+field), append(defined, field+" "+c.column.carrier())
-		case c.column.Collation != "":
-			selected, defined = append(selected, field), append(defined, field+" "+kind+" COLLATE "+c.column.Collation)
-		default:
-			selected, defined = append(selected, field), append(defined, field+" "+kind)
-		}
-	}
-	return selected, fmt.Sprintf("pg_catalog.json_to_recordset($%d::json) AS (%s)", parameter, commas(defined))
-}
-
 // consecutive says that the records' numbers need not be sent.
 func (b batch) consecutive() bool {
 	for i := range b {
@@ -114,68 +69,22 @@ func (b batch) consecutive() bool {
 	return true
 }
 
+// relation is a subquery with the batch's values as their columns' types and, if numbered, the records' numbers as n.
+func (b batch) relation(numbered bool) statement {
+	if len(b) > fewRows && b.fitsArrays() {
+		return b.asArrays(numbered)
+	}
+	return b.asJSON(1, numbered)
+}
+
 // statement prefixes body with the batch as d. Materializing it parses every value, also those body ignores.
 func (b batch) statement(body string) statement {
-	return raw("WITH d AS MATERIALIZED "+b.relation()+" "+body, b.payload())
+	d := b.relation(true)
+	return raw("WITH d AS MATERIALIZED "+d.text+" "+body, d.args...)
 }
 
 // onTable is statement for a body that names the table.
 func (b batch) onTable(body string) statement { return b.statement(body).forRows(len(b)) }
-
-func (b batch) payload() string {
-	// The first records tell how much room the rest will need.
-	const sampleRecords = 256
-	var out strings.Builder
-	var fields []byte
-	numbered := !b.consecutive()
-	out.WriteByte('[')
-	for i, r := range b {
-		if i == sampleRecords {
-			out.Grow(min(out.Len()/i*len(b)*5/4, maxDeclaredBytes))
-		}
-		if i > 0 {
-			out.WriteByte(',')
-		}
-		fields = r.appendFields(fields[:0], numbered)
-		out.WriteByte('{')
-		out.Write(bytes.TrimPrefix(fields, []byte(",")))
-		out.WriteByte('}')
-	}
-	out.WriteByte(']')
-	return out.String()
-}
-
-// appendFields puts a comma before each member of the record's JSON object.
-func (r record) appendFields(out []byte, numbered bool) []byte {
-	if numbered {
-		out = strconv.AppendInt(append(out, `,"n":`...), int64(r.n), 10)
-	}
-	if r.address != (address{}) {
-		out = appendJSON(append(out, `,"row_key":`...), r.address.rowKey)
-		out = appendJSON(append(out, `,"match_key":`...), r.address.matchKey)
-	}
-	for _, c := range r.cells {
-		if c.generator == NotGenerated && !c.null {
-			out = strconv.AppendInt(append(out, `,"c`...), int64(c.column.Number), 10)
-			out = appendJSON(append(out, `":`...), c.text)
-		}
-	}
-	return out
-}
-
-// appendJSON quotes text byte for byte; encoding/json would replace invalid UTF-8 rather than let it be refused.
-func appendJSON(out []byte, text string) []byte {
-	out, start := append(out, '"'), 0
-	for i := range len(text) {
-		switch b := text[i]; {
-		case b == '"' || b == '\\':
-			out, start = append(append(out, text[start:i]...), '\\'), i
-		case b < ' ':
-			out, start = fmt.Appendf(append(out, text[start:i]...), `\u%04x`, b), i+1
-		}
-	}
-	return append(append(out, text[start:]...), '"')
-}
 
 // value is SQL for what a statement over d writes to the cell's column.
 func (c cell) value() string {
@@ -187,13 +96,4 @@ func (c cell) value() string {
 	default:
 		return c.column.declared()
 	}
-}
-
-// textArray is a parameter for a text[]. The driver's own encoder takes several times as long.
-func textArray[T any](items []T, text func(T) string) string {
-	literal := append(make([]byte, 0, 16*len(items)), '{')
-	for _, item := range items {
-		literal = appendElement(literal, sql.NullString{String: text(item), Valid: true})
-	}
-	return string(append(literal, '}'))
 }

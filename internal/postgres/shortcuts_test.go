@@ -28,9 +28,11 @@ func TestAClaimTakenBetweenThePlanAndTheTurnIsNoticed(t *testing.T) {
 }
 
 // largeWriter declares the plans c0 to c1999.
-func (db *database) largeWriter() *writer {
+func (db *database) largeWriter() *writer { return db.writerOfMany(2000) }
+
+func (db *database) writerOfMany(plans int) *writer {
 	var csv strings.Builder
-	for n := range 2000 {
+	for n := range plans {
 		fmt.Fprintf(&csv, "\nc%d", n)
 	}
 	return db.writer("large", "plans").key("code").parse(rows.CSV, "code"+csv.String())
@@ -64,6 +66,14 @@ func TestALargeFirstWriteKeepsRivalsOutWhileItIsConfirmed(t *testing.T) {
 	require.Equal(t, 2000, large.sync().Inserted)
 	_ = requireFailure(t, <-rival, postgres.ReasonRowConflict, "large")
 	db.requireRows("SELECT count(*) FROM plans", "(2001)")
+}
+
+// Comparing each declared row with each stored one would run into the statement timeout.
+func TestALargeFirstWriteNeedsNoIndexOnItsKey(t *testing.T) {
+	t.Parallel()
+	db := newDatabase(t, plansDDL+"INSERT INTO plans (code) SELECT 'theirs ' || n FROM generate_series(1, 50000) AS n; ANALYZE plans")
+	db.plansWriter("first", "[{code: first}]").sync()
+	require.Equal(t, 50_000, db.writerOfMany(50_000).sync().Inserted)
 }
 
 func TestALargeFirstWriteStillNamesTheRowAtFault(t *testing.T) {

@@ -28,6 +28,9 @@ const (
 
 func (r relation) String() string { return display(r.Schema, r.Name) }
 
+// partitioned says that the table has partitions or is one.
+func (r relation) partitioned() bool { return r.Kind == partitionedTable || r.Root != r.OID }
+
 // only names the table for reading, updating and deleting: with its partitions, but without the tables that
 // inherit from it, whose rows its primary key does not cover.
 func (r relation) only() string {

@@ -9,6 +9,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	kubejson "k8s.io/apimachinery/pkg/util/json"
+	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	v1 "github.com/postgreswriter/postgres-writer-operator/api/v1"
 	"github.com/postgreswriter/postgres-writer-operator/api/v1alpha1"
@@ -60,6 +61,7 @@ func serveConversion(w http.ResponseWriter, r *http.Request) {
 func (r *conversionRequest) carryOut() *conversionResponse {
 	for i := range r.Objects {
 		if err := r.Objects[i].convert(r.DesiredAPIVersion); err != nil {
+			log.Log.Error(err, "Cannot convert a writer", "namespace", r.Objects[i].Metadata.Namespace, "name", r.Objects[i].Metadata.Name)
 			return &conversionResponse{UID: r.UID, Result: metav1.Status{Status: metav1.StatusFailure, Message: err.Error()}}
 		}
 	}

@@ -23,10 +23,15 @@ const surveyInterval = time.Minute
 type connectionReconciler struct {
 	*connections
 	announcer
-	histories memory[history]
+	histories memory[connectionHistory]
 	// crowds are the numbers of writers that the last surveys found.
 	crowds         memory[atomic.Int64]
 	defaultFailure *failure
+}
+
+type connectionHistory struct {
+	history
+	deletionSeen time.Time
 }
 
 // survey is what a pass found out about a connection.
@@ -50,16 +55,16 @@ func (r *connectionReconciler) Reconcile(ctx context.Context, request ctrl.Reque
 	defer cancel()
 	var found survey
 	if conn.object != nil && deleting(conn.object) {
-		found = r.finalize(pass, conn)
+		found = r.finalize(pass, conn, past)
 	} else {
 		found = r.survey(pass, conn)
 	}
 	found.err = cmp.Or(found.err, err)
-	return r.report(ctx, conn, past, found), nil
+	return r.report(ctx, conn, &past.history, found), nil
 }
 
 // load also discards the saved credentials that nothing needs any more. Failing at that, it still returns the connection.
-func (r *connectionReconciler) load(ctx context.Context, key client.ObjectKey) (*connection, *history, error) {
+func (r *connectionReconciler) load(ctx context.Context, key client.ObjectKey) (*connection, *connectionHistory, error) {
 	past := r.histories.of(key)
 	if key.Name == "" {
 		if r.options.Default == nil {
@@ -68,7 +73,7 @@ func (r *connectionReconciler) load(ctx context.Context, key client.ObjectKey) (
 		return &connection{}, past, nil
 	}
 	object := &v1.PostgresConnection{}
-	err := r.readOwnWrites(ctx, key, object, past)
+	err := r.readOwnWrites(ctx, key, object, &past.history)
 	if apierrors.IsNotFound(err) {
 		r.histories.forget(key)
 		r.crowds.forget(key)
@@ -80,7 +85,7 @@ func (r *connectionReconciler) load(ctx context.Context, key client.ObjectKey) (
 		return nil, nil, err
 	}
 	if past.uid != object.UID {
-		*past = history{uid: object.UID}
+		*past = connectionHistory{history: history{uid: object.UID}}
 	}
 	return &connection{key: key, object: object}, past, r.discardSaved(ctx, key, savedKey(object).Name)
 }

@@ -11,10 +11,10 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
-// sharedReads lets a queue of deletions share its reads of the CRD, of connections and of namespaces.
+// sharedReads lets a queue of new or deleted writers share its reads of the CRD, of connections and of namespaces.
 //
-// A deletion must act on nothing older than itself, which rules out the cache. But one answer of the API server serves
-// every deletion that had been seen when it was asked for.
+// Neither may act on anything older than itself, which rules out the cache. But one answer of the API server serves
+// every writer that had been seen when it was asked for.
 type sharedReads struct {
 	live client.Reader
 
@@ -24,7 +24,7 @@ type sharedReads struct {
 	current *reading
 }
 
-// readingLife bounds how much later than the answer a deletion may act.
+// readingLife bounds how much later than the answer a pass may act.
 const readingLife = time.Second
 
 func (s *sharedReads) see(w client.Object) {
@@ -40,11 +40,11 @@ func (s *sharedReads) expire() {
 	s.current = nil
 }
 
-// since returns a reader whose answers are no older than the writer.
-func (s *sharedReads) since(w client.Object) client.Reader {
+// since returns a reader whose answers are no older than a writer of that resource version.
+func (s *sharedReads) since(version string) client.Reader {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.current == nil || !s.current.serves(w) {
+	if s.current == nil || !s.current.serves(version) {
 		s.current = &reading{Reader: s.live, seen: s.seen, began: time.Now()}
 	}
 	return s.current
@@ -58,8 +58,8 @@ type reading struct {
 	answers sync.Map
 }
 
-func (r *reading) serves(w client.Object) bool {
-	order, err := resourceversion.CompareResourceVersion(w.GetResourceVersion(), r.seen)
+func (r *reading) serves(version string) bool {
+	order, err := resourceversion.CompareResourceVersion(version, r.seen)
 	return err == nil && order <= 0 && time.Since(r.began) < readingLife
 }
 

@@ -32,7 +32,7 @@ func (r *writerReconciler) confirm(ctx context.Context, w *v1.PostgresWriter, in
 			return err
 		}
 	}
-	finalized := holdsFinalizer(w)
+	finalized, queued := holdsFinalizer(w), w.ResourceVersion
 	if finalized {
 		err = r.confirmWriter(ctx, w)
 	} else {
@@ -42,10 +42,15 @@ func (r *writerReconciler) confirm(ctx context.Context, w *v1.PostgresWriter, in
 	if err != nil || in.conn.object == nil {
 		return err
 	}
-	// Reading the connection after storing the finalizer, while its reconciler does the reverse, means that one of
-	// the two sees the other.
+	var reader client.Reader = r.live
+	if !finalized && len(in.sources.data) == 0 {
+		// A shared answer is no older than the writer, but might be older than a source.
+		reader = r.reads.since(queued)
+	}
+	// A deleted connection waits until such answers have expired, and then looks for finalizers. So with the finalizer
+	// stored first, one of the two sees the other.
 	current := &v1.PostgresConnection{}
-	switch err := r.live.Get(ctx, in.conn.key, current); {
+	switch err := reader.Get(ctx, in.conn.key, current); {
 	case !holding && !finalized && (apierrors.IsNotFound(err) || deleting(current)):
 		return cmp.Or(r.backOut(ctx, w), errStale)
 	case err != nil:

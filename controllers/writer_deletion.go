@@ -76,7 +76,7 @@ func (d *deletion) cleanUp(ctx context.Context) error {
 		return abandonment("its spec has neither columns nor rows, and may have been damaged")
 	}
 	var err error
-	live := d.reads.since(w)
+	live := d.reads.since(w.ResourceVersion)
 	if d.retain = w.Spec.DeletionPolicy == v1.DeletionRetain; !d.retain {
 		if d.retain, err = uninstalling(ctx, live); err != nil {
 			return err

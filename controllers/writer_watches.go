@@ -14,10 +14,7 @@ import (
 
 func (r *writerReconciler) watch(mgr ctrl.Manager) error {
 	return ctrl.NewControllerManagedBy(mgr).
-		For(&v1.PostgresWriter{}, onUpdate(func(before, after *v1.PostgresWriter) bool {
-			r.reads.see(after)
-			return writerChanged(before, after)
-		})).
+		For(&v1.PostgresWriter{}, onUpdateSeeing(r.reads.see, writerChanged)).
 		Watches(&v1.PostgresConnection{}, handler.EnqueueRequestsFromMapFunc(r.throughConnection), onUpdate(connectionChanged)).
 		WatchesMetadata(metadataOf(secretKind), r.throughReference(secretKind), versionChanged).
 		WatchesMetadata(metadataOf(configMapKind), r.throughReference(configMapKind), versionChanged).

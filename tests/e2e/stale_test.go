@@ -3,6 +3,7 @@ package e2e
 import (
 	"hash/fnv"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/require"
 
@@ -36,4 +37,17 @@ func TestAPassWhoseFinalizerHasGoneWritesNothingThroughAClosingConnection(t *tes
 	keeper.delete().gone()
 	connection.gone()
 	s.requireRows(allStudents)
+}
+
+// For a second, a new writer in any replica may go by an answer in which the connection was still open.
+func TestADeletedConnectionOutlastsEveryAnswerThatShowedItOpen(t *testing.T) {
+	t.Parallel()
+	s := newConnectedScene(t, students)
+	ann := s.writer("ann", student("a", "ann", ownDatabase))
+	ann.synced()
+	ann.delete().gone()
+
+	start := time.Now()
+	s.ownConnection().delete().gone()
+	require.Greater(t, time.Since(start), time.Second)
 }

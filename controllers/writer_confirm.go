@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 
+	"golang.org/x/sync/errgroup"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/util/retry"
@@ -19,46 +20,74 @@ import (
 func (r *writerReconciler) confirm(ctx context.Context, w *v1.PostgresWriter, in *inputs, holding bool) error {
 	ctx, cancel := context.WithTimeout(ctx, confirmTimeout)
 	defer cancel()
-	version, err := versionOf(ctx, r.live, w, writerReferences(&w.Spec))
-	if err != nil {
-		return staleIfRaced(err)
+	if !holdsFinalizer(w) {
+		return r.confirmFirstWrite(ctx, w, in, holding)
 	}
-	if version != in.sources.version {
-		return errStale
+	var checks errgroup.Group
+	checks.Go(func() error { return r.confirmSources(ctx, w, in) })
+	checks.Go(func() error { return r.confirmWriter(ctx, w) })
+	checks.Go(func() error {
+		_, err := confirmConnection(ctx, r.live, in.conn)
+		return err
+	})
+	if err := checks.Wait(); err != nil {
+		return err
+	}
+	return r.protectRows(ctx, in, holding)
+}
+
+func (r *writerReconciler) confirmFirstWrite(ctx context.Context, w *v1.PostgresWriter, in *inputs, holding bool) error {
+	if err := r.confirmSources(ctx, w, in); err != nil {
+		return err
 	}
 	// This comes before the finalizer, which without saved credentials could block a writer that never wrote.
-	if !holding && in.conn.object != nil {
-		if err := r.connections.protect(ctx, in.conn.object, in.login); err != nil {
-			return err
-		}
+	if err := r.protectRows(ctx, in, holding); err != nil {
+		return err
 	}
-	finalized, queued := holdsFinalizer(w), w.ResourceVersion
-	if finalized {
-		err = r.confirmWriter(ctx, w)
-	} else {
-		// The patch succeeds only on an unchanged writer.
-		err = r.storeFinalizer(ctx, w)
-	}
-	if err != nil || in.conn.object == nil {
+	queued := w.ResourceVersion
+	// The patch succeeds only on an unchanged writer.
+	if err := r.storeFinalizer(ctx, w); err != nil {
 		return err
 	}
 	var reader client.Reader = r.live
-	if !finalized && len(in.sources.data) == 0 {
+	if len(in.sources.data) == 0 {
 		// A shared answer is no older than the writer, but might be older than a source.
 		reader = r.reads.since(queued)
 	}
 	// A deleted connection waits until such answers have expired, and then looks for finalizers. So with the finalizer
 	// stored first, one of the two sees the other.
-	current := &v1.PostgresConnection{}
-	switch err := reader.Get(ctx, in.conn.key, current); {
-	case !holding && !finalized && (apierrors.IsNotFound(err) || deleting(current)):
+	closed, err := confirmConnection(ctx, reader, in.conn)
+	if closed && !holding {
 		return cmp.Or(r.backOut(ctx, w), errStale)
-	case err != nil:
-		return staleIfRaced(err)
-	case specVersion(current) != specVersion(in.conn.object):
+	}
+	return err
+}
+
+func (r *writerReconciler) protectRows(ctx context.Context, in *inputs, holding bool) error {
+	if holding || in.conn.object == nil {
+		return nil
+	}
+	return r.connections.protect(ctx, in.conn.object, in.login)
+}
+
+func (r *writerReconciler) confirmSources(ctx context.Context, w *v1.PostgresWriter, in *inputs) error {
+	version, err := versionOf(ctx, r.live, w, writerReferences(&w.Spec))
+	if err == nil && version != in.sources.version {
 		return errStale
 	}
-	return nil
+	return staleIfRaced(err)
+}
+
+// confirmConnection also says whether the connection is deleted or gone.
+func confirmConnection(ctx context.Context, reader client.Reader, conn *connection) (closed bool, err error) {
+	if conn.object == nil {
+		return false, nil
+	}
+	current := &v1.PostgresConnection{}
+	if err = reader.Get(ctx, conn.key, current); err == nil && specVersion(current) != specVersion(conn.object) {
+		err = errStale
+	}
+	return apierrors.IsNotFound(err) || deleting(current), staleIfRaced(err)
 }
 
 // confirmWriter checks the finalizer too: the cache may still show one that backOut has removed.

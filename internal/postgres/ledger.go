@@ -105,7 +105,7 @@ type ledger struct {
 // formatQuery looks for the claims' primary key because a restore adds keys last: until then tables may be half
 // empty, and a pass would take their rows for gone.
 const formatQuery = `SELECT version, id::text, pg_catalog.concat_ws(':', %s, tableoid, xmin),
-	EXISTS (SELECT FROM pg_catalog.pg_index WHERE indrelid = pg_catalog.to_regclass('` + claimsTable + `') AND indisprimary)
+	EXISTS (SELECT FROM pg_catalog.pg_index WHERE indrelid = (SELECT pg_catalog.to_regclass('` + claimsTable + `')) AND indisprimary)
 FROM ` + ledgerSchema + `.format ORDER BY version DESC LIMIT 1`
 
 func openLedger(s *session) (*ledger, error) {

@@ -99,7 +99,6 @@ linters:
           - github.com/postgreswriter/postgres-writer-operator/internal/postgres
           - github.com/postgreswriter/postgres-writer-operator/internal/rows
           - github.com/prometheus/client_golang/
-          - golang.org/x/sync/
           - k8s.io/
           - sigs.k8s.io/
           deny:

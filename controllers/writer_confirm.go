@@ -4,8 +4,8 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"sync"
 
-	"golang.org/x/sync/errgroup"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/util/retry"
@@ -23,17 +23,34 @@ func (r *writerReconciler) confirm(ctx context.Context, w *v1.PostgresWriter, in
 	if !holdsFinalizer(w) {
 		return r.confirmFirstWrite(ctx, w, in, holding)
 	}
-	var checks errgroup.Group
-	checks.Go(func() error { return r.confirmSources(ctx, w, in) })
-	checks.Go(func() error { return r.confirmWriter(ctx, w) })
-	checks.Go(func() error {
-		_, err := confirmConnection(ctx, r.live, in.conn)
-		return err
-	})
-	if err := checks.Wait(); err != nil {
+	err := together(
+		func() error { return r.confirmSources(ctx, w, in) },
+		func() error { return r.confirmWriter(ctx, w) },
+		func() error {
+			_, err := confirmConnection(ctx, r.live, in.conn)
+			return err
+		})
+	if err != nil {
 		return err
 	}
 	return r.protectRows(ctx, in, holding)
+}
+
+// together runs the checks at once. It returns the error of the first in order, which is the same on every retry.
+func together(checks ...func() error) (err error) {
+	for i, check := range checks {
+		once := sync.OnceValue(check)
+		checks[i] = once
+		go func() {
+			// A panic comes again below, where it ends the pass and not the operator.
+			defer func() { _ = recover() }()
+			_ = once()
+		}()
+	}
+	for _, check := range checks {
+		err = cmp.Or(err, check())
+	}
+	return err
 }
 
 func (r *writerReconciler) confirmFirstWrite(ctx context.Context, w *v1.PostgresWriter, in *inputs, holding bool) error {
@@ -50,8 +67,8 @@ func (r *writerReconciler) confirmFirstWrite(ctx context.Context, w *v1.Postgres
 		return err
 	}
 	var reader client.Reader = r.live
-	if len(in.sources.data) == 0 {
-		// A shared answer is no older than the writer, but might be older than a source.
+	if w.Status.Phase == v1.WriterPending && !holding && len(in.sources.data) == 0 {
+		// A shared answer is no older than the writer. It might be older than a source, or than what a retry has waited for.
 		reader = r.reads.since(queued)
 	}
 	// A deleted connection waits until such answers have expired, and then looks for finalizers. So with the finalizer

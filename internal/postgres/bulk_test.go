@@ -43,8 +43,8 @@ func TestManyValuesOfEveryTypeAreStoredExactlyAndNeverDrift(t *testing.T) {
 				}
 			}
 			require.Empty(t, w.declare(values).sync().Notices, kind.sql)
-			require.Equal(t, want, db.texts(fmt.Sprintf("SELECT CASE WHEN num_nonnulls(v) = 1 THEN (%s)::text ELSE 'no value' END FROM %s ORDER BY id",
-				fmt.Sprintf(kind.read, "v"), table)), kind.sql)
+			const stored = "SELECT CASE WHEN num_nonnulls(v) = 1 THEN (%s)::text ELSE 'no value' END FROM %s ORDER BY id"
+			require.Equal(t, want, db.texts(fmt.Sprintf(stored, fmt.Sprintf(kind.read, "v"), table)), kind.sql)
 		}
 		require.Equal(t, bulk, w.cleanup().Deleted, kind.sql)
 	}
@@ -69,7 +69,7 @@ func TestAValueFaresAmongManyAsItDoesAlone(t *testing.T) {
 	}
 	for kind, texts := range map[string][]string{
 		"varchar(3)": {"abc", "abcd", "ééé", "ab  "}, "char(2)": {"abc"}, "bit(3)": {"1", "1010"}, "short": {"far too long"},
-		"numeric(4,2)": {"1.005", "99.995", "NaN", "x", ""}, "smallint": {" 7 ", "32768", "1.0"}, "boolean": {"maybe"},
+		"numeric(4,2)": {"1.005", "99.995", "1e-20000", "NaN", "x", ""}, "smallint": {" 7 ", "32768", "1.0"}, "boolean": {"maybe"},
 		"timestamp(0)": {"2024-01-02 03:04:05.5", "infinity", "2024-02-30"}, "time(1)": {"23:59:59.96"}, "interval year": {"1"},
 		"text": {"NULL", "", ` {"\} `}, "mood": {"NULL", "glad"}, "jsonb": {"{", `"a"`}, "settings": {"{"}, "bytea": {`a\\b`, `\q`},
 		"money": {"9.90"}, "uuid": {"{0a000000-0000-0000-0000-000000000000}", "0a"},

@@ -8,7 +8,8 @@ import (
 // foresee fills in what the steps' rows will be once written, where that is certain, and says whether it is for all.
 func (p *pass) foresee(steps []*step, writes []*write) (all bool) {
 	// Any other write may change new rows through a foreign key.
-	undisturbed := p.table.Inert || !p.table.HasTriggers && !slices.ContainsFunc(writes, func(w *write) bool { return w.action != ActionInsert })
+	onlyInserts := !slices.ContainsFunc(writes, func(w *write) bool { return w.action != ActionInsert })
+	undisturbed := p.table.Inert || !p.table.HasTriggers && onlyInserts
 	byKeyAlone := slices.Equal(p.view.watch, p.key) && slices.Equal(p.view.by.identity, p.key)
 	var rows slab[storedRow]
 	var texts slab[sql.NullString]

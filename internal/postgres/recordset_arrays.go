@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"strings"
 )
 
 // An array for each column takes the server less than half as long to read as JSON. But an array gets its column's
@@ -15,15 +16,23 @@ var castsAsParsed = []string{
 	"bool", "bytea", "date", "float4", "float8", "inet", "int2", "int4", "int8", "numeric", "text", "time", "timestamp", "timestamptz", "uuid",
 }
 
+// maxNumericDigits is what a numeric holds after the point.
+const maxNumericDigits = 16383
+
 func (b batch) fitsArrays() bool {
 	for i, c := range b[0].cells {
+		var fits func(text string) bool
 		switch outermost := c.column.Layers[0]; {
 		case c.generator != NotGenerated, c.column.carrier() == "text", outermost.Kind == enumType:
 		case outermost.Builtin == "varchar":
-			if slices.ContainsFunc(b, func(r record) bool { return outermost.shorterThan(len(r.cells[i].text)) }) {
-				return false
-			}
+			fits = func(text string) bool { return !outermost.shorterThan(len(text)) }
+		case outermost.Builtin == "numeric" && outermost.Modifier >= 0:
+			// Before it is rounded, a number may have more digits than the type can hold.
+			fits = func(text string) bool { return len(text) <= maxNumericDigits && !strings.ContainsAny(text, "eE") }
 		case !slices.Contains(castsAsParsed, outermost.Builtin):
+			return false
+		}
+		if fits != nil && slices.ContainsFunc(b, func(r record) bool { return !fits(r.cells[i].text) }) {
 			return false
 		}
 	}

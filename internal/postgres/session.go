@@ -52,14 +52,14 @@ type sessionOptions struct {
 	careful bool
 }
 
-// openingQuery pins every setting that changes how a value is read or printed. The settings are local to the
-// transaction, so they work behind a transaction pooler. Left out of the search path, pg_catalog is searched first;
+// openingQuery pins every setting that changes how a value is read or printed, and two of the planner's. They are local
+// to the transaction, so they work behind a transaction pooler. Left out of the search path, pg_catalog is searched first;
 // this query is read before that, and so names it everywhere.
 const openingQuery = `
 SELECT (SELECT pg_catalog.count(pg_catalog.set_config(name, value, true)) FROM (VALUES
 		('TimeZone', 'UTC'), ('DateStyle', 'ISO, MDY'), ('IntervalStyle', 'postgres'), ('extra_float_digits', '3'),
 		('bytea_output', 'hex'), ('xmloption', 'content'), ('array_nulls', 'on'), ('row_security', 'on'), ('jit', 'off'),
-		('timezone_abbreviations', 'Default'),
+		('timezone_abbreviations', 'Default'), ('plan_cache_mode', 'auto'),
 		('search_path', pg_catalog.regexp_replace(pg_catalog.current_setting('search_path'), ', *"?pg_catalog"? *(?=,|$)', '')),
 		('lock_timeout', $1), ('statement_timeout', $2), ('idle_in_transaction_session_timeout', $3)) AS s(name, value)
 		WHERE pg_catalog.current_setting(name) OPERATOR(pg_catalog.<>) value),

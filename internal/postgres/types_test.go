@@ -20,7 +20,7 @@ var awkwardDefaults = []string{
 	"DateStyle = 'SQL, DMY'", "TimeZone = 'Asia/Kathmandu'", "IntervalStyle = sql_standard", "extra_float_digits = -10",
 	"bytea_output = escape", "array_nulls = off", "xmloption = document", "search_path = ''", "quote_all_identifiers = on",
 	"standard_conforming_strings = off", "client_encoding = LATIN1", "transform_null_equals = on", "timezone_abbreviations = 'Australia'",
-	"default_transaction_isolation = serializable",
+	"default_transaction_isolation = serializable", "plan_cache_mode = force_generic_plan",
 }
 
 func (db *database) setAwkwardDefaults() {

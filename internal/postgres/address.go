@@ -21,14 +21,13 @@ func appendElement(literal []byte, value sql.NullString) []byte {
 	if !value.Valid {
 		return append(literal, "NULL"...)
 	}
-	literal = append(literal, '"')
-	for i := range len(value.String) {
-		if b := value.String[i]; b == '"' || b == '\\' {
-			literal = append(literal, '\\')
+	literal, text, start := append(literal, '"'), value.String, 0
+	for i := range len(text) {
+		if b := text[i]; b == '"' || b == '\\' {
+			literal, start = append(append(literal, text[start:i]...), '\\'), i
 		}
-		literal = append(literal, value.String[i])
 	}
-	return append(literal, '"')
+	return append(append(literal, text[start:]...), '"')
 }
 
 // addressing is the columns that addresses on one table are made of.

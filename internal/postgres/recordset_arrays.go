@@ -79,7 +79,12 @@ func textArray[T any](items []T, text func(T) string) string {
 
 // arrayOf is a parameter for an array. The driver's own encoder takes several times as long.
 func arrayOf[T any](items []T, element func(T) sql.NullString) string {
-	literal := append(make([]byte, 0, 16*len(items)), '{')
+	size := len("{}")
+	for _, item := range items {
+		size += len(element(item).String) + len(`"",`)
+	}
+	// Some room is left for escapes.
+	literal := append(make([]byte, 0, size+size/4), '{')
 	for _, item := range items {
 		literal = appendElement(literal, element(item))
 	}

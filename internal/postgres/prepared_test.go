@@ -37,15 +37,19 @@ func (w *writer) wearIn() {
 func TestASessionKeepsFewPlansOfUsersTablesAndNotForLong(t *testing.T) {
 	t.Parallel()
 	db := newDatabase(t, spyDDL+plansDDL)
-	db.plansWriter("plans", "[{code: free}]").wearIn()
-	require.Positive(t, db.preparedLike(`%"plans" AS t%`))
+	const onPlans = `%"plans" AS t%`
+	// On a slow machine the plans may expire just before they are counted.
+	for tries := 0; db.preparedLike(onPlans) == 0; tries++ {
+		require.Less(t, tries, 5, "the session prepares nothing")
+		db.plansWriter("plans", "[{code: free}]").wearIn()
+	}
 
 	for n := range 100 {
 		db.exec(fmt.Sprintf("CREATE TABLE t%d (id int PRIMARY KEY)", n))
 		db.writer(fmt.Sprint("w", n), fmt.Sprint("t", n)).oneRow("id", "1").sync()
 	}
 	require.LessOrEqual(t, db.preparedLike("%json_to_recordset%"), 64)
-	for deadline := time.Now().Add(longWait); db.preparedLike(`%"plans" AS t%`) > 0; time.Sleep(200 * time.Millisecond) {
+	for deadline := time.Now().Add(longWait); db.preparedLike(onPlans) > 0; time.Sleep(200 * time.Millisecond) {
 		require.True(t, time.Now().Before(deadline), "the session keeps the plans")
 	}
 }

@@ -70,6 +70,17 @@ func (c *column) carrier() string {
 	return ""
 }
 
+// transit is the type that a declared value is sent as, and the SQL after it that makes it the column's, if any.
+func (c *column) transit() (kind, cast, collate string) {
+	switch carrier := c.carrier(); {
+	case carrier != "":
+		return carrier, "::" + c.Type, ""
+	case c.Collation != "":
+		return c.Type, "", " COLLATE " + c.Collation
+	}
+	return c.Type, "", ""
+}
+
 // stored and declared name the column in the table, alias t, and among the declared values, alias d.
 func (c *column) stored() string   { return "t." + quote(c.Name) }
 func (c *column) declared() string { return "d." + c.field() }

@@ -54,13 +54,8 @@ func (b batch) asArrays(numbered bool) statement {
 		if c.generator != NotGenerated {
 			continue
 		}
-		kind, suffix := c.column.Type, ""
-		if carrier := c.column.carrier(); carrier != "" {
-			kind, suffix = carrier, "::"+kind
-		} else if c.column.Collation != "" {
-			suffix = " COLLATE " + c.column.Collation
-		}
-		add(c.column.field(), kind, suffix, arrayOf(b, func(r record) sql.NullString {
+		kind, cast, collate := c.column.transit()
+		add(c.column.field(), kind, cast+collate, arrayOf(b, func(r record) sql.NullString {
 			return sql.NullString{String: r.cells[i].text, Valid: !r.cells[i].null}
 		}))
 	}

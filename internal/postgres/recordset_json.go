@@ -31,16 +31,12 @@ func (b batch) fields(parameter int) (selected []string, source string) {
 		selected, defined = append(selected, "row_key", "match_key"), append(defined, "row_key text[]", "match_key text[]")
 	}
 	for _, c := range b[0].cells {
-		field, kind := c.column.field(), c.column.Type
-		switch {
-		case c.generator != NotGenerated:
-		case c.column.carrier() != "":
-			selected, defined = append(selected, field+"::"+kind+" AS "+field), append(defined, field+" "+c.column.carrier())
-		case c.column.Collation != "":
-			selected, defined = append(selected, field), append(defined, field+" "+kind+" COLLATE "+c.column.Collation)
-		default:
-			selected, defined = append(selected, field), append(defined, field+" "+kind)
+		if c.generator != NotGenerated {
+			continue
 		}
+		field := c.column.field()
+		kind, cast, collate := c.column.transit()
+		selected, defined = append(selected, field+cast+" AS "+field), append(defined, field+" "+kind+collate)
 	}
 	return selected, fmt.Sprintf("pg_catalog.json_to_recordset($%d::json) AS (%s)", parameter, commas(defined))
 }

@@ -70,5 +70,5 @@ func (l *ledger) stillStored(tables catalog, where *site, claims []*claim) []*cl
 	if err != nil {
 		return claims
 	}
-	return mapped(present.records, func(r record) *claim { return claims[r.n] })
+	return present.found()
 }

@@ -4,9 +4,20 @@ import "slices"
 
 // apply carries out a plan: the rows first, then the claims on them as they turned out.
 func (p *pass) apply(plan *plan) error {
-	writes, err := p.writes(plan)
+	draft, err := p.writeRows(plan)
 	if err != nil {
 		return err
+	}
+	if err := plan.pruning.record(p.ledger, p.holdings); err != nil {
+		return err
+	}
+	return p.claim(draft)
+}
+
+func (p *pass) writeRows(plan *plan) (*claimDraft, error) {
+	writes, err := p.writes(plan)
+	if err != nil {
+		return nil, err
 	}
 	foreseen := meanwhile(len(plan.steps), func() (*claimDraft, bool) {
 		if !p.foresee(plan.steps, writes) {
@@ -15,22 +26,18 @@ func (p *pass) apply(plan *plan) error {
 		return p.draftClaims(plan.steps), true
 	})
 	if err := p.tables.write(p.session, writes); err != nil {
-		return err
+		return nil, err
 	}
 	if err := p.checkSurvivors(plan); err != nil {
-		return err
+		return nil, err
 	}
-	draft, complete := foreseen()
-	if !complete {
-		if err := p.readBack(plan.steps); err != nil {
-			return err
-		}
-		draft = p.draftClaims(plan.steps)
+	if draft, complete := foreseen(); complete {
+		return draft, nil
 	}
-	if err := plan.pruning.record(p.ledger, p.holdings); err != nil {
-		return err
+	if err := p.readBack(plan.steps); err != nil {
+		return nil, err
 	}
-	return p.claim(draft)
+	return p.draftClaims(plan.steps), nil
 }
 
 // writes orders the plan so that unique values are freed before they are taken; in a table that refers to itself,

@@ -38,11 +38,7 @@ func (p *pass) claim(d *claimDraft) error {
 	if err := p.ensureHolder(); err != nil {
 		return err
 	}
-	ended, err := p.displaced(d.occupied)
-	if err != nil {
-		return err
-	}
-	if err := p.endClaims(p.holdings, ended); err != nil {
+	if err := p.vacate(d); err != nil {
 		return err
 	}
 	for _, c := range d.added {
@@ -52,25 +48,41 @@ func (p *pass) claim(d *claimDraft) error {
 	return p.addClaims(p.view.holder, d.packs)
 }
 
+func (p *pass) vacate(d *claimDraft) error {
+	ended, err := p.displaced(d.occupied)
+	if err != nil {
+		return err
+	}
+	return p.endClaims(p.holdings, ended)
+}
+
 // ensureHolder records today's target and holder in the ledger, if they are new.
 func (p *pass) ensureHolder() error {
+	if err := p.ensureTarget(); err != nil || p.view.holder != nil {
+		return err
+	}
+	p.view.holder = p.newHolder(p.request.Owner)
+	p.holdings.holders = append(p.holdings.holders, p.view.holder)
+	return p.explain(p.recurringORM(holdersTable).Create(p.view.holder).Error)
+}
+
+func (p *pass) ensureTarget() error {
 	v := &p.view
-	if v.target == nil {
-		created := p.newTarget(p.table, v.by)
-		if err := p.orm().Table(targetsTable).Create(created).Error; err != nil {
-			return p.explain(err)
-		}
-		v.target = &site{Recorded: *created, Table: &p.table.relation, current: created}
-		v.ways, p.holdings.sites = append(v.ways, way{site: v.target, by: v.by}), append(p.holdings.sites, v.target)
+	if v.target != nil {
+		return nil
 	}
-	if v.holder == nil {
-		owner := p.request.Owner
-		v.holder = &holder{
-			Cluster: owner.Cluster, Namespace: owner.Namespace, Name: owner.Name, UID: owner.UID,
-			TargetID: v.target.Recorded.ID, SecretKey: v.secretKey,
-		}
-		p.holdings.holders = append(p.holdings.holders, v.holder)
-		return p.explain(p.recurringORM(holdersTable).Create(v.holder).Error)
+	created := p.newTarget(p.table, v.by)
+	if err := p.orm().Table(targetsTable).Create(created).Error; err != nil {
+		return p.explain(err)
 	}
+	v.target = &site{Recorded: *created, Table: &p.table.relation, current: created}
+	v.ways, p.holdings.sites = append(v.ways, way{site: v.target, by: v.by}), append(p.holdings.sites, v.target)
 	return nil
+}
+
+func (p *pass) newHolder(owner Owner) *holder {
+	return &holder{
+		Cluster: owner.Cluster, Namespace: owner.Namespace, Name: owner.Name, UID: owner.UID,
+		TargetID: p.view.target.Recorded.ID, SecretKey: p.view.secretKey,
+	}
 }

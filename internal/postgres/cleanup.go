@@ -1,6 +1,9 @@
 package postgres
 
-import "context"
+import (
+	"context"
+	"slices"
+)
 
 // Cleanup ends all of an owner's claims, deleting the rows that its terms say to delete. Its outcome has LedgerID,
 // Deleted and Abandoned or, with an error, only Holding.
@@ -25,44 +28,44 @@ func cleanup(ctx context.Context, s *session, terms Terms) (outcome Outcome, err
 	if err != nil {
 		return outcome, err
 	}
-	h, err := l.holdings(terms.Owner, nil, false)
+	h, err := l.holdings([]Owner{terms.Owner}, nil, false)
 	if err != nil {
 		return outcome, err
 	}
 	outcome.LedgerID, outcome.Holding = l.id, h.holding()
-	if h.holding() {
-		if err := terms.BeforeWrite(ctx, true); err != nil {
-			return outcome, callerError{err}
-		}
-		if h, err = l.inTurn(h, nil); err != nil {
-			return outcome, err
-		}
-		if outcome.Deleted, err = pruneAll(l, h, terms); err != nil {
-			return outcome, err
-		}
+	h, deleted, err := pruneAll(ctx, l, h, terms)
+	if err != nil {
+		return outcome, err
 	}
-	outcome.Abandoned = h.abandoned()
+	outcome.Deleted, outcome.Abandoned = len(deleted), h.abandoned()
 	return outcome, nil
 }
 
-func pruneAll(l *ledger, h *holdings, terms Terms) (deleted int, err error) {
+// pruneAll returns what is left of the holdings, and the claims whose rows it has deleted.
+func pruneAll(ctx context.Context, l *ledger, before *holdings, terms Terms) (h *holdings, deleted []*claim, err error) {
+	if !before.holding() {
+		return before, nil, nil
+	}
+	if err := terms.BeforeWrite(ctx, true); err != nil {
+		return nil, nil, callerError{err}
+	}
+	if h, err = l.inTurn(before, nil); err != nil {
+		return nil, nil, err
+	}
 	tables := catalog{}
 	all, err := planPruning(l, tables, h, terms, func(*claim) bool { return false })
 	if err != nil {
-		return 0, err
+		return nil, nil, err
 	}
 	writes, err := all.writes(l.session, terms.Deletion)
 	if err != nil {
-		return 0, err
+		return nil, nil, err
 	}
 	if err := tables.write(l.session, writes); err != nil {
-		return 0, err
+		return nil, nil, err
 	}
 	if err := all.record(l, h); err != nil {
-		return 0, err
+		return nil, nil, err
 	}
-	for _, w := range writes {
-		deleted += len(w.records)
-	}
-	return deleted, l.tidy(h)
+	return h, slices.Concat(mapped(all.doomed, (*locatedRows).found)...), l.tidy(h)
 }

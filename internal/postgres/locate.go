@@ -12,11 +12,12 @@ type locatedRows struct {
 	table   *table
 	by      addressing
 	records []record
-	// keys describe the rows, by record number.
-	keys map[int]string
+	// claims are all that were looked for, and keys describe the rows that were found. Both go by record number.
+	claims []*claim
+	keys   map[int]string
 }
 
-// locate finds the claims' rows. It sorts claims, and numbers the records to match.
+// locate finds the claims' rows. It sorts claims.
 func locate(s *session, tables catalog, where *site, claims []*claim) (*locatedRows, error) {
 	t, err := tables.describe(s, where.Table.OID)
 	if err != nil {
@@ -28,7 +29,7 @@ func locate(s *session, tables catalog, where *site, claims []*claim) (*locatedR
 	if err := t.checkWritable(); err != nil {
 		return nil, err
 	}
-	group := &locatedRows{table: t}
+	group := &locatedRows{table: t, claims: claims}
 	if group.by, err = where.addressing(t); err != nil {
 		return nil, err
 	}
@@ -45,6 +46,11 @@ func locate(s *session, tables catalog, where *site, claims []*claim) (*locatedR
 	}
 	group.records = filtered(all, func(r record) bool { return group.keys[r.n] != "" })
 	return group, err
+}
+
+// found are the claims of the records.
+func (g *locatedRows) found() []*claim {
+	return mapped(g.records, func(r record) *claim { return g.claims[r.n] })
 }
 
 // find skips an address that fits several rows, as it may once a primary key is dropped: nobody can say which is ours.

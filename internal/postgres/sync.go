@@ -91,7 +91,7 @@ func (p *pass) open(s *session) (err error) {
 	if p.ledger, err = openLedger(s); err != nil {
 		return err
 	}
-	if p.holdings, err = p.ledger.holdings(p.request.Owner, t, p.request.Observe); err != nil {
+	if p.holdings, err = p.ledger.holdings([]Owner{p.request.Owner}, t, p.request.Observe); err != nil {
 		return err
 	}
 	p.outcome.Holding = p.holdings.holding()
@@ -102,7 +102,7 @@ func (p *pass) open(s *session) (err error) {
 	if p.binding, err = bound(); err != nil {
 		return err
 	}
-	if err := p.checkAdoptionKey(); err != nil {
+	if err := p.request.checkAdoptionKey(p.binding); err != nil {
 		return err
 	}
 	for _, l := range p.lookups {
@@ -114,16 +114,16 @@ func (p *pass) open(s *session) (err error) {
 	return err
 }
 
-func (p *pass) checkAdoptionKey() error {
-	if p.request.Adoption == AdoptNever || p.request.AdoptOnlyBy == nil {
+func (r SyncRequest) checkAdoptionKey(b *binding) error {
+	if r.Adoption == AdoptNever || r.AdoptOnlyBy == nil {
 		return nil
 	}
-	if len(p.key) == 1 && slices.Contains(mapped(p.request.AdoptOnlyBy, p.table.column), p.key[0]) {
+	if len(b.key) == 1 && slices.Contains(mapped(r.AdoptOnlyBy, b.table.column), b.key[0]) {
 		return nil
 	}
 	return failure(ReasonNotAllowed,
 		"this connection adopts rows only by a key of one column with identity NamespacedName, and the key is %s; "+
-			"set adoptionPolicy to Never, or use a PostgresConnection", columnListing(p.key))
+			"set adoptionPolicy to Never, or use a PostgresConnection", columnListing(b.key))
 }
 
 func (p *pass) takeTableTurn() (err error) {

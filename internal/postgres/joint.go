@@ -1,0 +1,58 @@
+package postgres
+
+import (
+	"context"
+	"errors"
+)
+
+// Nearly all that a small pass costs is checks that are the same for every owner on the table. A joint pass makes them
+// once for several owners of one cluster and namespace, in one transaction.
+//
+// It tries once, and only in plain cases. If it has no outcomes, each owner needs a pass of its own, which will say what
+// is wrong, if anything. So no owner is held back by another's error, or ever shown it.
+
+// Outcomes go by the owners' UIDs.
+type Outcomes map[string]Outcome
+
+// errApart says that the case is not a plain one.
+var errApart = errors.New("the owners cannot share a transaction")
+
+// jointly runs work under the owners' locks, where there is a ledger.
+func (l *Lease) jointly(ctx context.Context, owners []Owner, work func(*ledger) (Outcomes, error)) (outcomes Outcomes) {
+	err := transact(ctx, l.server.db, sessionOptions{lockTimeout: lockTimeout}, func(s *session) error {
+		if err := s.lockIfFree(owners); err != nil {
+			return err
+		}
+		book, err := openLedger(s)
+		if err != nil || !book.exists() {
+			return errApart
+		}
+		outcomes, err = work(book)
+		return err
+	})
+	if err != nil {
+		return nil
+	}
+	_ = l.server.learn("", nil)
+	return outcomes
+}
+
+// lockIfFree waits for none of the locks, which another pass might take in another order.
+func (s *session) lockIfFree(owners []Owner) error {
+	var all bool
+	err := s.scan(prepared(`SELECT bool_and(pg_catalog.pg_try_advisory_xact_lock($1::int4, key)) FROM unnest((SELECT $2::int4[])) AS key`,
+		ownerLocks, mapped(owners, func(o Owner) int32 { return o.lockKey() })), &all)
+	if err == nil && !all {
+		return errApart
+	}
+	return err
+}
+
+// checkQuiet refuses a table with triggers. Another owner's failure would set them off twice, and they may do what no
+// rollback undoes.
+func checkQuiet(t *table) error {
+	if t.HasTriggers {
+		return errApart
+	}
+	return nil
+}

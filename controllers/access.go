@@ -96,10 +96,14 @@ var (
 	deletions = map[v1.DeletionPolicy]postgres.Deletion{v1.DeletionCascade: postgres.Cascade, v1.DeletionRetain: postgres.Retain}
 )
 
+func ownerOf(w *v1.PostgresWriter, clusterID string) postgres.Owner {
+	return postgres.Owner{Cluster: clusterID, Namespace: w.Namespace, Name: w.Name, UID: string(w.UID)}
+}
+
 // terms are the writer's policies, cut back to what is allowed: a cleanup cannot refuse to run as a sync does.
 func (a access) terms(w *v1.PostgresWriter, clusterID string) postgres.Terms {
 	terms := postgres.Terms{
-		Owner:    postgres.Owner{Cluster: clusterID, Namespace: w.Namespace, Name: w.Name, UID: string(w.UID)},
+		Owner:    ownerOf(w, clusterID),
 		Adoption: adoptions[w.Spec.AdoptionPolicy], Deletion: deletions[w.Spec.DeletionPolicy], Tables: a.tables,
 		Retrying: meta.IsStatusConditionFalse(w.Status.Conditions, string(v1.ConditionReady)),
 	}

@@ -21,7 +21,11 @@ type history struct {
 
 // outdates says whether the operator has written a later version than the cached one.
 func (h *history) outdates(cached client.Object) bool {
-	order, err := resourceversion.CompareResourceVersion(cached.GetResourceVersion(), h.written)
+	return precedes(cached.GetResourceVersion(), h.written)
+}
+
+func precedes(version, other string) bool {
+	order, err := resourceversion.CompareResourceVersion(version, other)
 	return err == nil && order < 0
 }
 

@@ -41,7 +41,7 @@ func (s *sharedReads) expire() {
 }
 
 // since returns a reader whose answers are no older than a writer of that resource version.
-func (s *sharedReads) since(version string) client.Reader {
+func (s *sharedReads) since(version string) *reading {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.current == nil || !s.current.serves(version) {

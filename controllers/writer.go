@@ -21,6 +21,7 @@ type writerReconciler struct {
 	histories   memory[writerHistory]
 	queue       triage
 	reads       sharedReads
+	backlog     backlog
 }
 
 type writerHistory struct {
@@ -44,6 +45,11 @@ type result struct {
 }
 
 func (r *writerReconciler) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.Result, error) {
+	if taken := r.backlog.remove(request.NamespacedName); taken != nil {
+		if next, over := r.follow(ctx, taken); over {
+			return next, nil
+		}
+	}
 	w, past, err := r.load(ctx, request.NamespacedName)
 	if w == nil {
 		return ctrl.Result{}, err
@@ -76,8 +82,14 @@ func (r *writerReconciler) load(ctx context.Context, key client.ObjectKey) (*v1.
 		}
 		return nil, nil, client.IgnoreNotFound(err)
 	}
+	return w, r.historyOf(w), nil
+}
+
+// historyOf starts afresh for a namesake.
+func (r *writerReconciler) historyOf(w *v1.PostgresWriter) *writerHistory {
+	past := r.histories.of(client.ObjectKeyFromObject(w))
 	if past.uid != w.UID {
 		*past = writerHistory{history: history{uid: w.UID}}
 	}
-	return w, past, nil
+	return past
 }

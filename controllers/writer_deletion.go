@@ -22,6 +22,9 @@ type deletion struct {
 	retain bool
 	// conn is nil if the attempt did not get as far as finding it.
 	conn    *connection
+	granted access
+	// reading has the answers by which the attempt decides.
+	reading *reading
 	written postgres.Counts
 }
 
@@ -76,16 +79,16 @@ func (d *deletion) cleanUp(ctx context.Context) error {
 		return abandonment("its spec has neither columns nor rows, and may have been damaged")
 	}
 	var err error
-	live := d.reads.since(w.ResourceVersion)
+	d.reading = d.reads.since(w.ResourceVersion)
 	if d.retain = w.Spec.DeletionPolicy == v1.DeletionRetain; !d.retain {
-		if d.retain, err = uninstalling(ctx, live); err != nil {
+		if d.retain, err = uninstalling(ctx, d.reading); err != nil {
 			return err
 		}
 	}
-	if d.conn, err = d.connections.find(ctx, live, connectionKey(w)); err != nil {
+	if d.conn, err = d.connections.find(ctx, d.reading, connectionKey(w)); err != nil {
 		return err
 	}
-	granted, err := d.connections.access(ctx, live, d.conn, w.Namespace)
+	d.granted, err = d.connections.access(ctx, d.reading, d.conn, w.Namespace)
 	switch {
 	case err != nil && failureOf(err).reason == v1.ReasonNotAllowed:
 		return abandonment(d.conn.String() + " no longer serves this namespace")
@@ -94,7 +97,7 @@ func (d *deletion) cleanUp(ctx context.Context) error {
 	case w.Spec.Suspend && !d.retain:
 		return fail(v1.ReasonSuspended, "the writer is suspended. To have its rows cleaned up, run: %s", d.patchCommand(`{"suspend":false}`))
 	}
-	return d.endClaims(ctx, granted.terms(w, d.options.ClusterID))
+	return d.endClaims(ctx, d.granted.terms(w, d.options.ClusterID))
 }
 
 // uninstalling says that writers go because their CRD does, which is no order to delete rows. The API server marks the
@@ -118,19 +121,35 @@ func (d *deletion) endClaims(ctx context.Context, terms postgres.Terms) error {
 	if d.retain {
 		terms.Deletion = postgres.Retain
 	}
-	terms.BeforeWrite = func(ctx context.Context, _ bool) error {
+	outcome, done := d.cleanUpJointly(ctx, lease, terms)
+	if !done {
+		terms.BeforeWrite = d.confirming(d.writer)
+		if outcome, err = lease.Cleanup(ctx, terms); err != nil {
+			return err
+		}
+	}
+	d.recount(ctx, outcome)
+	return nil
+}
+
+// confirming makes sure, just before a cleanup writes, that it does not go by an outdated version of any of the writers.
+func (d *deletion) confirming(writers ...*v1.PostgresWriter) func(context.Context, bool) error {
+	return func(ctx context.Context, _ bool) error {
 		ctx, cancel := context.WithTimeout(ctx, confirmTimeout)
 		defer cancel()
-		return d.confirmWriter(ctx, d.writer)
+		checks := make([]func() error, len(writers))
+		for i, w := range writers {
+			checks[i] = func() error { return d.confirmWriter(ctx, w) }
+		}
+		return together(checks...)
 	}
-	outcome, err := lease.Cleanup(ctx, terms)
-	if err != nil {
-		return err
-	}
+}
+
+// recount remembers and announces what a cleanup did.
+func (d *deletion) recount(ctx context.Context, outcome postgres.Outcome) {
 	d.written = outcome.Counts
 	log.FromContext(ctx).Info("Cleaned up", "deleted", outcome.Deleted)
-	d.announceLeftRows(ctx, d.writer, d.conn, outcome)
-	return nil
+	d.announceLeftRows(ctx, d.writer, outcome)
 }
 
 // abandons says whether, and why, the deletion goes ahead although the cleanup did not.

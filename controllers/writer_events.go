@@ -17,7 +17,7 @@ func (r *writerReconciler) recount(ctx context.Context, w *v1.PostgresWriter, in
 	unchanged := past.inputs == in.sources.version ||
 		past.inputs == "" && len(in.sources.data) == 0 && w.Status.Phase == v1.WriterSynced && w.Status.ObservedGeneration == w.Generation
 	past.inputs, past.rewrites = in.sources.version, outcome.Rewrites
-	moved := r.announceLeftRows(ctx, w, in.conn, outcome)
+	moved := r.announceLeftRows(ctx, w, outcome)
 	if outcome.Total() == 0 {
 		return
 	}
@@ -35,7 +35,7 @@ func (r *writerReconciler) recount(ctx context.Context, w *v1.PostgresWriter, in
 }
 
 // announceLeftRows warns of rows that the writer no longer looks after, and says whether it has changed databases.
-func (r *writerReconciler) announceLeftRows(ctx context.Context, w *v1.PostgresWriter, conn *connection, outcome postgres.Outcome) bool {
+func (r *writerReconciler) announceLeftRows(ctx context.Context, w *v1.PostgresWriter, outcome postgres.Outcome) bool {
 	for _, left := range outcome.Abandoned {
 		r.warn(ctx, w, v1.ReasonRowsAbandoned, fmt.Sprintf(
 			"left %s in %s, from an earlier writer of this name or a table that is no longer allowed; %s",
@@ -46,7 +46,7 @@ func (r *writerReconciler) announceLeftRows(ctx context.Context, w *v1.PostgresW
 		// The old host and database came from a Secret, so the ledger's id has to stand for them.
 		r.warn(ctx, w, v1.ReasonRowsAbandoned, fmt.Sprintf(
 			"%s now leads to another database; left %s in %s of the previous one, where postgreswriter.format has id %s",
-			conn, plural(int(w.Status.Rows), "row"), w.Status.Table, w.Status.LedgerID))
+			&connection{key: connectionKey(w)}, plural(int(w.Status.Rows), "row"), w.Status.Table, w.Status.LedgerID))
 	}
 	return moved
 }

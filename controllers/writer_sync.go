@@ -31,6 +31,11 @@ func (r *writerReconciler) sync(ctx context.Context, w *v1.PostgresWriter, past 
 	if err != nil {
 		return result{err: blameSources(err, &w.Spec)}
 	}
+	return r.settle(ctx, w, in, past, outcome)
+}
+
+// settle does what remains once the rows are in sync.
+func (r *writerReconciler) settle(ctx context.Context, w *v1.PostgresWriter, in *inputs, past *writerHistory, outcome postgres.Outcome) result {
 	done := result{outcome: &outcome}
 	if w.Spec.Mode != v1.ModeObserve {
 		done.written = outcome.Counts
@@ -81,6 +86,9 @@ func (r *writerReconciler) syncRows(ctx context.Context, w *v1.PostgresWriter, i
 	request, err := r.request(ctx, w, in)
 	if err = cmp.Or(err, unavailable); err != nil {
 		return postgres.Outcome{}, err
+	}
+	if outcome, done := r.syncJointly(ctx, lease, w, in, request); done {
+		return outcome, nil
 	}
 	request.Rewrites = past.rewrites
 	return lease.Sync(ctx, request)

@@ -14,13 +14,21 @@ import (
 
 func (r *writerReconciler) watch(mgr ctrl.Manager) error {
 	return ctrl.NewControllerManagedBy(mgr).
-		For(&v1.PostgresWriter{}, onUpdateSeeing(r.reads.see, writerChanged)).
+		For(&v1.PostgresWriter{}, onUpdateSeeing(r.see, writerChanged)).
 		Watches(&v1.PostgresConnection{}, handler.EnqueueRequestsFromMapFunc(r.throughConnection), onUpdate(connectionChanged)).
 		WatchesMetadata(metadataOf(secretKind), r.throughReference(secretKind), versionChanged).
 		WatchesMetadata(metadataOf(configMapKind), r.throughReference(configMapKind), versionChanged).
 		WatchesMetadata(metadataOf(namespaceKind), handler.EnqueueRequestsFromMapFunc(r.throughNamespace), labelsChanged).
 		WithOptions(controller.Options{MaxConcurrentReconciles: r.options.Workers, CacheSyncTimeout: cacheSyncTimeout, NewQueue: r.queue.open}).
 		Complete(r)
+}
+
+// see is shown each new version of a writer, and whether a pass follows.
+func (r *writerReconciler) see(w *v1.PostgresWriter, queued bool) {
+	r.reads.see(w)
+	if queued && (deleting(w) || w.Status.Phase == v1.WriterPending) {
+		r.backlog.add(w)
+	}
 }
 
 // writerChanged ignores the operator's own writes, which are a status and the adding of its finalizer.

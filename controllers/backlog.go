@@ -1,0 +1,74 @@
+package controllers
+
+import (
+	"container/list"
+	"sync"
+	"time"
+
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	v1 "github.com/postgreswriter/postgres-writer-operator/api/v1"
+)
+
+// lookahead bounds the search for companions, and how long a joint pass may come before their own.
+const lookahead = 256
+
+// backlog is new and deleted writers whose pass has not begun, in the order of the queue. Losing it costs only time.
+type backlog struct {
+	mu      sync.Mutex
+	waiting list.List
+	entries map[client.ObjectKey]*backlogEntry
+}
+
+type backlogEntry struct {
+	// writer is the cache's own object.
+	writer *v1.PostgresWriter
+	seen   time.Time
+	place  *list.Element
+	// taken is set once another writer's pass has taken this one along.
+	taken *companion
+}
+
+// add is for a writer whose pass is about to be queued. That pass takes it out again.
+func (b *backlog) add(w *v1.PostgresWriter) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if b.entries == nil {
+		b.entries = map[client.ObjectKey]*backlogEntry{}
+	}
+	key := client.ObjectKeyFromObject(w)
+	if b.entries[key] == nil {
+		b.entries[key] = &backlogEntry{}
+		b.entries[key].place = b.waiting.PushBack(b.entries[key])
+	}
+	b.entries[key].writer, b.entries[key].seen = w, time.Now()
+}
+
+// remove returns nil unless the writer has been taken along.
+func (b *backlog) remove(key client.ObjectKey) *companion {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	entry := b.entries[key]
+	if entry == nil {
+		return nil
+	}
+	delete(b.entries, key)
+	b.waiting.Remove(entry.place)
+	return entry.taken
+}
+
+// take gives the pass the next writers that fit, and were seen before the time. They leave the line, so one that fails
+// this pass fails no other.
+func (b *backlog) take(joint *jointPass, before time.Time, fits func(*v1.PostgresWriter) bool) (taken []*companion) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	for next, left := b.waiting.Front(), lookahead; next != nil && left > 0 && len(taken) < maxCompanions; left-- {
+		entry, _ := next.Value.(*backlogEntry)
+		if next = next.Next(); entry.seen.Before(before) && fits(entry.writer) {
+			b.waiting.Remove(entry.place)
+			entry.taken = &companion{jointPass: joint, writer: entry.writer.DeepCopy()}
+			taken = append(taken, entry.taken)
+		}
+	}
+	return taken
+}

@@ -1,0 +1,87 @@
+package controllers
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	ctrl "sigs.k8s.io/controller-runtime"
+
+	v1 "github.com/postgreswriter/postgres-writer-operator/api/v1"
+	"github.com/postgreswriter/postgres-writer-operator/internal/postgres"
+)
+
+// When new or deleted writers of one table queue up, a pass takes the next ones along in its transaction. Their own
+// passes then only report that or, if it came to nothing, do what they would have done without it.
+
+const (
+	// maxCompanions also bounds the API requests that one pass makes at once.
+	maxCompanions = 15
+	// jointTimeout bounds how long a database can keep the companions' workers waiting.
+	jointTimeout = 3 * time.Second
+)
+
+// jointPass is one transaction for several writers. Until it is done, it and its companions belong to the pass that leads it.
+type jointPass struct {
+	done     chan struct{}
+	outcomes postgres.Outcomes
+	took     time.Duration
+}
+
+// companion is a writer that has been taken along.
+type companion struct {
+	*jointPass
+	writer *v1.PostgresWriter
+	// inputs are a sync's.
+	inputs *inputs
+}
+
+// lead runs work for w and the writers that fit and have waited since the time, if any. It says whether that has dealt with w.
+func (r *writerReconciler) lead(
+	ctx context.Context, w *v1.PostgresWriter, since time.Time, fits func(*v1.PostgresWriter) bool,
+	work func(context.Context, []*companion) postgres.Outcomes,
+) (postgres.Outcome, bool) {
+	if !fits(w) {
+		return postgres.Outcome{}, false
+	}
+	joint, start := &jointPass{done: make(chan struct{})}, time.Now()
+	defer close(joint.done)
+	companions := r.backlog.take(joint, since, func(other *v1.PostgresWriter) bool {
+		return other.Namespace == w.Namespace && other.Name != w.Name && connectionKey(other) == connectionKey(w) &&
+			other.Spec.Table == w.Spec.Table && slices.Equal(other.Spec.Key, w.Spec.Key) && fits(other)
+	})
+	if len(companions) > 0 {
+		ctx, cancel := context.WithTimeout(ctx, jointTimeout)
+		defer cancel()
+		joint.outcomes = work(ctx, companions)
+		joint.took = time.Since(start)
+	}
+	outcome, done := joint.outcomes[string(w.UID)]
+	return outcome, done
+}
+
+// follow is the start of a companion's own pass, and says whether that is all of it.
+func (r *writerReconciler) follow(ctx context.Context, c *companion) (next ctrl.Result, over bool) {
+	<-c.done
+	w, past := c.writer, r.historyOf(c.writer)
+	outcome, done := c.outcomes[string(w.UID)]
+	if !done {
+		// It may have got its finalizer all the same.
+		if !past.outdates(w) {
+			past.written = w.ResourceVersion
+		}
+		return next, false
+	}
+	pass, cancel := context.WithTimeout(ctx, passTimeout)
+	defer cancel()
+	var ended result
+	if deleting(w) {
+		// Should the writer have changed since, its finalizer stays for another pass.
+		ended, over = r.finalizeWith(pass, w, past, outcome), true
+	} else {
+		over = r.unchangedSince(pass, c)
+		ended = r.settle(pass, w, c.inputs, past, outcome)
+	}
+	ended.took = c.took
+	return r.report(ctx, w, past, ended), over
+}

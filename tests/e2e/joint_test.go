@@ -1,0 +1,198 @@
+package e2e
+
+import (
+	"fmt"
+	"slices"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	v1 "github.com/postgreswriter/postgres-writer-operator/api/v1"
+	"github.com/postgreswriter/postgres-writer-operator/tests/sandbox"
+)
+
+// newQueueScene has an operator with one worker, which takes what it finds at its start in the order of the names.
+func newQueueScene(t *testing.T, ddl string) *scene {
+	t.Helper()
+	restartOperator(t, "--max-concurrent-reconciles=1")
+	s := newConnectedScene(t, students+ddl)
+	first := s.writer("first", student("first", "first", ownDatabase))
+	first.synced()
+	first.delete().gone()
+	return s
+}
+
+// queueUp does something while the operator is stopped.
+func (s *scene) queueUp(work func()) {
+	s.t.Helper()
+	start := stopOperator(s.t)
+	work()
+	start()
+}
+
+// students creates a writer for each id, and named after it.
+func (s *scene) students(ids ...string) (all []writer) {
+	s.t.Helper()
+	for _, id := range ids {
+		all = append(all, s.writer(id, student(id, "ann", ownDatabase)))
+	}
+	return all
+}
+
+func TestQueuedWritersShareATransactionAndEachReportsForItself(t *testing.T) {
+	s := newQueueScene(t, "CREATE TABLE desks (student text REFERENCES students ON DELETE SET NULL)")
+	inserted, deleted := `postgreswriter_rows_written_total{action="insert"}`, `postgreswriter_rows_written_total{action="delete"}`
+	var all []writer
+	s.queueUp(func() {
+		for n := range 10 {
+			all = append(all, s.writer(fmt.Sprint("w", n), student(fmt.Sprint(n), "ann", ownDatabase, "deletionPolicy: Cascade")))
+		}
+	})
+	for _, w := range all {
+		object := w.synced()
+		require.Equal(t, []string{v1.CleanupFinalizer}, object.Finalizers)
+		require.EqualValues(t, 1, object.Status.Rows)
+		require.EqualValues(t, 1, object.Status.LastChange.Inserted)
+	}
+	s.await(func() error {
+		writes := slices.DeleteFunc(s.operatorWrites(), func(w sandbox.Write) bool { return w.Resource != "postgreswriters" || w.Name == "first" })
+		if len(writes) != 2*len(all) {
+			return fmt.Errorf("not two writes for each writer: %v", writes)
+		}
+		return nil
+	})
+	// The very first may go alone, to save the credentials.
+	s.requireRows("SELECT count(*), count(DISTINCT xmin::text) <= 2 FROM students", "(10,t)")
+	require.EqualValues(t, 10, s.series()[inserted])
+
+	s.exec("INSERT INTO desks SELECT id FROM students")
+	s.queueUp(func() {
+		for _, w := range all {
+			w.delete()
+		}
+	})
+	for _, w := range all {
+		w.gone()
+	}
+	s.requireRows("SELECT count(student), count(DISTINCT xmin::text) FROM desks", "(0,1)")
+	s.requireRows("TABLE postgreswriter.claims")
+	require.EqualValues(t, 10, s.series()[deleted])
+}
+
+func TestAQueuedWriterThatFailsHoldsBackNoOther(t *testing.T) {
+	s := newQueueScene(t, "ALTER TABLE students ADD CHECK (id <> 'c'); CREATE TABLE desks (student text REFERENCES students ON DELETE CASCADE)")
+	var all []writer
+	s.queueUp(func() { all = s.students("a", "b", "c", "d") })
+	all[2].fails(v1.ReasonConstraintViolation)
+	for _, w := range []writer{all[0], all[1], all[3]} {
+		require.EqualValues(t, 1, w.synced().Status.LastChange.Inserted)
+	}
+
+	s.exec("INSERT INTO desks VALUES ('b')")
+	s.queueUp(func() {
+		for _, w := range all {
+			w.delete()
+		}
+	})
+	all[1].blocked(v1.ReasonRowReferenced)
+	for _, w := range []writer{all[0], all[2], all[3]} {
+		w.gone()
+	}
+	s.requireRows("SELECT id FROM students UNION ALL TABLE desks", "(b)", "(b)")
+	all[1].runWayOut()
+	all[1].gone()
+}
+
+func TestQueuedWritersKeepTheirOwnPolicies(t *testing.T) {
+	s := newQueueScene(t, "CREATE TABLE desks (student text REFERENCES students ON DELETE CASCADE); INSERT INTO students (id) VALUES ('managed')")
+	taken := s.writer("a", student("a", "ann", ownDatabase, "adoptionPolicy: TakeOver", "deletionPolicy: Cascade"))
+	taken.synced()
+	changes := map[string]string{
+		"retained": "deletionPolicy: Retain", "guarded": "deletionPolicy: Delete", "managed": "adoptionPolicy: Manage",
+		"observed": "mode: Observe", "suspended": "suspend: true",
+	}
+	for id := range changes {
+		s.writer(id, student(id, "ann", ownDatabase, "adoptionPolicy: TakeOver", "deletionPolicy: Cascade")).synced()
+	}
+	s.exec("INSERT INTO desks VALUES ('guarded')")
+	s.queueUp(func() {
+		taken.delete()
+		for id, change := range changes {
+			writer{s, id}.patch("spec: {" + change + "}").delete()
+		}
+	})
+	for _, id := range []string{"a", "retained", "managed", "observed"} {
+		writer{s, id}.gone()
+	}
+	for id, reason := range map[string]v1.Reason{"guarded": v1.ReasonRowReferenced, "suspended": v1.ReasonSuspended} {
+		writer{s, id}.blocked(reason)
+		writer{s, id}.patch("spec: {deletionPolicy: Retain}").gone()
+	}
+	s.requireRows("SELECT id FROM students ORDER BY id", "(guarded)", "(managed)", "(observed)", "(retained)", "(suspended)")
+}
+
+func TestAQueuedDeletionThatIsChangedAtTheLastMomentKeepsItsRow(t *testing.T) {
+	s := newQueueScene(t, "")
+	all := s.students("a", "b")
+	all[0].synced()
+	all[1].synced()
+	// This stops a pass after it has chosen its companions, and before it confirms them.
+	lock := s.session()
+	s.queueUp(func() {
+		all[0].delete()
+		all[1].delete()
+		_, err := lock.Exec(t.Context(), "BEGIN; LOCK postgreswriter.claims")
+		require.NoError(t, err)
+	})
+	s.awaitRows(`SELECT count(*) > 0 FROM pg_locks waiting JOIN pg_locks held USING (pid)
+		WHERE NOT waiting.granted AND held.locktype = 'advisory'`, "(t)")
+	all[1].patch("spec: {deletionPolicy: Retain}")
+	require.NoError(t, lock.Close(t.Context()))
+	all[0].gone()
+	all[1].gone()
+	s.requireRows("SELECT id FROM students", "(b)")
+}
+
+// holdUpQueue has the rows of students x and y written by another's pass, and runs change before their own passes.
+func (s *scene) holdUpQueue(change func(x, y writer)) (x, y writer) {
+	s.t.Helper()
+	lock := s.session()
+	_, err := lock.Exec(s.t.Context(), "SELECT pg_advisory_lock(1346852610, 'desks'::regclass::oid::int4)")
+	require.NoError(s.t, err)
+	s.queueUp(func() {
+		all := s.students("a", "b", "x", "y")
+		s.writer("obstacle", rowIn("desks", "1", ownDatabase))
+		x, y = all[2], all[3]
+	})
+	s.awaitRows("SELECT count(*) FROM students", "(4)")
+	change(x, y)
+	require.NoError(s.t, lock.Close(s.t.Context()))
+	return x, y
+}
+
+const desks = "CREATE TABLE desks (id int PRIMARY KEY)"
+
+func TestAChangeBetweenAJointPassAndAWritersOwnIsNotLost(t *testing.T) {
+	s := newQueueScene(t, desks)
+	x, y := s.holdUpQueue(func(x, y writer) {
+		x.patch(renamedStudent("x", "bob"))
+		y.delete()
+	})
+	x.synced()
+	y.gone()
+	s.requireRows("SELECT id, name FROM students ORDER BY id", "(a,ann)", "(b,ann)", "(x,bob)")
+}
+
+func TestAWriterFollowsAConnectionThatMovedSinceItsJointPass(t *testing.T) {
+	s := newQueueScene(t, desks)
+	other := newSceneOn(t, box.Postgres)
+	other.exec(students + desks)
+	s.holdUpQueue(func(_, _ writer) {
+		s.secret("db", login(other.db))
+		// By then the operator has heard of the Secret.
+		other.awaitRows("SELECT count(*) > 0 FROM pg_stat_activity WHERE datname = current_database() AND pid <> pg_backend_pid() "+
+			"AND application_name = 'postgres-writer-operator'", "(t)")
+	})
+	other.awaitRows("SELECT id FROM students ORDER BY id", "(a)", "(b)", "(x)", "(y)")
+	s.awaitEvent("y", v1.ReasonRowsAbandoned, "another database")
+}

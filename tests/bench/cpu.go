@@ -2,11 +2,13 @@ package main
 
 import (
 	"bytes"
+	"context"
 	"fmt"
 	"os"
 	"path/filepath"
 	"strconv"
 	"strings"
+	"time"
 )
 
 // programs are those whose CPU time is told apart, by the names that Linux has for them.
@@ -43,6 +45,26 @@ func readCPU() cpuTimes {
 		}
 	}
 	return used
+}
+
+func (c cpuTimes) total() (sum float64) {
+	for _, used := range c {
+		sum += used
+	}
+	return sum
+}
+
+// awaitQuiet waits until the programs use less than a quarter of a core, or for two minutes.
+func awaitQuiet(ctx context.Context) {
+	const step = 500 * time.Millisecond
+	ctx, cancel := context.WithTimeout(ctx, 2*time.Minute)
+	defer cancel()
+	for ctx.Err() == nil {
+		before := readCPU().total()
+		if pause(ctx, step); readCPU().total()-before < step.Seconds()/4 {
+			return
+		}
+	}
 }
 
 // cpuProfile is the rows of a Markdown table of CPU time.

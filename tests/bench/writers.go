@@ -37,6 +37,8 @@ func (r *rig) measureFleet(ctx context.Context, s *side) (err error) {
 		err := cpu.charge(func() error {
 			took, err := work(ctx)
 			*into = append(*into, took)
+			// The API server's cache of v1alpha1 falls behind, and must not catch up in the next measurement's time.
+			awaitQuiet(ctx)
 			return err
 		})
 		if err != nil || s.bare != nil && s.least == nil {

@@ -29,19 +29,23 @@ type backlogEntry struct {
 	taken *companion
 }
 
-// add is for a writer whose pass is about to be queued. That pass takes it out again.
-func (b *backlog) add(w *v1.PostgresWriter) {
+// see is shown each version of a writer. It adds one only if a pass is about to be queued, which takes it out again.
+func (b *backlog) see(w *v1.PostgresWriter, queued bool) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	if b.entries == nil {
-		b.entries = map[client.ObjectKey]*backlogEntry{}
-	}
 	key := client.ObjectKeyFromObject(w)
-	if b.entries[key] == nil {
-		b.entries[key] = &backlogEntry{}
-		b.entries[key].place = b.waiting.PushBack(b.entries[key])
+	entry := b.entries[key]
+	if entry == nil {
+		if !queued || !deleting(w) && w.Status.Phase != v1.WriterPending {
+			return
+		}
+		if b.entries == nil {
+			b.entries = map[client.ObjectKey]*backlogEntry{}
+		}
+		entry = &backlogEntry{}
+		b.entries[key], entry.place = entry, b.waiting.PushBack(entry)
 	}
-	b.entries[key].writer, b.entries[key].seen = w, time.Now()
+	entry.writer, entry.seen = w, time.Now()
 }
 
 // remove returns nil unless the writer has been taken along.

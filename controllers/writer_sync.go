@@ -35,7 +35,9 @@ func (r *writerReconciler) sync(ctx context.Context, w *v1.PostgresWriter, past 
 }
 
 // settle does what remains once the rows are in sync.
-func (r *writerReconciler) settle(ctx context.Context, w *v1.PostgresWriter, in *inputs, past *writerHistory, outcome postgres.Outcome) result {
+func (r *writerReconciler) settle(
+	ctx context.Context, w *v1.PostgresWriter, in *inputs, past *writerHistory, outcome postgres.Outcome,
+) result {
 	done := result{outcome: &outcome}
 	if w.Spec.Mode != v1.ModeObserve {
 		done.written = outcome.Counts

@@ -23,12 +23,9 @@ func (r *writerReconciler) watch(mgr ctrl.Manager) error {
 		Complete(r)
 }
 
-// see is shown each new version of a writer, and whether a pass follows.
 func (r *writerReconciler) see(w *v1.PostgresWriter, queued bool) {
 	r.reads.see(w)
-	if queued && (deleting(w) || w.Status.Phase == v1.WriterPending) {
-		r.backlog.add(w)
-	}
+	r.backlog.see(w, queued)
 }
 
 // writerChanged ignores the operator's own writes, which are a status and the adding of its finalizer.

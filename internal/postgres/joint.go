@@ -17,9 +17,9 @@ type Outcomes map[string]Outcome
 // errApart says that the case is not a plain one.
 var errApart = errors.New("the owners cannot share a transaction")
 
-// jointly runs work under the owners' locks, where there is a ledger.
-func (l *Lease) jointly(ctx context.Context, owners []Owner, work func(*ledger) (Outcomes, error)) (outcomes Outcomes) {
-	err := transact(ctx, l.server.db, sessionOptions{lockTimeout: lockTimeout}, func(s *session) error {
+// jointly runs work under the owners' locks, where there is a ledger. subject is as for run.
+func (l *Lease) jointly(ctx context.Context, subject string, owners []Owner, work func(*ledger) (Outcomes, error)) (outcomes Outcomes) {
+	err := transact(ctx, l.server.db, sessionOptions{lockTimeout: l.server.lockTimeoutFor(subject)}, func(s *session) error {
 		if err := s.lockIfFree(owners); err != nil {
 			return err
 		}
@@ -33,7 +33,7 @@ func (l *Lease) jointly(ctx context.Context, owners []Owner, work func(*ledger) 
 	if err != nil {
 		return nil
 	}
-	_ = l.server.learn("", nil)
+	_ = l.server.learn(subject, nil)
 	return outcomes
 }
 

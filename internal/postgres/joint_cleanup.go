@@ -8,7 +8,7 @@ import (
 // CleanupJointly is Cleanup for terms.Owner and the others, on the same terms. See joint.go.
 func (l *Lease) CleanupJointly(ctx context.Context, terms Terms, others []Owner) Outcomes {
 	owners := append([]Owner{terms.Owner}, others...)
-	return l.jointly(ctx, owners, func(book *ledger) (Outcomes, error) {
+	return l.jointly(ctx, terms.Owner.UID, owners, func(book *ledger) (Outcomes, error) {
 		h, err := book.holdings(owners, nil, false)
 		if err != nil {
 			return nil, err

@@ -9,7 +9,7 @@ import (
 // The first request's BeforeWrite stands for all.
 func (l *Lease) SyncJointly(ctx context.Context, requests []SyncRequest) Outcomes {
 	owners := mapped(requests, func(r SyncRequest) Owner { return r.Owner })
-	return l.jointly(ctx, owners, func(book *ledger) (Outcomes, error) {
+	return l.jointly(ctx, requests[0].Table.String(), owners, func(book *ledger) (Outcomes, error) {
 		p := &pass{request: requests[0], ledger: book, rewrites: Rewrites{}}
 		if err := p.openJointly(requests, owners); err != nil {
 			return nil, err

@@ -1,10 +1,13 @@
 package postgres_test
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"math/rand/v2"
+	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -67,7 +70,8 @@ func (p party) meanwhile(event func()) {
 }
 
 // claimedRows is who holds which plan.
-const claimedRows = `SELECT p.code, p.price, h.uid, c.origin FROM plans p FULL JOIN postgreswriter.claims c ON c.row_key = '{"' || p.id || '"}'
+const claimedRows = `SELECT p.code, p.price, h.uid, c.origin
+	FROM plans p FULL JOIN postgreswriter.claims c ON c.row_key = '{"' || p.id || '"}'
 	FULL JOIN postgreswriter.holders h ON h.id = c.holder_id ORDER BY 1, 2, 3, 4`
 
 // requireComesToNothing also shows that the pass did not ask for leave to write.
@@ -91,8 +95,8 @@ func TestAJointSyncGivesEachWriterItsOwnRow(t *testing.T) {
 		w.writes = 0
 		idle := w.sync()
 		require.Zero(t, w.writes)
-		require.Equal(t, postgres.Outcome{Holding: true, Table: idle.Table, LedgerID: idle.LedgerID, Held: 1, Counts: postgres.Counts{Inserted: 1}},
-			outcomes[w.Owner.UID])
+		want := postgres.Outcome{Holding: true, Table: idle.Table, LedgerID: idle.LedgerID, Held: 1, Counts: postgres.Counts{Inserted: 1}}
+		require.Equal(t, want, outcomes[w.Owner.UID])
 	}
 	require.Equal(t, 1, p[1].cleanup().Deleted)
 	db.requireRows(storedCodes, "(b)", "(c)", "(kept)")
@@ -216,8 +220,8 @@ func TestAJointCleanupDeletesWhatEachWriterWould(t *testing.T) {
 	outcomes := p.cleanup()
 	require.Len(t, outcomes, len(p))
 	for i, deleted := range []int{1, 2, 0, 0, 0} {
-		require.Equal(t, postgres.Outcome{LedgerID: db.texts("SELECT id::text FROM postgreswriter.format")[0], Counts: postgres.Counts{Deleted: deleted}},
-			outcomes[p[i].Owner.UID], p[i].Owner.Name)
+		want := postgres.Outcome{LedgerID: db.texts("SELECT id::text FROM postgreswriter.format")[0], Counts: postgres.Counts{Deleted: deleted}}
+		require.Equal(t, want, outcomes[p[i].Owner.UID], p[i].Owner.Name)
 	}
 	db.requireRows(claimedRows, "(adopted,,,)", "(kept,,bystander-1,inserted)", "(reused,,,)", "(theirs,,,)")
 }
@@ -252,6 +256,10 @@ func TestAJointCleanupSparesARowAdoptedWhileItIsConfirmed(t *testing.T) {
 	db.requireRows(claimedRows, "(b,,heir-1,taken)", "(kept,,bystander-1,inserted)")
 }
 
+func drawKey[K cmp.Ordered](random *rand.Rand, from map[K]string) K {
+	return slices.Sorted(maps.Keys(from))[random.IntN(len(from))]
+}
+
 // Twin databases take the same random steps. In one, a joint pass is tried before the writers' own.
 func TestJointPassesEndAsTheWritersOwnWould(t *testing.T) {
 	t.Parallel()
@@ -281,7 +289,7 @@ func TestJointPassesEndAsTheWritersOwnWould(t *testing.T) {
 			}
 			story = append(append(story, tw.db.query(claimedRows)...), tw.db.query("SELECT count(*) FROM orders")...)
 		}
-		p, adoption, deletion := party{}, postgres.Adoption(random.IntN(3)), postgres.Deletion(random.IntN(3))
+		p, adoption, deletion := party{}, drawKey(random, adoptionNames), drawKey(random, deletionNames)
 		for n := range 2 + random.IntN(5) {
 			w := tw.db.writer(fmt.Sprint("w", round, "-", n), "plans").key("code").oneRow("code", code(), "price", fmt.Sprint(random.IntN(30)))
 			p = append(p, w.adopting(adoption).deleting(deletion))

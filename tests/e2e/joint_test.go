@@ -55,7 +55,9 @@ func TestQueuedWritersShareATransactionAndEachReportsForItself(t *testing.T) {
 		require.EqualValues(t, 1, object.Status.LastChange.Inserted)
 	}
 	s.await(func() error {
-		writes := slices.DeleteFunc(s.operatorWrites(), func(w sandbox.Write) bool { return w.Resource != "postgreswriters" || w.Name == "first" })
+		writes := slices.DeleteFunc(s.operatorWrites(), func(w sandbox.Write) bool {
+			return w.Resource != "postgreswriters" || w.Name == "first"
+		})
 		if len(writes) != 2*len(all) {
 			return fmt.Errorf("not two writes for each writer: %v", writes)
 		}
@@ -63,7 +65,7 @@ func TestQueuedWritersShareATransactionAndEachReportsForItself(t *testing.T) {
 	})
 	// The very first may go alone, to save the credentials.
 	s.requireRows("SELECT count(*), count(DISTINCT xmin::text) <= 2 FROM students", "(10,t)")
-	require.EqualValues(t, 10, s.series()[inserted])
+	require.InDelta(t, 10, s.series()[inserted], 0)
 
 	s.exec("INSERT INTO desks SELECT id FROM students")
 	s.queueUp(func() {
@@ -76,11 +78,13 @@ func TestQueuedWritersShareATransactionAndEachReportsForItself(t *testing.T) {
 	}
 	s.requireRows("SELECT count(student), count(DISTINCT xmin::text) FROM desks", "(0,1)")
 	s.requireRows("TABLE postgreswriter.claims")
-	require.EqualValues(t, 10, s.series()[deleted])
+	require.InDelta(t, 10, s.series()[deleted], 0)
 }
 
+const studentsDesks = "CREATE TABLE desks (student text REFERENCES students ON DELETE CASCADE);"
+
 func TestAQueuedWriterThatFailsHoldsBackNoOther(t *testing.T) {
-	s := newQueueScene(t, "ALTER TABLE students ADD CHECK (id <> 'c'); CREATE TABLE desks (student text REFERENCES students ON DELETE CASCADE)")
+	s := newQueueScene(t, studentsDesks+"ALTER TABLE students ADD CHECK (id <> 'c')")
 	var all []writer
 	s.queueUp(func() { all = s.students("a", "b", "c", "d") })
 	all[2].fails(v1.ReasonConstraintViolation)
@@ -104,7 +108,7 @@ func TestAQueuedWriterThatFailsHoldsBackNoOther(t *testing.T) {
 }
 
 func TestQueuedWritersKeepTheirOwnPolicies(t *testing.T) {
-	s := newQueueScene(t, "CREATE TABLE desks (student text REFERENCES students ON DELETE CASCADE); INSERT INTO students (id) VALUES ('managed')")
+	s := newQueueScene(t, studentsDesks+"INSERT INTO students (id) VALUES ('managed')")
 	taken := s.writer("a", student("a", "ann", ownDatabase, "adoptionPolicy: TakeOver", "deletionPolicy: Cascade"))
 	taken.synced()
 	changes := map[string]string{
@@ -157,11 +161,11 @@ func TestAQueuedDeletionThatIsChangedAtTheLastMomentKeepsItsRow(t *testing.T) {
 func (s *scene) holdUpQueue(change func(x, y writer)) (x, y writer) {
 	s.t.Helper()
 	lock := s.session()
-	_, err := lock.Exec(s.t.Context(), "SELECT pg_advisory_lock(1346852610, 'desks'::regclass::oid::int4)")
+	_, err := lock.Exec(s.t.Context(), "SELECT pg_advisory_lock(1346852610, 'obstacles'::regclass::oid::int4)")
 	require.NoError(s.t, err)
 	s.queueUp(func() {
 		all := s.students("a", "b", "x", "y")
-		s.writer("obstacle", rowIn("desks", "1", ownDatabase))
+		s.writer("obstacle", rowIn("obstacles", "1", ownDatabase))
 		x, y = all[2], all[3]
 	})
 	s.awaitRows("SELECT count(*) FROM students", "(4)")
@@ -170,10 +174,10 @@ func (s *scene) holdUpQueue(change func(x, y writer)) (x, y writer) {
 	return x, y
 }
 
-const desks = "CREATE TABLE desks (id int PRIMARY KEY)"
+const obstacles = "CREATE TABLE obstacles (id int PRIMARY KEY)"
 
 func TestAChangeBetweenAJointPassAndAWritersOwnIsNotLost(t *testing.T) {
-	s := newQueueScene(t, desks)
+	s := newQueueScene(t, obstacles)
 	x, y := s.holdUpQueue(func(x, y writer) {
 		x.patch(renamedStudent("x", "bob"))
 		y.delete()
@@ -184,14 +188,14 @@ func TestAChangeBetweenAJointPassAndAWritersOwnIsNotLost(t *testing.T) {
 }
 
 func TestAWriterFollowsAConnectionThatMovedSinceItsJointPass(t *testing.T) {
-	s := newQueueScene(t, desks)
+	s := newQueueScene(t, obstacles)
 	other := newSceneOn(t, box.Postgres)
-	other.exec(students + desks)
+	other.exec(students + obstacles)
 	s.holdUpQueue(func(_, _ writer) {
 		s.secret("db", login(other.db))
 		// By then the operator has heard of the Secret.
-		other.awaitRows("SELECT count(*) > 0 FROM pg_stat_activity WHERE datname = current_database() AND pid <> pg_backend_pid() "+
-			"AND application_name = 'postgres-writer-operator'", "(t)")
+		other.awaitRows("SELECT count(*) > 0 FROM pg_stat_activity "+
+			"WHERE datname = current_database() AND application_name = 'postgres-writer-operator'", "(t)")
 	})
 	other.awaitRows("SELECT id FROM students ORDER BY id", "(a)", "(b)", "(x)", "(y)")
 	s.awaitEvent("y", v1.ReasonRowsAbandoned, "another database")

@@ -28,8 +28,6 @@ type fleet struct {
 	size  int
 	// bare, if set, makes the API writes that are otherwise the operator's, with its account.
 	bare client.Client
-	// least, if set, adds the least of the operator's other work.
-	least *least
 }
 
 func (f fleet) writer(n int) *v1.PostgresWriter {
@@ -53,7 +51,6 @@ func (f fleet) create(ctx context.Context) (float64, error) {
 		}
 		return errors.Join(
 			f.bare.Patch(ctx, w, mergePatch(`{"metadata":{"finalizers":[%q]}}`, v1.CleanupFinalizer)),
-			f.least.insert(ctx, f.table, w),
 			f.bare.Status().Patch(ctx, w, mergePatch(syncedStatus, f.table, metav1.Now().UTC().Format(time.RFC3339), w.UID)))
 	})
 }
@@ -69,7 +66,7 @@ func (f fleet) remove(ctx context.Context) (float64, error) {
 		if err := f.kube.Delete(ctx, w); err != nil || f.bare == nil {
 			return err
 		}
-		return errors.Join(f.least.remove(ctx, f.bare, f.table, w), f.bare.Patch(ctx, w, mergePatch(`{"metadata":{"finalizers":null}}`)))
+		return f.bare.Patch(ctx, w, mergePatch(`{"metadata":{"finalizers":null}}`))
 	})
 }
 

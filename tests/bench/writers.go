@@ -41,7 +41,7 @@ func (r *rig) measureFleet(ctx context.Context, s *side) (err error) {
 			awaitQuiet(ctx)
 			return err
 		})
-		if err != nil || s.bare != nil && s.least == nil {
+		if err != nil || s.bare != nil {
 			return err
 		}
 		return r.expect(ctx, rows, "SELECT count(*) FROM "+s.table)
@@ -76,7 +76,7 @@ func (r *rig) compareFleets(ctx context.Context, rounds int, sides ...*side) err
 	return nil
 }
 
-// benchWriters also has bare clients call the webhooks and write the rows, which shows what no reconciler could save.
+// benchWriters also has bare clients call the webhooks, which shows what no reconciler could save.
 func benchWriters(ctx context.Context, r *rig) (err error) {
 	plain, hooked := &comparison{}, &comparison{}
 	defer func() { err = errors.Join(err, plain.close(), hooked.close()) }()
@@ -87,11 +87,7 @@ func benchWriters(ctx context.Context, r *rig) (err error) {
 	limit := func(size int) *side { return newSide("bare clients", plain.fleet(size)) }
 	operated := func(size int) *side { return newSide("the operator", fleet{kube: r.kube, size: size}) }
 	few := r.writers / 10
-	floor := newSide("the least that an operator must do", hooked.fleet(few))
-	if floor.least, err = r.newLeast(ctx); err != nil {
-		return err
-	}
-	fewer := []*side{limit(few), floor, operated(few)}
+	fewer := []*side{limit(few), newSide("bare clients with the webhooks", hooked.fleet(few)), operated(few)}
 	if err := r.compareFleets(ctx, r.rounds, fewer...); err != nil {
 		return err
 	}

@@ -10,12 +10,13 @@ import (
 	v1 "github.com/postgreswriter/postgres-writer-operator/api/v1"
 )
 
-// lookahead bounds the search for companions, and how long a joint pass may come before their own.
+// lookahead bounds the search for companions.
 const lookahead = 256
 
-// backlog is new and deleted writers whose pass has not begun, in the order of the queue. Losing it costs only time.
+// backlog is new and deleted writers that wait for a pass, in the order in which they came. Losing it costs only time.
 type backlog struct {
-	mu      sync.Mutex
+	mu sync.Mutex
+	// waiting are the entries that have not been taken.
 	waiting list.List
 	entries map[client.ObjectKey]*backlogEntry
 }
@@ -33,32 +34,41 @@ type backlogEntry struct {
 func (b *backlog) see(w *v1.PostgresWriter, queued bool) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	key := client.ObjectKeyFromObject(w)
-	entry := b.entries[key]
-	if entry == nil {
-		if !queued || !deleting(w) && w.Status.Phase != v1.WriterPending {
-			return
-		}
-		if b.entries == nil {
-			b.entries = map[client.ObjectKey]*backlogEntry{}
-		}
-		entry = &backlogEntry{}
-		b.entries[key], entry.place = entry, b.waiting.PushBack(entry)
+	if entry := b.entries[client.ObjectKeyFromObject(w)]; entry != nil {
+		entry.writer, entry.seen = w, time.Now()
+	} else if queued && (deleting(w) || w.Status.Phase == v1.WriterPending) {
+		b.insert(&backlogEntry{writer: w, seen: time.Now()})
 	}
-	entry.writer, entry.seen = w, time.Now()
 }
 
-// remove returns nil unless the writer has been taken along.
-func (b *backlog) remove(key client.ObjectKey) *companion {
+func (b *backlog) insert(entry *backlogEntry) {
+	if b.entries == nil {
+		b.entries = map[client.ObjectKey]*backlogEntry{}
+	}
+	if b.entries[client.ObjectKeyFromObject(entry.writer)] = entry; entry.taken == nil {
+		entry.place = b.waiting.PushBack(entry)
+	}
+}
+
+// remove returns nil for a writer that is not there.
+func (b *backlog) remove(key client.ObjectKey) *backlogEntry {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	entry := b.entries[key]
-	if entry == nil {
-		return nil
+	if entry != nil {
+		delete(b.entries, key)
+		b.waiting.Remove(entry.place)
 	}
-	delete(b.entries, key)
-	b.waiting.Remove(entry.place)
-	return entry.taken
+	return entry
+}
+
+// putBack is for a pass that is put off.
+func (b *backlog) putBack(entry *backlogEntry) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if b.entries[client.ObjectKeyFromObject(entry.writer)] == nil {
+		b.insert(entry)
+	}
 }
 
 // take gives the pass the next writers that fit, and were seen before the time. They leave the line, so one that fails

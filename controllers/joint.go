@@ -17,15 +17,50 @@ import (
 const (
 	// maxCompanions also bounds the API requests that one pass makes at once.
 	maxCompanions = 15
-	// jointTimeout bounds how long a database can keep the companions' workers waiting.
-	jointTimeout = 3 * time.Second
+	// jointTimeout bounds a joint pass, of which its companions' statuses say nothing meanwhile.
+	jointTimeout = maxBusy
+	// followPatience is how long a companion's worker waits for the database, so that a slow one holds up no other.
+	followPatience = 250 * time.Millisecond
 )
 
 // jointPass is one transaction for several writers. Until it is done, it and its companions belong to the pass that leads it.
 type jointPass struct {
-	done     chan struct{}
+	done, overdue chan struct{}
+	// patience closes overdue when it runs out.
+	patience *time.Timer
 	outcomes postgres.Outcomes
 	took     time.Duration
+}
+
+func newJointPass() *jointPass {
+	j := &jointPass{done: make(chan struct{}), overdue: make(chan struct{})}
+	j.patience = time.AfterFunc(followPatience, func() { close(j.overdue) })
+	return j
+}
+
+// confirming makes a BeforeWrite of the checks. Their time does not count against patience: any other work would
+// wait for the same API server.
+func (j *jointPass) confirming(checks []func() error) func(context.Context, bool) error {
+	return func(context.Context, bool) error {
+		if j.patience.Stop() {
+			defer j.patience.Reset(followPatience)
+		}
+		return together(checks...)
+	}
+}
+
+// await says whether the pass is done.
+func (j *jointPass) await() bool {
+	select {
+	case <-j.done:
+	case <-j.overdue:
+	}
+	select {
+	case <-j.done:
+		return true
+	default:
+		return false
+	}
 }
 
 // companion is a writer that has been taken along.
@@ -39,30 +74,36 @@ type companion struct {
 // lead runs work for w and the writers that fit and have waited since the time, if any. It says whether that has dealt with w.
 func (r *writerReconciler) lead(
 	ctx context.Context, w *v1.PostgresWriter, since time.Time, fits func(*v1.PostgresWriter) bool,
-	work func(context.Context, []*companion) postgres.Outcomes,
+	work func(context.Context, *jointPass, []*companion) postgres.Outcomes,
 ) (postgres.Outcome, bool) {
 	if !fits(w) {
 		return postgres.Outcome{}, false
 	}
-	joint, start := &jointPass{done: make(chan struct{})}, time.Now()
+	joint, start := newJointPass(), time.Now()
 	defer close(joint.done)
+	defer joint.patience.Stop()
 	companions := r.backlog.take(joint, since, func(other *v1.PostgresWriter) bool {
 		return other.Namespace == w.Namespace && other.Name != w.Name && connectionKey(other) == connectionKey(w) &&
-			other.Spec.Table == w.Spec.Table && slices.Equal(other.Spec.Key, w.Spec.Key) && fits(other)
+			other.Spec.Table == w.Spec.Table && slices.Equal(other.Spec.Key, w.Spec.Key) && fits(other) && r.stillCached(ctx, other)
 	})
 	if len(companions) > 0 {
 		ctx, cancel := context.WithTimeout(ctx, jointTimeout)
 		defer cancel()
-		joint.outcomes = work(ctx, companions)
+		joint.outcomes = work(ctx, joint, companions)
 		joint.took = time.Since(start)
 	}
 	outcome, done := joint.outcomes[string(w.UID)]
 	return outcome, done
 }
 
-// follow is the start of a companion's own pass, and says whether that is all of it.
+// stillCached says that the cache has the writer, and no later version of it.
+func (r *writerReconciler) stillCached(ctx context.Context, w *v1.PostgresWriter) bool {
+	cached := r.cachedOwner(ctx, ownerOf(w, r.options.ClusterID))
+	return cached != nil && !precedes(w.ResourceVersion, cached.ResourceVersion)
+}
+
+// follow is the start of a companion's own pass, once the joint one is done. It says whether that is all of it.
 func (r *writerReconciler) follow(ctx context.Context, c *companion) (next ctrl.Result, over bool) {
-	<-c.done
 	w, past := c.writer, r.historyOf(c.writer)
 	outcome, done := c.outcomes[string(w.UID)]
 	if !done {
@@ -79,7 +120,8 @@ func (r *writerReconciler) follow(ctx context.Context, c *companion) (next ctrl.
 		// Should the writer have changed since, its finalizer stays for another pass.
 		ended, over = r.finalizeWith(pass, w, past, outcome), true
 	} else {
-		over = r.unchangedSince(pass, c)
+		// If something has asked for another sync since, the queue has merged that with the request in hand.
+		over = r.stillCached(pass, w) && r.inputsLike(pass, w, c.inputs) != nil
 		ended = r.settle(pass, w, c.inputs, past, outcome)
 	}
 	ended.took = c.took

@@ -22,13 +22,15 @@ func (d *deletion) cleanUpJointly(ctx context.Context, lease *postgres.Lease, te
 			d.granted.terms(w, "").Adoption == terms.Adoption
 	}
 	// A deletion may not go by answers that are older than itself.
-	return d.lead(ctx, d.writer, d.reading.began, fits, func(ctx context.Context, companions []*companion) postgres.Outcomes {
-		writers := []*v1.PostgresWriter{d.writer}
+	since := d.reading.began
+	return d.lead(ctx, d.writer, since, fits, func(ctx context.Context, joint *jointPass, companions []*companion) postgres.Outcomes {
 		var others []postgres.Owner
+		confirmations := []func() error{func() error { return d.confirmWriter(ctx, d.writer) }}
 		for _, c := range companions {
-			writers, others = append(writers, c.writer), append(others, ownerOf(c.writer, d.options.ClusterID))
+			others = append(others, ownerOf(c.writer, d.options.ClusterID))
+			confirmations = append(confirmations, func() error { return d.confirmWriter(ctx, c.writer) })
 		}
-		terms.BeforeWrite = d.confirming(writers...)
+		terms.BeforeWrite = joint.confirming(confirmations)
 		return lease.CleanupJointly(ctx, terms, others)
 	})
 }

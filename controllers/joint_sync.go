@@ -23,7 +23,7 @@ func (r *writerReconciler) syncJointly(
 		// They would all try to save the credentials.
 		return postgres.Outcome{}, false
 	}
-	return r.lead(pass, w, time.Now(), maySyncJointly, func(ctx context.Context, companions []*companion) postgres.Outcomes {
+	return r.lead(pass, w, time.Now(), maySyncJointly, func(ctx context.Context, joint *jointPass, companions []*companion) postgres.Outcomes {
 		requests := []postgres.SyncRequest{request}
 		for _, c := range companions {
 			if c.inputs = r.inputsLike(ctx, c.writer, in); c.inputs == nil {
@@ -35,10 +35,10 @@ func (r *writerReconciler) syncJointly(
 		}
 		var confirmations []func() error
 		for _, each := range requests {
-			// The joint pass's shorter time must not run out between storing a finalizer and taking it back.
+			// The joint pass's time must not run out between storing a finalizer and taking it back.
 			confirmations = append(confirmations, func() error { return each.BeforeWrite(pass, false) })
 		}
-		requests[0].BeforeWrite = func(context.Context, bool) error { return together(confirmations...) }
+		requests[0].BeforeWrite = joint.confirming(confirmations)
 		return lease.SyncJointly(ctx, requests)
 	})
 }
@@ -53,10 +53,4 @@ func (r *writerReconciler) inputsLike(ctx context.Context, w *v1.PostgresWriter,
 		return nil
 	}
 	return in
-}
-
-// unchangedSince says that nothing has asked for another sync. The queue has merged such a request with the one in hand.
-func (r *writerReconciler) unchangedSince(ctx context.Context, c *companion) bool {
-	cached := r.cachedOwner(ctx, ownerOf(c.writer, r.options.ClusterID))
-	return cached != nil && !precedes(c.writer.ResourceVersion, cached.ResourceVersion) && r.inputsLike(ctx, c.writer, c.inputs) != nil
 }

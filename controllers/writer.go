@@ -2,6 +2,7 @@ package controllers
 
 import (
 	"context"
+	"errors"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -45,10 +46,16 @@ type result struct {
 }
 
 func (r *writerReconciler) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.Result, error) {
-	if taken := r.backlog.remove(request.NamespacedName); taken != nil {
-		if next, over := r.follow(ctx, taken); over {
+	entry := r.backlog.remove(request.NamespacedName)
+	if entry != nil && entry.taken != nil {
+		if !entry.taken.await() {
+			r.backlog.putBack(entry)
+			return ctrl.Result{RequeueAfter: jitter(followPatience)}, nil
+		}
+		if next, over := r.follow(ctx, entry.taken); over {
 			return next, nil
 		}
+		entry = nil
 	}
 	w, past, err := r.load(ctx, request.NamespacedName)
 	if w == nil {
@@ -57,6 +64,10 @@ func (r *writerReconciler) Reconcile(ctx context.Context, request ctrl.Request) 
 	start := time.Now()
 	done := r.act(ctx, w, past)
 	done.took = time.Since(start)
+	if entry != nil && errors.Is(done.err, postgres.ErrBusy) {
+		// Whoever gets a session may take it along.
+		r.backlog.putBack(entry)
+	}
 	return r.report(ctx, w, past, done), nil
 }
 

@@ -123,26 +123,17 @@ func (d *deletion) endClaims(ctx context.Context, terms postgres.Terms) error {
 	}
 	outcome, done := d.cleanUpJointly(ctx, lease, terms)
 	if !done {
-		terms.BeforeWrite = d.confirming(d.writer)
+		terms.BeforeWrite = func(ctx context.Context, _ bool) error {
+			ctx, cancel := context.WithTimeout(ctx, confirmTimeout)
+			defer cancel()
+			return d.confirmWriter(ctx, d.writer)
+		}
 		if outcome, err = lease.Cleanup(ctx, terms); err != nil {
 			return err
 		}
 	}
 	d.recount(ctx, outcome)
 	return nil
-}
-
-// confirming makes sure, just before a cleanup writes, that it does not go by an outdated version of any of the writers.
-func (d *deletion) confirming(writers ...*v1.PostgresWriter) func(context.Context, bool) error {
-	return func(ctx context.Context, _ bool) error {
-		ctx, cancel := context.WithTimeout(ctx, confirmTimeout)
-		defer cancel()
-		checks := make([]func() error, len(writers))
-		for i, w := range writers {
-			checks[i] = func() error { return d.confirmWriter(ctx, w) }
-		}
-		return together(checks...)
-	}
 }
 
 // recount remembers and announces what a cleanup did.

@@ -3,6 +3,7 @@ package postgres
 import (
 	"context"
 	"errors"
+	"slices"
 )
 
 // Nearly all that a small pass costs is checks that are the same for every owner on the table. A joint pass makes them
@@ -48,10 +49,16 @@ func (s *session) lockIfFree(owners []Owner) error {
 	return err
 }
 
-// checkQuiet refuses a table with triggers. Another owner's failure would set them off twice, and they may do what no
-// rollback undoes.
-func checkQuiet(t *table) error {
-	if t.HasTriggers {
+// checkQuiet refuses a table on which one statement might do what one for each owner would not. Triggers would run twice
+// after another owner's failure, and so would those of a cascade, of any size. Rows that refer to each other in a circle
+// would get past their foreign key.
+func checkQuiet(s *session, t *table, cascade bool) error {
+	if t.Inert {
+		return nil
+	}
+	keys, err := t.keys(s)
+	if err != nil || t.HasTriggers || keys.selfReferring() ||
+		cascade && slices.ContainsFunc(keys.children, func(k *foreignKey) bool { return k.ActsOnDelete }) {
 		return errApart
 	}
 	return nil

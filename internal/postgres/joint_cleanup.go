@@ -50,5 +50,5 @@ func checkJointCleanup(s *session, h *holdings, terms Terms) error {
 	if err != nil {
 		return err
 	}
-	return checkQuiet(t)
+	return checkQuiet(s, t, terms.Deletion == Cascade)
 }

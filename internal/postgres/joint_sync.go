@@ -31,7 +31,7 @@ func (p *pass) openJointly(requests []SyncRequest, owners []Owner) error {
 	if err != nil {
 		return err
 	}
-	if err := checkQuiet(t); err != nil {
+	if err := checkQuiet(p.session, t, false); err != nil {
 		return err
 	}
 	p.tables, p.binding = catalog{t.OID: t}, &binding{table: t}

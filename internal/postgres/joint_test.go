@@ -102,6 +102,11 @@ func TestAJointSyncGivesEachWriterItsOwnRow(t *testing.T) {
 	db.requireRows(storedCodes, "(b)", "(c)", "(kept)")
 }
 
+const (
+	ownChildren = "ALTER TABLE plans ADD parent int REFERENCES plans"
+	ordersDDL   = "CREATE TABLE orders (plan int REFERENCES plans ON DELETE CASCADE)"
+)
+
 const idleTrigger = `CREATE FUNCTION nothing() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN RETURN NULL; END';
 	CREATE TRIGGER idle AFTER INSERT OR DELETE ON plans FOR EACH ROW EXECUTE FUNCTION nothing()`
 
@@ -113,22 +118,23 @@ func TestAJointSyncLeavesAllButPlainCasesToTheWriters(t *testing.T) {
 			db.exec("INSERT INTO plans (code) VALUES ('b')")
 			w.adopting(postgres.AdoptTakeOver)
 		},
-		"a held row":            func(_ *database, w *writer) { w.oneRow("code", "kept") },
-		"one key twice":         func(_ *database, w *writer) { w.oneRow("code", "a") },
-		"a bad value":           func(_ *database, w *writer) { w.oneRow("code", "b", "price", "dear") },
-		"a missing column":      func(_ *database, w *writer) { w.oneRow("code", "b", "colour", "red") },
-		"another key":           func(_ *database, w *writer) { w.oneRow("code", "b", "price", "1").key("price") },
-		"another table":         func(_ *database, w *writer) { w.table("others") },
-		"a forbidden table":     func(_ *database, w *writer) { w.Tables = postgres.AllowList{} },
-		"a forbidden adoption":  func(_ *database, w *writer) { w.adopting(postgres.AdoptManage).AdoptOnlyBy = []string{"id"} },
-		"a sequence behind":     func(_ *database, w *writer) { w.oneRow("code", "b", "id", "100") },
-		"a document":            func(_ *database, w *writer) { w.yaml("[{price: 1}]") },
-		"an output":             func(_ *database, w *writer) { w.Output = &postgres.Output{Columns: []string{"id"}} },
-		"a value from a Secret": func(_ *database, w *writer) { w.Columns[0].Secret = true },
-		"an observer":           func(_ *database, w *writer) { w.Observe = true },
-		"a predecessor":         func(_ *database, w *writer) { w.oneRow("code", "old").sync(); *w = *w.vanish().oneRow("code", "b") },
-		"a trigger":             func(db *database, _ *writer) { db.exec(idleTrigger) },
-		"no ledger yet":         func(db *database, _ *writer) { db.exec("DROP SCHEMA postgreswriter CASCADE") },
+		"a held row":             func(_ *database, w *writer) { w.oneRow("code", "kept") },
+		"one key twice":          func(_ *database, w *writer) { w.oneRow("code", "a") },
+		"a bad value":            func(_ *database, w *writer) { w.oneRow("code", "b", "price", "dear") },
+		"a missing column":       func(_ *database, w *writer) { w.oneRow("code", "b", "colour", "red") },
+		"another key":            func(_ *database, w *writer) { w.oneRow("code", "b", "price", "1").key("price") },
+		"another table":          func(_ *database, w *writer) { w.table("others") },
+		"a forbidden table":      func(_ *database, w *writer) { w.Tables = postgres.AllowList{} },
+		"a forbidden adoption":   func(_ *database, w *writer) { w.adopting(postgres.AdoptManage).AdoptOnlyBy = []string{"id"} },
+		"a sequence behind":      func(_ *database, w *writer) { w.oneRow("code", "b", "id", "100") },
+		"a document":             func(_ *database, w *writer) { w.yaml("[{price: 1}]") },
+		"an output":              func(_ *database, w *writer) { w.Output = &postgres.Output{Columns: []string{"id"}} },
+		"a value from a Secret":  func(_ *database, w *writer) { w.Columns[0].Secret = true },
+		"an observer":            func(_ *database, w *writer) { w.Observe = true },
+		"a predecessor":          func(_ *database, w *writer) { w.oneRow("code", "old").sync(); *w = *w.vanish().oneRow("code", "b") },
+		"a trigger":              func(db *database, _ *writer) { db.exec(idleTrigger) },
+		"a table's own children": func(db *database, _ *writer) { db.exec(ownChildren) },
+		"no ledger yet":          func(db *database, _ *writer) { db.exec("DROP SCHEMA postgreswriter CASCADE") },
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -229,10 +235,12 @@ func TestAJointCleanupDeletesWhatEachWriterWould(t *testing.T) {
 func TestAJointCleanupLeavesAllButPlainCasesToTheWriters(t *testing.T) {
 	t.Parallel()
 	for name, complicate := range map[string]func(*database, party){
-		"two targets":       func(_ *database, p party) { p[1].oneRow("code", "b", "price", "1").key("price").sync() },
-		"a predecessor":     func(_ *database, p party) { p[1] = p[1].vanish() },
-		"a forbidden table": func(_ *database, p party) { p[0].Tables = postgres.AllowList{} },
-		"a trigger":         func(db *database, _ party) { db.exec(idleTrigger) },
+		"two targets":            func(_ *database, p party) { p[1].oneRow("code", "b", "price", "1").key("price").sync() },
+		"a predecessor":          func(_ *database, p party) { p[1] = p[1].vanish() },
+		"a forbidden table":      func(_ *database, p party) { p[0].Tables = postgres.AllowList{} },
+		"a trigger":              func(db *database, _ party) { db.exec(idleTrigger) },
+		"a table's own children": func(db *database, _ party) { db.exec(ownChildren) },
+		"a cascade":              func(db *database, p party) { db.exec(ordersDDL); p[0].deleting(postgres.Cascade) },
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -264,7 +272,7 @@ func drawKey[K cmp.Ordered](random *rand.Rand, from map[K]string) K {
 func TestJointPassesEndAsTheWritersOwnWould(t *testing.T) {
 	t.Parallel()
 	const rounds = 60
-	const ddl = plansDDL + "ALTER TABLE plans ADD CHECK (price < 29); CREATE TABLE orders (plan int REFERENCES plans ON DELETE CASCADE)"
+	const ddl = plansDDL + "ALTER TABLE plans ADD CHECK (price < 29);" + ordersDDL
 	type twin struct {
 		db     *database
 		random *rand.Rand

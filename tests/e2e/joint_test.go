@@ -40,12 +40,12 @@ func (s *scene) students(ids ...string) (all []writer) {
 }
 
 func TestQueuedWritersShareATransactionAndEachReportsForItself(t *testing.T) {
-	s := newQueueScene(t, "CREATE TABLE desks (student text REFERENCES students ON DELETE SET NULL)")
+	s := newQueueScene(t, "")
 	inserted, deleted := `postgreswriter_rows_written_total{action="insert"}`, `postgreswriter_rows_written_total{action="delete"}`
 	var all []writer
 	s.queueUp(func() {
 		for n := range 10 {
-			all = append(all, s.writer(fmt.Sprint("w", n), student(fmt.Sprint(n), "ann", ownDatabase, "deletionPolicy: Cascade")))
+			all = append(all, s.writer(fmt.Sprint("w", n), student(fmt.Sprint(n), "ann", ownDatabase)))
 		}
 	})
 	for _, w := range all {
@@ -67,7 +67,7 @@ func TestQueuedWritersShareATransactionAndEachReportsForItself(t *testing.T) {
 	s.requireRows("SELECT count(*), count(DISTINCT xmin::text) <= 2 FROM students", "(10,t)")
 	require.InDelta(t, 10, s.series()[inserted], 0)
 
-	s.exec("INSERT INTO desks SELECT id FROM students")
+	s.exec(audited + "CREATE TRIGGER audit AFTER DELETE ON postgreswriter.claims EXECUTE FUNCTION audit()")
 	s.queueUp(func() {
 		for _, w := range all {
 			w.delete()
@@ -76,15 +76,15 @@ func TestQueuedWritersShareATransactionAndEachReportsForItself(t *testing.T) {
 	for _, w := range all {
 		w.gone()
 	}
-	s.requireRows("SELECT count(student), count(DISTINCT xmin::text) FROM desks", "(0,1)")
+	s.requireRows(allStudents)
+	s.requireRows("SELECT kind FROM statements", "(DELETE)")
 	s.requireRows("TABLE postgreswriter.claims")
 	require.InDelta(t, 10, s.series()[deleted], 0)
 }
 
-const studentsDesks = "CREATE TABLE desks (student text REFERENCES students ON DELETE CASCADE);"
-
 func TestAQueuedWriterThatFailsHoldsBackNoOther(t *testing.T) {
-	s := newQueueScene(t, studentsDesks+"ALTER TABLE students ADD CHECK (id <> 'c')")
+	s := newQueueScene(t, `ALTER TABLE students ADD CHECK (id <> 'c');
+		CREATE TABLE desks (student text REFERENCES students ON DELETE CASCADE)`)
 	var all []writer
 	s.queueUp(func() { all = s.students("a", "b", "c", "d") })
 	all[2].fails(v1.ReasonConstraintViolation)
@@ -108,17 +108,15 @@ func TestAQueuedWriterThatFailsHoldsBackNoOther(t *testing.T) {
 }
 
 func TestQueuedWritersKeepTheirOwnPolicies(t *testing.T) {
-	s := newQueueScene(t, studentsDesks+"INSERT INTO students (id) VALUES ('managed')")
-	taken := s.writer("a", student("a", "ann", ownDatabase, "adoptionPolicy: TakeOver", "deletionPolicy: Cascade"))
+	s := newQueueScene(t, "INSERT INTO students (id) VALUES ('managed')")
+	taken := s.writer("a", student("a", "ann", ownDatabase, "adoptionPolicy: TakeOver"))
 	taken.synced()
 	changes := map[string]string{
-		"retained": "deletionPolicy: Retain", "guarded": "deletionPolicy: Delete", "managed": "adoptionPolicy: Manage",
-		"observed": "mode: Observe", "suspended": "suspend: true",
+		"retained": "deletionPolicy: Retain", "managed": "adoptionPolicy: Manage", "observed": "mode: Observe", "suspended": "suspend: true",
 	}
 	for id := range changes {
-		s.writer(id, student(id, "ann", ownDatabase, "adoptionPolicy: TakeOver", "deletionPolicy: Cascade")).synced()
+		s.writer(id, student(id, "ann", ownDatabase, "adoptionPolicy: TakeOver")).synced()
 	}
-	s.exec("INSERT INTO desks VALUES ('guarded')")
 	s.queueUp(func() {
 		taken.delete()
 		for id, change := range changes {
@@ -128,11 +126,9 @@ func TestQueuedWritersKeepTheirOwnPolicies(t *testing.T) {
 	for _, id := range []string{"a", "retained", "managed", "observed"} {
 		writer{s, id}.gone()
 	}
-	for id, reason := range map[string]v1.Reason{"guarded": v1.ReasonRowReferenced, "suspended": v1.ReasonSuspended} {
-		writer{s, id}.blocked(reason)
-		writer{s, id}.patch("spec: {deletionPolicy: Retain}").gone()
-	}
-	s.requireRows("SELECT id FROM students ORDER BY id", "(guarded)", "(managed)", "(observed)", "(retained)", "(suspended)")
+	writer{s, "suspended"}.blocked(v1.ReasonSuspended)
+	writer{s, "suspended"}.patch("spec: {deletionPolicy: Retain}").gone()
+	s.requireRows("SELECT id FROM students ORDER BY id", "(managed)", "(observed)", "(retained)", "(suspended)")
 }
 
 func TestAQueuedDeletionThatIsChangedAtTheLastMomentKeepsItsRow(t *testing.T) {

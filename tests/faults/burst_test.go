@@ -11,23 +11,48 @@ import (
 	v1 "github.com/postgreswriter/postgres-writer-operator/api/v1"
 )
 
-// The table has no trigger, so that writers which queue up share their transactions.
-func TestABurstOfWritersOutlivesCutsAndKills(t *testing.T) {
-	const writers = 300
-	s := newScene(t)
+const burstSize = 300
+
+// burst creates writers that may share their transactions, for which the table must have no trigger.
+func (s *scene) burst() {
+	s.t.Helper()
 	s.exec("DROP TRIGGER record ON plans")
-	require.NoError(t, box.Operator.Stop())
-	for n := range writers {
+	for n := range burstSize {
 		w := s.writer(fmt.Sprint("w", n), "")
 		w.Spec.Rows, w.Spec.Columns = nil, []v1.Column{{Name: "code", ValueFrom: &v1.ValueSource{Identity: v1.IdentityName}}}
 		s.create(w)
 	}
+}
+
+func TestABurstOnADistantServerHoldsUpNoOtherConnection(t *testing.T) {
+	s, elsewhere := newScene(t), newScene(t)
+	s.create(s.writer("first", "[{code: first}]"))
+	s.awaitReady()
+	s.proxy.addToxic(t, "latency", "downstream", `{"latency": 80}`)
+	s.burst()
+	unwritten := func() int { return burstSize + 2 - len(s.rows(storedPlans)) }
+	before := unwritten()
+	creation.request(elsewhere)
+	elsewhere.awaitReady()
+	require.Greater(t, unwritten(), before/2, "the other connection's writer waited for most of the burst")
+
+	// Each on its own, the writers would take minutes.
+	require.Len(t, s.awaitReady(), burstSize+1)
+	s.requireRows("SELECT count(DISTINCT xmin::text) < count(*) / 2 FROM plans", "(t)")
+	require.NoError(t, s.proxy.Toxics.RemoveToxic(s.ctx, "latency_downstream"))
+}
+
+func TestABurstOfWritersOutlivesCutsAndKills(t *testing.T) {
+	s := newScene(t)
+	require.NoError(t, box.Operator.Stop())
+	s.burst()
 	s.startAndDisturb()
-	require.Len(t, s.awaitRecovery(), writers)
+	require.Len(t, s.awaitRecovery(), burstSize)
 	s.requireRows(`SELECT count(*), count(DISTINCT p.code), count(DISTINCT p.xmin::text) < count(*), bool_and(h.name = p.code)
 		FROM plans p FULL JOIN postgreswriter.claims c ON c.row_key = '{"' || p.id || '"}'
-		FULL JOIN postgreswriter.holders h ON h.id = c.holder_id WHERE p.code IS DISTINCT FROM 'theirs'`, fmt.Sprintf("(%d,%[1]d,t,t)", writers))
-	s.requireRows("SELECT count(*) FROM postgreswriter.claims", fmt.Sprintf("(%d)", writers))
+		FULL JOIN postgreswriter.holders h ON h.id = c.holder_id WHERE p.code IS DISTINCT FROM 'theirs'`,
+		fmt.Sprintf("(%d,%[1]d,t,t)", burstSize))
+	s.requireRows("SELECT count(*) FROM postgreswriter.claims", fmt.Sprintf("(%d)", burstSize))
 
 	require.NoError(t, box.Operator.Stop())
 	require.NoError(t, kube.DeleteAllOf(s.ctx, &v1.PostgresWriter{}, client.InNamespace(s.namespace)))

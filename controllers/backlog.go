@@ -45,24 +45,22 @@ func (b *backlog) insert(entry *backlogEntry) {
 	if b.entries == nil {
 		b.entries = map[client.ObjectKey]*backlogEntry{}
 	}
-	if b.entries[client.ObjectKeyFromObject(entry.writer)] = entry; entry.taken == nil {
-		entry.place = b.waiting.PushBack(entry)
-	}
+	b.entries[client.ObjectKeyFromObject(entry.writer)], entry.place = entry, b.waiting.PushBack(entry)
 }
 
-// remove returns nil for a writer that is not there.
+// remove returns the entry, if there is one. It stays while a joint pass has the writer, so that no other pass overtakes that.
 func (b *backlog) remove(key client.ObjectKey) *backlogEntry {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	entry := b.entries[key]
-	if entry != nil {
+	if entry != nil && (entry.taken == nil || entry.taken.finished()) {
 		delete(b.entries, key)
 		b.waiting.Remove(entry.place)
 	}
 	return entry
 }
 
-// putBack is for a pass that is put off.
+// putBack is for a writer that has not been taken, and whose pass is put off.
 func (b *backlog) putBack(entry *backlogEntry) {
 	b.mu.Lock()
 	defer b.mu.Unlock()

@@ -21,6 +21,8 @@ const (
 	jointTimeout = maxBusy
 	// followPatience is how long a companion's worker waits for the database, so that a slow one holds up no other.
 	followPatience = 250 * time.Millisecond
+	// confirmPatience replaces it while the API server is asked, for which most other work would wait as well.
+	confirmPatience = time.Second
 )
 
 // jointPass is one transaction for several writers. Until it is done, it and its companions belong to the pass that leads it.
@@ -38,23 +40,30 @@ func newJointPass() *jointPass {
 	return j
 }
 
-// confirming makes a BeforeWrite of the checks. Their time does not count against patience: any other work would
-// wait for the same API server.
+// confirming makes a BeforeWrite of the checks.
 func (j *jointPass) confirming(checks []func() error) func(context.Context, bool) error {
-	return func(context.Context, bool) error {
+	renew := func(patience time.Duration) {
 		if j.patience.Stop() {
-			defer j.patience.Reset(followPatience)
+			j.patience.Reset(patience)
 		}
+	}
+	return func(context.Context, bool) error {
+		renew(confirmPatience)
+		defer renew(followPatience)
 		return together(checks...)
 	}
 }
 
-// await says whether the pass is done.
+// await says whether the pass has finished.
 func (j *jointPass) await() bool {
 	select {
 	case <-j.done:
 	case <-j.overdue:
 	}
+	return j.finished()
+}
+
+func (j *jointPass) finished() bool {
 	select {
 	case <-j.done:
 		return true
@@ -76,7 +85,8 @@ func (r *writerReconciler) lead(
 	ctx context.Context, w *v1.PostgresWriter, since time.Time, fits func(*v1.PostgresWriter) bool,
 	work func(context.Context, *jointPass, []*companion) postgres.Outcomes,
 ) (postgres.Outcome, bool) {
-	if !fits(w) {
+	past := r.historyOf(w)
+	if past.apart == w.Generation || !fits(w) {
 		return postgres.Outcome{}, false
 	}
 	joint, start := newJointPass(), time.Now()
@@ -86,13 +96,22 @@ func (r *writerReconciler) lead(
 		return other.Namespace == w.Namespace && other.Name != w.Name && connectionKey(other) == connectionKey(w) &&
 			other.Spec.Table == w.Spec.Table && slices.Equal(other.Spec.Key, w.Spec.Key) && fits(other) && r.stillCached(ctx, other)
 	})
-	if len(companions) > 0 {
-		ctx, cancel := context.WithTimeout(ctx, jointTimeout)
-		defer cancel()
-		joint.outcomes = work(ctx, joint, companions)
-		joint.took = time.Since(start)
+	if len(companions) == 0 {
+		return postgres.Outcome{}, false
 	}
-	outcome, done := joint.outcomes[string(w.UID)]
+	ctx, cancel := context.WithTimeout(ctx, jointTimeout)
+	defer cancel()
+	joint.outcomes = work(ctx, joint, companions)
+	joint.took = time.Since(start)
+	return joint.outcomeFor(w, past)
+}
+
+// outcomeFor also remembers a pass that was in vain.
+func (j *jointPass) outcomeFor(w *v1.PostgresWriter, past *writerHistory) (postgres.Outcome, bool) {
+	outcome, done := j.outcomes[string(w.UID)]
+	if !done {
+		past.apart = w.Generation
+	}
 	return outcome, done
 }
 
@@ -105,7 +124,7 @@ func (r *writerReconciler) stillCached(ctx context.Context, w *v1.PostgresWriter
 // follow is the start of a companion's own pass, once the joint one is done. It says whether that is all of it.
 func (r *writerReconciler) follow(ctx context.Context, c *companion) (next ctrl.Result, over bool) {
 	w, past := c.writer, r.historyOf(c.writer)
-	outcome, done := c.outcomes[string(w.UID)]
+	outcome, done := c.outcomeFor(w, past)
 	if !done {
 		// It may have got its finalizer all the same.
 		if !past.outdates(w) {

@@ -34,6 +34,8 @@ type writerHistory struct {
 	unreported *v1.LastChange
 	// deadline is when a blocked deletion gives up, if it ever does.
 	deadline time.Time
+	// apart is the generation that has been in a joint pass in vain, and so leads no other.
+	apart int64
 }
 
 // result is how a pass went. It may have all fields: the rows can commit and the output then fail.
@@ -49,9 +51,9 @@ func (r *writerReconciler) Reconcile(ctx context.Context, request ctrl.Request) 
 	entry := r.backlog.remove(request.NamespacedName)
 	if entry != nil && entry.taken != nil {
 		if !entry.taken.await() {
-			r.backlog.putBack(entry)
 			return ctrl.Result{RequeueAfter: jitter(followPatience)}, nil
 		}
+		r.backlog.remove(request.NamespacedName)
 		if next, over := r.follow(ctx, entry.taken); over {
 			return next, nil
 		}

@@ -177,41 +177,44 @@ var jointPasses = map[string]func(party) func() postgres.Outcomes{
 	"cleanup": func(p party) func() postgres.Outcomes { return p.syncApart().cleanup },
 }
 
-func TestAJointPassIsConfirmedUnderEveryWritersLock(t *testing.T) {
-	t.Parallel()
+func forEachJointPass(t *testing.T, codes []string, scenario func(t *testing.T, db *database, p party, pass func() postgres.Outcomes)) {
+	t.Helper()
 	for name, prepare := range jointPasses {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			db := newDatabase(t, plansDDL)
-			p := db.party("a", "b", "c")
-			pass := prepare(p)
-			var locks []string
-			p[0].BeforeWrite = func(context.Context, bool) error {
-				locks = db.query("SELECT count(*) FROM pg_locks WHERE locktype = 'advisory' AND pid IN (" + operatorSessions + ")")
-				return errors.New("a writer has changed")
-			}
-			p.requireComesToNothing(pass)
-			require.Equal(t, []string{"(3)"}, locks)
+			p := db.party(codes...)
+			scenario(t, db, p, prepare(p))
 		})
 	}
 }
 
+func TestAJointPassIsConfirmedUnderEveryWritersLock(t *testing.T) {
+	t.Parallel()
+	forEachJointPass(t, []string{"a", "b", "c"}, func(t *testing.T, db *database, p party, pass func() postgres.Outcomes) {
+		t.Helper()
+		var locks []string
+		p[0].BeforeWrite = func(context.Context, bool) error {
+			locks = db.query("SELECT count(*) FROM pg_locks WHERE locktype = 'advisory' AND pid IN (" + operatorSessions + ")")
+			return errors.New("a writer has changed")
+		}
+		p.requireComesToNothing(pass)
+		require.Equal(t, []string{"(3)"}, locks)
+	})
+}
+
 func TestAJointPassDoesNotWaitForAWriterThatIsAtWork(t *testing.T) {
 	t.Parallel()
-	for name, prepare := range jointPasses {
-		t.Run(name, func(t *testing.T) {
-			t.Parallel()
-			db := newDatabase(t, plansDDL)
-			p := db.party("a", "b")
-			pass, busy, stop := prepare(p), db.plansWriter("b", "[{code: other}]"), errors.New("far enough")
-			busy.BeforeWrite = func(context.Context, bool) error {
-				p.requireComesToNothing(pass)
-				return stop
-			}
-			_, err := busy.trySync()
-			require.ErrorIs(t, err, stop)
-		})
-	}
+	forEachJointPass(t, []string{"a", "b"}, func(t *testing.T, db *database, p party, pass func() postgres.Outcomes) {
+		t.Helper()
+		busy, stop := db.plansWriter("b", "[{code: other}]"), errors.New("far enough")
+		busy.BeforeWrite = func(context.Context, bool) error {
+			p.requireComesToNothing(pass)
+			return stop
+		}
+		_, err := busy.trySync()
+		require.ErrorIs(t, err, stop)
+	})
 }
 
 func TestAJointCleanupDeletesWhatEachWriterWould(t *testing.T) {

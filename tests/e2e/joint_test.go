@@ -30,6 +30,15 @@ func (s *scene) queueUp(work func()) {
 	start()
 }
 
+func (s *scene) queueDeletions(all []writer) {
+	s.t.Helper()
+	s.queueUp(func() {
+		for _, w := range all {
+			w.delete()
+		}
+	})
+}
+
 // students creates a writer for each id, and named after it.
 func (s *scene) students(ids ...string) (all []writer) {
 	s.t.Helper()
@@ -68,11 +77,7 @@ func TestQueuedWritersShareATransactionAndEachReportsForItself(t *testing.T) {
 	require.InDelta(t, 10, s.series()[inserted], 0)
 
 	s.exec(audited + "CREATE TRIGGER audit AFTER DELETE ON postgreswriter.claims EXECUTE FUNCTION audit()")
-	s.queueUp(func() {
-		for _, w := range all {
-			w.delete()
-		}
-	})
+	s.queueDeletions(all)
 	for _, w := range all {
 		w.gone()
 	}
@@ -93,11 +98,7 @@ func TestAQueuedWriterThatFailsHoldsBackNoOther(t *testing.T) {
 	}
 
 	s.exec("INSERT INTO desks VALUES ('b')")
-	s.queueUp(func() {
-		for _, w := range all {
-			w.delete()
-		}
-	})
+	s.queueDeletions(all)
 	all[1].blocked(v1.ReasonRowReferenced)
 	for _, w := range []writer{all[0], all[2], all[3]} {
 		w.gone()

@@ -34,6 +34,17 @@ func (r *writerReconciler) sync(ctx context.Context, w *v1.PostgresWriter, past 
 	return r.settle(ctx, w, in, past, outcome)
 }
 
+// send hands a finished request to the database, with what earlier passes have learnt.
+func (r *writerReconciler) send(
+	ctx context.Context, lease *postgres.Lease, w *v1.PostgresWriter, in *inputs, past *writerHistory, request postgres.SyncRequest,
+) (postgres.Outcome, error) {
+	if outcome, done := r.syncJointly(ctx, lease, w, in, request); done {
+		return outcome, nil
+	}
+	request.Rewrites = past.rewrites
+	return lease.Sync(ctx, request)
+}
+
 // settle does what remains once the rows are in sync.
 func (r *writerReconciler) settle(
 	ctx context.Context, w *v1.PostgresWriter, in *inputs, past *writerHistory, outcome postgres.Outcome,
@@ -73,51 +84,6 @@ func (r *writerReconciler) authorize(ctx context.Context, w *v1.PostgresWriter) 
 
 func closing(conn *connection) error {
 	return fail(v1.ReasonConnectionNotFound, "%s is being deleted and takes no new writers; create it again once it is gone", conn)
-}
-
-func (r *writerReconciler) syncRows(ctx context.Context, w *v1.PostgresWriter, in *inputs, past *writerHistory) (postgres.Outcome, error) {
-	// The lease comes first, so that a writer that waits for one does not read and parse its sources each time.
-	lease, login, unavailable := r.connections.lease(ctx, in.conn, r.priority(w))
-	if errors.Is(unavailable, postgres.ErrBusy) {
-		return postgres.Outcome{}, unavailable
-	}
-	if unavailable == nil {
-		defer lease.Release()
-	}
-	in.login = login
-	request, err := r.request(ctx, w, in)
-	if err = cmp.Or(err, unavailable); err != nil {
-		return postgres.Outcome{}, err
-	}
-	if outcome, done := r.syncJointly(ctx, lease, w, in, request); done {
-		return outcome, nil
-	}
-	request.Rewrites = past.rewrites
-	return lease.Sync(ctx, request)
-}
-
-// priority is Routine for a pass that only looks for drift.
-func (r *writerReconciler) priority(w *v1.PostgresWriter) postgres.Priority {
-	if r.queue.unprompted(w) && w.Status.ObservedGeneration == w.Generation && w.Status.Phase != v1.WriterFailed {
-		return postgres.Routine
-	}
-	return postgres.Awaited
-}
-
-func (r *writerReconciler) request(ctx context.Context, w *v1.PostgresWriter, in *inputs) (request postgres.SyncRequest, err error) {
-	if in.sources, err = r.readSources(ctx, w, writerReferences(&w.Spec)); err != nil {
-		return request, err
-	}
-	request = postgres.SyncRequest{
-		Terms:            in.access.terms(w, r.options.ClusterID),
-		Observe:          w.Spec.Mode == v1.ModeObserve,
-		AdvanceSequences: w.Spec.SequencePolicy == v1.SequenceAdvance,
-		AdoptOnlyBy:      in.access.adoptionKeys(&w.Spec),
-		Living:           r.living,
-	}
-	request.BeforeWrite = func(ctx context.Context, holding bool) error { return r.confirm(ctx, w, in, holding) }
-	request.Declaration, err = declare(w, in.table, in.sources)
-	return request, err
 }
 
 // blameSources keeps a bad value from stalling a writer whose Secret or ConfigMap may be what has to change.

@@ -21,6 +21,8 @@ type binding struct {
 	rows    []*row
 	lookups []*lookup
 	output  []*column
+	// notices are about values that are taken as documented, but may not be meant so.
+	notices []Notice
 }
 
 type binder struct {

@@ -34,6 +34,7 @@ const (
 	ReasonOutputTooLarge       Reason = "OutputTooLarge"
 	ReasonDatabaseError        Reason = "DatabaseError"
 	ReasonSequenceBehind       Reason = "SequenceBehind"
+	ReasonAmbiguousValue       Reason = "AmbiguousValue"
 	ReasonValueRewritten       Reason = "ValueRewritten"
 )
 

@@ -29,13 +29,6 @@ type Declaration struct {
 	Output     *Output
 }
 
-// Document is a parsed list of rows.
-type Document struct {
-	Rows []rows.Row
-	// Secret keeps its values and field names out of every message.
-	Secret bool
-}
-
 // Column is a value for every row.
 type Column struct {
 	Name      string

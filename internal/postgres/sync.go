@@ -186,7 +186,10 @@ func (p *pass) applyInRounds(ctx context.Context, plan *plan) (last *plan, err e
 
 func (p *pass) report() (err error) {
 	p.outcome.Table, p.outcome.LedgerID, p.outcome.Rewrites = p.table.String(), p.id, p.rewrites
-	p.outcome.Notices = p.rewrites.notices()
+	p.outcome.Notices = append(p.rewrites.notices(), p.binding.notices...)
+	if p.request.Document != nil {
+		p.outcome.Notices = append(p.outcome.Notices, p.request.Document.Notices...)
+	}
 	if p.sequences, err = sequencesBehind(p.session, p.table, p.rows, p.request.advancing()); err != nil {
 		return err
 	}

@@ -2,7 +2,6 @@ package controllers
 
 import (
 	"context"
-	"errors"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -22,7 +21,6 @@ type writerReconciler struct {
 	histories   memory[writerHistory]
 	queue       triage
 	reads       sharedReads
-	backlog     backlog
 }
 
 type writerHistory struct {
@@ -34,8 +32,6 @@ type writerHistory struct {
 	unreported *v1.LastChange
 	// deadline is when a blocked deletion gives up, if it ever does.
 	deadline time.Time
-	// apart is the generation that has been in a joint pass in vain, and so leads no other.
-	apart int64
 }
 
 // result is how a pass went. It may have all fields: the rows can commit and the output then fail.
@@ -48,17 +44,6 @@ type result struct {
 }
 
 func (r *writerReconciler) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.Result, error) {
-	entry := r.backlog.remove(request.NamespacedName)
-	if entry != nil && entry.taken != nil {
-		if !entry.taken.await() {
-			return ctrl.Result{RequeueAfter: jitter(followPatience)}, nil
-		}
-		r.backlog.remove(request.NamespacedName)
-		if next, over := r.follow(ctx, entry.taken); over {
-			return next, nil
-		}
-		entry = nil
-	}
 	w, past, err := r.load(ctx, request.NamespacedName)
 	if w == nil {
 		return ctrl.Result{}, err
@@ -66,10 +51,6 @@ func (r *writerReconciler) Reconcile(ctx context.Context, request ctrl.Request) 
 	start := time.Now()
 	done := r.act(ctx, w, past)
 	done.took = time.Since(start)
-	if entry != nil && errors.Is(done.err, postgres.ErrBusy) {
-		// Whoever gets a session may take it along.
-		r.backlog.putBack(entry)
-	}
 	return r.report(ctx, w, past, done), nil
 }
 
@@ -95,14 +76,9 @@ func (r *writerReconciler) load(ctx context.Context, key client.ObjectKey) (*v1.
 		}
 		return nil, nil, client.IgnoreNotFound(err)
 	}
-	return w, r.historyOf(w), nil
-}
-
-// historyOf starts afresh for a namesake.
-func (r *writerReconciler) historyOf(w *v1.PostgresWriter) *writerHistory {
-	past := r.histories.of(client.ObjectKeyFromObject(w))
 	if past.uid != w.UID {
+		// A namesake starts afresh.
 		*past = writerHistory{history: history{uid: w.UID}}
 	}
-	return past
+	return w, past, nil
 }

@@ -23,8 +23,6 @@ type deletion struct {
 	// conn is nil if the attempt did not get as far as finding it.
 	conn    *connection
 	granted access
-	// reading has the answers by which the attempt decides.
-	reading *reading
 	written postgres.Counts
 }
 
@@ -79,16 +77,16 @@ func (d *deletion) cleanUp(ctx context.Context) error {
 		return abandonment("its spec has neither columns nor rows, and may have been damaged")
 	}
 	var err error
-	d.reading = d.reads.since(w.ResourceVersion)
+	reading := d.reads.since(w.ResourceVersion)
 	if d.retain = w.Spec.DeletionPolicy == v1.DeletionRetain; !d.retain {
-		if d.retain, err = uninstalling(ctx, d.reading); err != nil {
+		if d.retain, err = uninstalling(ctx, reading); err != nil {
 			return err
 		}
 	}
-	if d.conn, err = d.connections.find(ctx, d.reading, connectionKey(w)); err != nil {
+	if d.conn, err = d.connections.find(ctx, reading, connectionKey(w)); err != nil {
 		return err
 	}
-	d.granted, err = d.connections.access(ctx, d.reading, d.conn, w.Namespace)
+	d.granted, err = d.connections.access(ctx, reading, d.conn, w.Namespace)
 	switch {
 	case err != nil && failureOf(err).reason == v1.ReasonNotAllowed:
 		return abandonment(d.conn.String() + " no longer serves this namespace")
@@ -121,26 +119,19 @@ func (d *deletion) endClaims(ctx context.Context, terms postgres.Terms) error {
 	if d.retain {
 		terms.Deletion = postgres.Retain
 	}
-	outcome, done := d.cleanUpJointly(ctx, lease, terms)
-	if !done {
-		terms.BeforeWrite = func(ctx context.Context, _ bool) error {
-			ctx, cancel := context.WithTimeout(ctx, confirmTimeout)
-			defer cancel()
-			return d.confirmWriter(ctx, d.writer)
-		}
-		if outcome, err = lease.Cleanup(ctx, terms); err != nil {
-			return err
-		}
+	terms.BeforeWrite = func(ctx context.Context, _ bool) error {
+		ctx, cancel := context.WithTimeout(ctx, confirmTimeout)
+		defer cancel()
+		return d.confirmWriter(ctx, d.writer)
 	}
-	d.recount(ctx, outcome)
-	return nil
-}
-
-// recount remembers and announces what a cleanup did.
-func (d *deletion) recount(ctx context.Context, outcome postgres.Outcome) {
+	outcome, err := lease.Cleanup(ctx, terms)
+	if err != nil {
+		return err
+	}
 	d.written = outcome.Counts
 	log.FromContext(ctx).Info("Cleaned up", "deleted", outcome.Deleted)
 	d.announceLeftRows(ctx, d.writer, outcome)
+	return nil
 }
 
 // abandons says whether, and why, the deletion goes ahead although the cleanup did not.

@@ -38,9 +38,6 @@ func (r *writerReconciler) sync(ctx context.Context, w *v1.PostgresWriter, past 
 func (r *writerReconciler) send(
 	ctx context.Context, lease *postgres.Lease, w *v1.PostgresWriter, in *inputs, past *writerHistory, request postgres.SyncRequest,
 ) (postgres.Outcome, error) {
-	if outcome, done := r.syncJointly(ctx, lease, w, in, request); done {
-		return outcome, nil
-	}
 	request.Rewrites = past.rewrites
 	return lease.Sync(ctx, request)
 }

@@ -14,18 +14,13 @@ import (
 
 func (r *writerReconciler) watch(mgr ctrl.Manager) error {
 	return ctrl.NewControllerManagedBy(mgr).
-		For(&v1.PostgresWriter{}, onUpdateSeeing(r.see, writerChanged)).
+		For(&v1.PostgresWriter{}, onUpdateSeeing(r.reads.see, writerChanged)).
 		Watches(&v1.PostgresConnection{}, handler.EnqueueRequestsFromMapFunc(r.throughConnection), onUpdate(connectionChanged)).
 		WatchesMetadata(metadataOf(secretKind), r.throughReference(secretKind), versionChanged).
 		WatchesMetadata(metadataOf(configMapKind), r.throughReference(configMapKind), versionChanged).
 		WatchesMetadata(metadataOf(namespaceKind), handler.EnqueueRequestsFromMapFunc(r.throughNamespace), labelsChanged).
 		WithOptions(controller.Options{MaxConcurrentReconciles: r.options.Workers, CacheSyncTimeout: cacheSyncTimeout, NewQueue: r.queue.open}).
 		Complete(r)
-}
-
-func (r *writerReconciler) see(w *v1.PostgresWriter, queued bool) {
-	r.reads.see(w)
-	r.backlog.see(w, queued)
 }
 
 // writerChanged ignores the operator's own writes, which are a status and the adding of its finalizer.

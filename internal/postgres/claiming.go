@@ -61,7 +61,11 @@ func (p *pass) ensureHolder() error {
 	if err := p.ensureTarget(); err != nil || p.view.holder != nil {
 		return err
 	}
-	p.view.holder = p.newHolder(p.request.Owner)
+	owner := p.request.Owner
+	p.view.holder = &holder{
+		Cluster: owner.Cluster, Namespace: owner.Namespace, Name: owner.Name, UID: owner.UID,
+		TargetID: p.view.target.Recorded.ID, SecretKey: p.view.secretKey,
+	}
 	p.holdings.holders = append(p.holdings.holders, p.view.holder)
 	return p.explain(p.recurringORM(holdersTable).Create(p.view.holder).Error)
 }
@@ -78,11 +82,4 @@ func (p *pass) ensureTarget() error {
 	v.target = &site{Recorded: *created, Table: &p.table.relation, current: created}
 	v.ways, p.holdings.sites = append(v.ways, way{site: v.target, by: v.by}), append(p.holdings.sites, v.target)
 	return nil
-}
-
-func (p *pass) newHolder(owner Owner) *holder {
-	return &holder{
-		Cluster: owner.Cluster, Namespace: owner.Namespace, Name: owner.Name, UID: owner.UID,
-		TargetID: p.view.target.Recorded.ID, SecretKey: p.view.secretKey,
-	}
 }

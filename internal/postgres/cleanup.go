@@ -28,7 +28,7 @@ func cleanup(ctx context.Context, s *session, terms Terms) (outcome Outcome, err
 	if err != nil {
 		return outcome, err
 	}
-	h, err := l.holdings([]Owner{terms.Owner}, nil, false)
+	h, err := l.holdings(terms.Owner, nil, false)
 	if err != nil {
 		return outcome, err
 	}

@@ -6,8 +6,7 @@ import (
 
 // holdings is what the ledger has for an owner and its predecessors.
 type holdings struct {
-	// owners has more than one only in a joint pass.
-	owners  []Owner
+	owner   Owner
 	holders []*holder
 	// sites are the holders' targets and all in the trees, without lapsed ones.
 	sites []*site
@@ -19,16 +18,15 @@ type holdings struct {
 }
 
 // holdings reads an owner's claims. Unless readOnly, it asks for the ledger to catch up with the catalog first.
-func (l *ledger) holdings(owners []Owner, t *table, readOnly bool) (*holdings, error) {
-	h := &holdings{owners: owners, claims: &claimSet{}}
+func (l *ledger) holdings(owner Owner, t *table, readOnly bool) (*holdings, error) {
+	h := &holdings{owner: owner, claims: &claimSet{}}
 	if t != nil {
 		h.trees = []uint32{t.Root}
 	}
 	if !l.exists() {
 		return h, nil
 	}
-	names := mapped(owners, func(o Owner) string { return o.Name })
-	err := l.recurringORM(holdersTable).Where("cluster = ? AND namespace = ? AND name IN ?", owners[0].Cluster, owners[0].Namespace, names).
+	err := l.recurringORM(holdersTable).Where("cluster = ? AND namespace = ? AND name = ?", owner.Cluster, owner.Namespace, owner.Name).
 		Order("id").Find(&h.holders).Error
 	if err != nil {
 		return nil, l.explain(err)
@@ -71,7 +69,7 @@ func (l *ledger) inTurn(before *holdings, t *table) (*holdings, error) {
 // refresh relies on the owner's lock, under which others can only end its claims, and remove the holders that they have
 // emptied. So as many claims are the same claims, of the same holders.
 func (l *ledger) refresh(before *holdings, trees []uint32, t *table) (*holdings, error) {
-	h := &holdings{owners: before.owners, holders: before.holders, claims: before.claims, trees: trees}
+	h := &holdings{owner: before.owner, holders: before.holders, claims: before.claims, trees: trees}
 	if err := l.findSites(h, t, false); err != nil || len(before.holders) == 0 {
 		return h, err
 	}
@@ -82,7 +80,7 @@ func (l *ledger) refresh(before *holdings, trees []uint32, t *table) (*holdings,
 	if left == len(h.claims.all) && len(h.claims.countsByHolder()) == len(h.holders) {
 		return h, nil
 	}
-	h, err := l.holdings(before.owners, t, false)
+	h, err := l.holdings(before.owner, t, false)
 	if err != nil {
 		return nil, err
 	}
@@ -99,7 +97,7 @@ func (h *holdings) site(target int64) *site {
 }
 
 // own says that the holder is this incarnation of the owner, not a predecessor.
-func (h *holdings) own(o *holder) bool { return slices.Contains(h.owners, o.owner()) }
+func (h *holdings) own(o *holder) bool { return h.owner == o.owner() }
 
 func (h *holdings) holding() bool { return slices.ContainsFunc(h.holders, h.own) }
 

@@ -1,7 +1,5 @@
 package postgres
 
-import "slices"
-
 // pruning is the fate of the claims that no declared row stands for.
 type pruning struct {
 	// ended are all the claims that go, whether their rows are deleted, let go of, or no longer there.
@@ -22,20 +20,15 @@ func planPruning(l *ledger, tables catalog, h *holdings, terms Terms, keep func(
 		}
 	}
 	result := &pruning{}
-	for own := filtered(h.holders, h.own); len(own) > 0; {
-		// The holders of a joint cleanup that address their rows alike share their statements.
-		o := own[0]
-		alike := func(other *holder) bool { return other.TargetID == o.TargetID && other.SecretKey == o.SecretKey }
-		holders := filtered(own, func(other *holder) bool { return alike(other) && len(leftovers[other.ID]) > 0 })
-		if own = slices.DeleteFunc(own, alike); len(holders) == 0 {
+	for _, o := range filtered(h.holders, h.own) {
+		where, claims := h.site(o.TargetID), leftovers[o.ID]
+		if len(claims) == 0 {
 			continue
 		}
-		where := h.site(o.TargetID)
 		if terms.Tables.check(*where.Table) != nil {
-			result.forbidden = append(result.forbidden, holders...)
+			result.forbidden = append(result.forbidden, o)
 			continue
 		}
-		claims := slices.Concat(mapped(holders, func(o *holder) []*claim { return leftovers[o.ID] })...)
 		result.ended = append(result.ended, mapped(claims, (*claim).id)...)
 		claims = filtered(claims, func(c *claim) bool { return terms.Deletion != Retain && c.Origin.under(terms.Adoption) != managed })
 		if len(claims) == 0 {

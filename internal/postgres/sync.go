@@ -91,7 +91,7 @@ func (p *pass) open(s *session) (err error) {
 	if p.ledger, err = openLedger(s); err != nil {
 		return err
 	}
-	if p.holdings, err = p.ledger.holdings([]Owner{p.request.Owner}, t, p.request.Observe); err != nil {
+	if p.holdings, err = p.ledger.holdings(p.request.Owner, t, p.request.Observe); err != nil {
 		return err
 	}
 	p.outcome.Holding = p.holdings.holding()

@@ -48,7 +48,7 @@ func (s *scene) students(ids ...string) (all []writer) {
 	return all
 }
 
-func TestQueuedWritersShareATransactionAndEachReportsForItself(t *testing.T) {
+func TestQueuedWritersEachReportForThemselvesInTwoWrites(t *testing.T) {
 	s := newQueueScene(t, "")
 	inserted, deleted := `postgreswriter_rows_written_total{action="insert"}`, `postgreswriter_rows_written_total{action="delete"}`
 	var all []writer
@@ -72,17 +72,14 @@ func TestQueuedWritersShareATransactionAndEachReportsForItself(t *testing.T) {
 		}
 		return nil
 	})
-	// The very first may go alone, to save the credentials.
-	s.requireRows("SELECT count(*), count(DISTINCT xmin::text) <= 2 FROM students", "(10,t)")
+	s.requireRows("SELECT count(*) FROM students", "(10)")
 	require.InDelta(t, 10, s.series()[inserted], 0)
 
-	s.exec(audited + "CREATE TRIGGER audit AFTER DELETE ON postgreswriter.claims EXECUTE FUNCTION audit()")
 	s.queueDeletions(all)
 	for _, w := range all {
 		w.gone()
 	}
 	s.requireRows(allStudents)
-	s.requireRows("SELECT kind FROM statements", "(DELETE)")
 	s.requireRows("TABLE postgreswriter.claims")
 	require.InDelta(t, 10, s.series()[deleted], 0)
 }
@@ -134,66 +131,19 @@ func TestQueuedWritersKeepTheirOwnPolicies(t *testing.T) {
 
 func TestAQueuedDeletionThatIsChangedAtTheLastMomentKeepsItsRow(t *testing.T) {
 	s := newQueueScene(t, "")
-	all := s.students("a", "b")
-	all[0].synced()
-	all[1].synced()
-	// This stops a pass after it has chosen its companions, and before it confirms them.
+	w := s.students("b")[0]
+	w.synced()
+	// This stops the cleanup after it has read the writer, and before it confirms that.
 	lock := s.session()
 	s.queueUp(func() {
-		all[0].delete()
-		all[1].delete()
+		w.delete()
 		_, err := lock.Exec(t.Context(), "BEGIN; LOCK postgreswriter.claims")
 		require.NoError(t, err)
 	})
 	s.awaitRows(`SELECT count(*) > 0 FROM pg_locks waiting JOIN pg_locks held USING (pid)
 		WHERE NOT waiting.granted AND held.locktype = 'advisory'`, "(t)")
-	all[1].patch("spec: {deletionPolicy: Retain}")
+	w.patch("spec: {deletionPolicy: Retain}")
 	require.NoError(t, lock.Close(t.Context()))
-	all[0].gone()
-	all[1].gone()
+	w.gone()
 	s.requireRows("SELECT id FROM students", "(b)")
-}
-
-// holdUpQueue has the rows of students x and y written by another's pass, and runs change before their own passes.
-func (s *scene) holdUpQueue(change func(x, y writer)) (x, y writer) {
-	s.t.Helper()
-	lock := s.session()
-	_, err := lock.Exec(s.t.Context(), "SELECT pg_advisory_lock(1346852610, 'obstacles'::regclass::oid::int4)")
-	require.NoError(s.t, err)
-	s.queueUp(func() {
-		all := s.students("a", "b", "x", "y")
-		s.writer("obstacle", rowIn("obstacles", "1", ownDatabase))
-		x, y = all[2], all[3]
-	})
-	s.awaitRows("SELECT count(*) FROM students", "(4)")
-	change(x, y)
-	require.NoError(s.t, lock.Close(s.t.Context()))
-	return x, y
-}
-
-const obstacles = "CREATE TABLE obstacles (id int PRIMARY KEY)"
-
-func TestAChangeBetweenAJointPassAndAWritersOwnIsNotLost(t *testing.T) {
-	s := newQueueScene(t, obstacles)
-	x, y := s.holdUpQueue(func(x, y writer) {
-		x.patch(renamedStudent("x", "bob"))
-		y.delete()
-	})
-	x.synced()
-	y.gone()
-	s.requireRows("SELECT id, name FROM students ORDER BY id", "(a,ann)", "(b,ann)", "(x,bob)")
-}
-
-func TestAWriterFollowsAConnectionThatMovedSinceItsJointPass(t *testing.T) {
-	s := newQueueScene(t, obstacles)
-	other := newSceneOn(t, box.Postgres)
-	other.exec(students + obstacles)
-	s.holdUpQueue(func(_, _ writer) {
-		s.secret("db", login(other.db))
-		// By then the operator has heard of the Secret.
-		other.awaitRows("SELECT count(*) > 0 FROM pg_stat_activity "+
-			"WHERE datname = current_database() AND application_name = 'postgres-writer-operator'", "(t)")
-	})
-	other.awaitRows("SELECT id FROM students ORDER BY id", "(a)", "(b)", "(x)", "(y)")
-	s.awaitEvent("y", v1.ReasonRowsAbandoned, "another database")
 }

@@ -31,6 +31,8 @@ type matcher struct {
 	reads []string
 	// compare parses every declared value, and reports differences. Without it only the key is sent.
 	compare bool
+	// among, if not empty, is a condition on t. Only rows that meet it are found, and all of those.
+	among string
 }
 
 // ambiguousMatchError says that several stored rows have a declared row's key.
@@ -115,8 +117,7 @@ func (m matcher) read(s *session, b batch, all []record, visit func(int, *stored
 	})
 }
 
-// query is a left join, so that the declared values are parsed even when the table is empty. One result more than
-// there are records proves an ambiguous key, so no more is ever read.
+// query is a left join, so that the declared values are parsed even when the table is empty.
 func (m matcher) query(b batch, compared []int) string {
 	selected := append([]string{"d.n", "t.tableoid::int8"}, m.reads...)
 	for _, i := range compared {
@@ -124,7 +125,12 @@ func (m matcher) query(b batch, compared []int) string {
 		selected = append(selected, fmt.Sprintf(
 			"CASE WHEN %s THEN coalesce(pg_catalog.hashtextextended(%s, 0), 0) END", c.differs(), asText(c.stored())))
 	}
-	return fmt.Sprintf("SELECT %s FROM d LEFT JOIN %s LIMIT %d", commas(selected), m.joined(b), len(b)+1)
+	query := fmt.Sprintf("SELECT %s FROM d LEFT JOIN %s", commas(selected), m.joined(b))
+	if m.among != "" {
+		return query + " AND " + m.among
+	}
+	// One result more than there are records proves an ambiguous key, so no more is ever read.
+	return fmt.Sprintf("%s LIMIT %d", query, len(b)+1)
 }
 
 // joined is SQL for the table and the condition on which its rows have the batch's keys.

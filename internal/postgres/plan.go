@@ -131,35 +131,6 @@ func (p *pass) findStored(steps []*step) error {
 	return nil
 }
 
-// findByFormerKey keeps the owner's rows across a change of key, when they do not have the new key's values yet.
-func (p *pass) findByFormerKey(steps []*step) error {
-	for _, former := range p.view.ways {
-		held := slices.ContainsFunc(p.holdings.holders, func(o *holder) bool {
-			return p.holdings.own(o) && o.TargetID == former.site.Recorded.ID
-		})
-		if !held || slices.Equal(former.by.key, p.key) {
-			continue
-		}
-		used := map[*claim]bool{}
-		for _, st := range steps {
-			used[st.claim] = true
-		}
-		lost := filtered(steps, func(st *step) bool { return st.inserts() && st.row.has(former.by.key) })
-		rows := mapped(lost, func(st *step) *row { return st.row })
-		err := p.matcher(former.by.key, true).each(p.session, rows, func(n int, stored *storedRow) error {
-			c := p.view.claimOn(stored, p.holdings.claims)
-			if c != nil && !used[c] && c.settled == nil && lost[n].inserts() {
-				lost[n].stored, lost[n].claim, used[c] = stored, c, true
-			}
-			return nil
-		})
-		if err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
 // findChanges leaves out the differences that a trigger is known to cause.
 func (p *pass) findChanges(st *step) error {
 	if st.inserts() {

@@ -21,6 +21,7 @@ type writerReconciler struct {
 	histories   memory[writerHistory]
 	queue       triage
 	reads       sharedReads
+	late        lateCleanups
 }
 
 type writerHistory struct {
@@ -32,6 +33,8 @@ type writerHistory struct {
 	unreported *v1.LastChange
 	// deadline is when a blocked deletion gives up, if it ever does.
 	deadline time.Time
+	// finalizerSeen is when the wait before the first write began.
+	finalizerSeen time.Time
 }
 
 // result is how a pass went. It may have all fields: the rows can commit and the output then fail.
@@ -44,7 +47,16 @@ type result struct {
 }
 
 func (r *writerReconciler) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.Result, error) {
-	w, past, err := r.load(ctx, request.NamespacedName)
+	retryLate := r.cleanUpLate(ctx, request.NamespacedName)
+	next, err := r.reconcile(ctx, request.NamespacedName)
+	if err == nil && retryLate > 0 && (next.RequeueAfter == 0 || retryLate < next.RequeueAfter) {
+		next.RequeueAfter = retryLate
+	}
+	return next, err
+}
+
+func (r *writerReconciler) reconcile(ctx context.Context, key client.ObjectKey) (ctrl.Result, error) {
+	w, past, err := r.load(ctx, key)
 	if w == nil {
 		return ctrl.Result{}, err
 	}

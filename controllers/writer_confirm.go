@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"sync"
+	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -17,11 +18,19 @@ import (
 
 // confirm runs just before a write. It makes sure that the pass is not stale, as a thawed leader's would be, and that
 // whatever is written can be cleaned up.
-func (r *writerReconciler) confirm(ctx context.Context, w *v1.PostgresWriter, in *inputs, holding bool) error {
+func (r *writerReconciler) confirm(ctx context.Context, w *v1.PostgresWriter, in *inputs, past *writerHistory, holding bool) error {
 	ctx, cancel := context.WithTimeout(ctx, confirmTimeout)
 	defer cancel()
 	if !holdsFinalizer(w) {
-		return r.confirmFirstWrite(ctx, w, in, holding)
+		past.finalizerSeen = time.Time{}
+		if err := r.addFinalizer(ctx, w, in, holding); err != nil || holding {
+			return err
+		}
+	}
+	if !holding {
+		if err := past.checkFirstWriteDelay(); err != nil {
+			return err
+		}
 	}
 	err := together(
 		func() error { return r.confirmSources(ctx, w, in) },
@@ -53,7 +62,8 @@ func together(checks ...func() error) (err error) {
 	return err
 }
 
-func (r *writerReconciler) confirmFirstWrite(ctx context.Context, w *v1.PostgresWriter, in *inputs, holding bool) error {
+// addFinalizer makes the checks of confirm in the order that lets it store the finalizer safely.
+func (r *writerReconciler) addFinalizer(ctx context.Context, w *v1.PostgresWriter, in *inputs, holding bool) error {
 	if err := r.confirmSources(ctx, w, in); err != nil {
 		return err
 	}

@@ -18,6 +18,9 @@ import (
 type deletion struct {
 	*writerReconciler
 	writer *v1.PostgresWriter
+	past   *writerHistory
+	// removed says that the API server no longer has the writer.
+	removed bool
 	// retain says that no row is to be deleted, so that nothing is worth waiting for.
 	retain bool
 	// conn is nil if the attempt did not get as far as finding it.
@@ -36,20 +39,20 @@ func (r *writerReconciler) finalize(ctx context.Context, w *v1.PostgresWriter, p
 	if !holdsFinalizer(w) {
 		return result{}
 	}
-	d := &deletion{writerReconciler: r, writer: w}
-	err := d.conclude(ctx, past, d.cleanUp(ctx))
+	d := &deletion{writerReconciler: r, writer: w, past: past}
+	err := d.conclude(ctx, d.cleanUp(ctx))
 	return result{written: d.written, err: err}
 }
 
 // conclude lets the writer go, unless its cleanup's failure has to hold it.
-func (d *deletion) conclude(ctx context.Context, past *writerHistory, err error) error {
+func (d *deletion) conclude(ctx context.Context, err error) error {
 	w := d.writer
-	if _, undecided := past.postpone(err); undecided || errors.Is(ctx.Err(), context.Canceled) {
+	if _, undecided := d.past.postpone(err); undecided || errors.Is(ctx.Err(), context.Canceled) {
 		return err
 	}
 	why, abandons := d.abandons(err)
 	if err != nil && !abandons {
-		return d.blocked(err, past)
+		return d.blocked(err)
 	}
 	// The pass may have used up its time on the database.
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), confirmTimeout)
@@ -92,6 +95,8 @@ func (d *deletion) cleanUp(ctx context.Context) error {
 		return abandonment(d.conn.String() + " no longer serves this namespace")
 	case err != nil:
 		return err
+	case w.Spec.Suspend && !d.retain && d.removed:
+		return abandonment("it was suspended")
 	case w.Spec.Suspend && !d.retain:
 		return fail(v1.ReasonSuspended, "the writer is suspended. To have its rows cleaned up, run: %s", d.patchCommand(`{"suspend":false}`))
 	}
@@ -119,19 +124,28 @@ func (d *deletion) endClaims(ctx context.Context, terms postgres.Terms) error {
 	if d.retain {
 		terms.Deletion = postgres.Retain
 	}
-	terms.BeforeWrite = func(ctx context.Context, _ bool) error {
-		ctx, cancel := context.WithTimeout(ctx, confirmTimeout)
-		defer cancel()
-		return d.confirmWriter(ctx, d.writer)
-	}
+	terms.BeforeWrite = d.confirm
 	outcome, err := lease.Cleanup(ctx, terms)
 	if err != nil {
 		return err
 	}
 	d.written = outcome.Counts
 	log.FromContext(ctx).Info("Cleaned up", "deleted", outcome.Deleted)
+	if d.removed {
+		// The other claims under its name may be those of a living namesake.
+		outcome.Abandoned = nil
+	}
 	d.announceLeftRows(ctx, d.writer, outcome)
 	return nil
+}
+
+func (d *deletion) confirm(ctx context.Context, _ bool) error {
+	if d.removed {
+		return nil
+	}
+	ctx, cancel := context.WithTimeout(ctx, confirmTimeout)
+	defer cancel()
+	return d.confirmWriter(ctx, d.writer)
 }
 
 // abandons says whether, and why, the deletion goes ahead although the cleanup did not.
@@ -160,13 +174,13 @@ func (d *deletion) deadline() (time.Time, bool) {
 }
 
 // blocked adds the ways out to the cause.
-func (d *deletion) blocked(cause error, past *writerHistory) error {
+func (d *deletion) blocked(cause error) error {
 	f := *failureOf(cause)
 	f.message += ". To finish the deletion and leave the rows in the database, run: " + d.patchCommand(`{"deletionPolicy":"Retain"}`)
-	past.deadline = time.Time{}
+	d.past.deadline = time.Time{}
 	if deadline, bounded := d.deadline(); bounded {
 		f.message = fmt.Sprintf("until %s, when the rows are abandoned: %s", deadline.UTC().Format(time.RFC3339), f.message)
-		past.deadline = deadline
+		d.past.deadline = deadline
 	}
 	if errors.Is(cause, postgres.ErrBusy) {
 		return errors.Join(&f, postgres.ErrBusy)

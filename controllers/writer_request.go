@@ -45,7 +45,6 @@ func (r *writerReconciler) request(ctx context.Context, w *v1.PostgresWriter, in
 		AdoptOnlyBy:      in.access.adoptionKeys(&w.Spec),
 		Living:           r.living,
 	}
-	request.BeforeWrite = func(ctx context.Context, holding bool) error { return r.confirm(ctx, w, in, holding) }
 	request.Declaration, err = declare(w, in.table, in.sources)
 	return request, err
 }

@@ -2,6 +2,7 @@ package controllers
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"strings"
 	"time"
@@ -16,6 +17,9 @@ import (
 func (r *writerReconciler) report(ctx context.Context, w *v1.PostgresWriter, past *writerHistory, done result) ctrl.Result {
 	defer func() { past.written = w.ResourceVersion }()
 	recordRows(done.written)
+	if early, ok := errors.AsType[tooEarlyError](done.err); ok {
+		return ctrl.Result{RequeueAfter: early.wait}
+	}
 	if later, undecided := past.postpone(done.err); undecided {
 		return later
 	}

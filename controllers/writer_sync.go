@@ -39,6 +39,7 @@ func (r *writerReconciler) send(
 	ctx context.Context, lease *postgres.Lease, w *v1.PostgresWriter, in *inputs, past *writerHistory, request postgres.SyncRequest,
 ) (postgres.Outcome, error) {
 	request.Rewrites = past.rewrites
+	request.BeforeWrite = func(ctx context.Context, holding bool) error { return r.confirm(ctx, w, in, past, holding) }
 	return lease.Sync(ctx, request)
 }
 

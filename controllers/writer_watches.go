@@ -15,6 +15,7 @@ import (
 func (r *writerReconciler) watch(mgr ctrl.Manager) error {
 	return ctrl.NewControllerManagedBy(mgr).
 		For(&v1.PostgresWriter{}, onUpdateSeeing(r.reads.see, writerChanged)).
+		Watches(&v1.PostgresWriter{}, r.late.handler()).
 		Watches(&v1.PostgresConnection{}, handler.EnqueueRequestsFromMapFunc(r.throughConnection), onUpdate(connectionChanged)).
 		WatchesMetadata(metadataOf(secretKind), r.throughReference(secretKind), versionChanged).
 		WatchesMetadata(metadataOf(configMapKind), r.throughReference(configMapKind), versionChanged).

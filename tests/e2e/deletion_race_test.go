@@ -1,0 +1,132 @@
+package e2e
+
+import (
+	"encoding/json"
+	"encoding/pem"
+	"errors"
+	"flag"
+	"fmt"
+	"math/rand/v2"
+	"net/http"
+	"net/http/httptest"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	admissionv1 "k8s.io/api/admission/v1"
+	registrationv1 "k8s.io/api/admissionregistration/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	v1 "github.com/postgreswriter/postgres-writer-operator/api/v1"
+)
+
+var shortLived = flag.Int("e2e.short-lived", 200, "number of writers that are deleted just after their creation")
+
+// startDeletion sends a DELETE that stops in admission, after the API server has looked for finalizers. The result lets
+// it go on.
+func (w writer) startDeletion() (finish func()) {
+	w.t.Helper()
+	var rehearsed, held atomic.Bool
+	released := make(chan struct{})
+	release := sync.OnceFunc(func() { close(released) })
+	policy := httptest.NewTLSServer(http.HandlerFunc(func(out http.ResponseWriter, in *http.Request) {
+		var review admissionv1.AdmissionReview
+		assert.NoError(w.t, json.NewDecoder(in.Body).Decode(&review))
+		if rehearsed.Store(true); !*review.Request.DryRun {
+			held.Store(true)
+			<-released
+		}
+		review.Request, review.Response = nil, &admissionv1.AdmissionResponse{UID: review.Request.UID, Allowed: true}
+		_ = json.NewEncoder(out).Encode(review) // The API server may have stopped waiting.
+	}))
+	w.t.Cleanup(policy.Close)
+	w.t.Cleanup(release)
+	hook := w.deletionHook(policy)
+	w.create(hook)
+	w.await(func() error {
+		if err := kube.Delete(w.t.Context(), w.object(), client.DryRunAll); err != nil || rehearsed.Load() {
+			return err
+		}
+		return errors.New("the API server does not call the webhook yet")
+	})
+	done := make(chan error, 1)
+	go func() { done <- kube.Delete(w.t.Context(), w.object()) }()
+	require.Eventually(w.t, held.Load, patience, time.Millisecond)
+	return func() {
+		release()
+		require.NoError(w.t, <-done)
+		require.NoError(w.t, kube.Delete(w.t.Context(), hook))
+	}
+}
+
+func (s *scene) deletionHook(policy *httptest.Server) client.Object {
+	return &registrationv1.ValidatingWebhookConfiguration{
+		ObjectMeta: metav1.ObjectMeta{Name: s.namespace},
+		Webhooks: []registrationv1.ValidatingWebhook{{
+			Name: "slow.example.com", AdmissionReviewVersions: []string{"v1"}, TimeoutSeconds: new(int32(30)),
+			SideEffects: new(registrationv1.SideEffectClassNone), FailurePolicy: new(registrationv1.Ignore),
+			NamespaceSelector: &metav1.LabelSelector{MatchLabels: map[string]string{corev1.LabelMetadataName: s.namespace}},
+			ClientConfig: registrationv1.WebhookClientConfig{
+				URL: &policy.URL, CABundle: pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: policy.Certificate().Raw}),
+			},
+			Rules: []registrationv1.RuleWithOperations{{
+				Operations: []registrationv1.OperationType{registrationv1.Delete},
+				Rule:       registrationv1.Rule{APIGroups: []string{v1.GroupVersion.Group}, APIVersions: []string{"v1"}, Resources: []string{"postgreswriters"}},
+			}},
+		}},
+	}
+}
+
+func TestADeleteThatOvertakesTheFinalizerStillAppliesTheDeletionPolicy(t *testing.T) {
+	t.Parallel()
+	for policy, left := range map[string][]string{"Delete": nil, "Retain": {"(a,ann,,)"}} {
+		s := newConnectedScene(t, students)
+		w := s.writer("ann", student("a", "ann", ownDatabase, "suspend: true", "deletionPolicy: "+policy))
+		finish := w.startDeletion()
+		w.patch("spec: {suspend: false}").synced()
+		finish()
+		s.requireAbsent(w.object())
+		s.awaitRows("TABLE postgreswriter.claims")
+		s.requireRows(allStudents, left...)
+	}
+}
+
+func TestTheFirstRowIsWrittenASecondAfterTheFinalizerAtTheEarliest(t *testing.T) {
+	t.Parallel()
+	s := newScene(t, students+"ALTER TABLE students ADD at timestamptz DEFAULT clock_timestamp(); CREATE TABLE began AS SELECT now() AS at")
+	s.writer("ann", student("a", "ann")).synced()
+	s.requireRows("SELECT students.at - began.at >= '1s' FROM students, began", "(t)")
+}
+
+func TestWritersDeletedJustAfterTheirCreationLeaveNoRow(t *testing.T) {
+	for _, killEvery := range []int{0, 40} {
+		s := newScene(t, students)
+		random := rand.New(rand.NewPCG(1, uint64(killEvery)))
+		var deletions sync.WaitGroup
+		for n := 1; n <= *shortLived; n++ {
+			w := s.writer(fmt.Sprint("w", n), student(fmt.Sprint(n), "ann"))
+			life := time.Duration(random.IntN(150)) * time.Millisecond
+			deletions.Go(func() {
+				time.Sleep(life)
+				assert.NoError(t, kube.Delete(t.Context(), w.object()))
+			})
+			if killEvery > 0 && n%killEvery == 0 {
+				box.Operator.Kill()
+				require.NoError(t, box.Operator.Start(t.Context()))
+			}
+			if n%10 == 0 {
+				// The operator has to keep up, or it would meet no writer before its deletion.
+				deletions.Wait()
+			}
+		}
+		deletions.Wait()
+		s.kubectl("delete", "pgw", "--all")
+		s.writer("last", student("last", "ann")).synced()
+		s.awaitRows("SELECT id FROM students", "(last)")
+	}
+}

@@ -18,17 +18,17 @@ var nodePrograms = []string{"kube-apiserver", "kube-controller-manager", "kube-s
 
 // StartBareCluster starts a control plane for a node that has the given address: it runs every controller, and has
 // nothing of this project's installed. It listens on all interfaces, so the caller must have a network of its own.
-func StartBareCluster(ctx context.Context, address net.IP) (*Cluster, error) {
+func StartBareCluster(ctx context.Context, address net.IP, apiServerFlags ...string) (*Cluster, error) {
 	c := &Cluster{addresses: []net.IP{address, net.ParseIP(APIServiceAddress)}}
 	admitNode := func(context.Context) error {
-		c.apiServerFlags = []string{
+		c.apiServerFlags = append([]string{
 			"--bind-address=0.0.0.0",
 			"--advertise-address=" + address.String(),
 			"--endpoint-reconciler-type=lease",
 			"--kubelet-preferred-address-types=InternalIP",
 			"--kubelet-client-certificate=" + c.file("admin.crt"),
 			"--kubelet-client-key=" + c.file("admin.key"),
-		}
+		}, apiServerFlags...)
 		c.controllerManagerFlags = []string{
 			"--controllers=*",
 			"--root-ca-file=" + c.file("ca.crt"),

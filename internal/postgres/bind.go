@@ -9,8 +9,8 @@ import (
 
 const (
 	maxKeyBytes = 2 << 10
-	// maxDeclaredBytes bounds rows times columns, which the limits on each alone do not.
-	maxDeclaredBytes = 64 << 20
+	// MaxDeclaredBytes bounds rows times columns, which the limits on each alone do not.
+	MaxDeclaredBytes = 64 << 20
 	cellOverhead     = 32
 )
 
@@ -129,17 +129,63 @@ func (b *binder) bindSettings() (err error) {
 	return err
 }
 
-func (b *binder) bindRows() error {
-	shared := make([]cell, len(b.declaration.Columns))
+// DeclarationTooLarge is the failure of a declaration past MaxDeclaredBytes.
+func DeclarationTooLarge() *Error {
+	return permanent(ReasonInvalidRows,
+		"with spec.columns in each of them the rows exceed %d MiB; split them over several writers", MaxDeclaredBytes>>20)
+}
+
+// bindShared binds those of spec.columns that some row takes. It checks their size first, since binding may copy a value.
+func (b *binder) bindShared(sources []rows.Row) (shared []cell, err error) {
+	uses := b.sharedUses(sources)
+	least := 0
 	for i, c := range b.declaration.Columns {
-		var err error
-		if shared[i], err = b.bindCell(&row{}, c); err != nil {
-			return err
+		// Binding makes no text shorter, but for an amount of money.
+		if least += uses[i] * cellOverhead; b.columns[c.Name].leaf().Builtin != "money" {
+			least += uses[i] * len(c.Value.Text)
 		}
 	}
+	if least > MaxDeclaredBytes {
+		return nil, DeclarationTooLarge()
+	}
+	size := 0
+	for i, declared := range b.declaration.Columns {
+		c, err := b.bindCell(&row{}, declared)
+		if err != nil {
+			return nil, err
+		}
+		if size += uses[i] * (len(c.text) + cellOverhead); size > MaxDeclaredBytes {
+			return nil, DeclarationTooLarge()
+		}
+		if uses[i] > 0 {
+			shared = append(shared, c)
+		}
+	}
+	return shared, nil
+}
+
+// sharedUses counts, for each of spec.columns, the rows that have no value of their own for it.
+func (b *binder) sharedUses(sources []rows.Row) []int {
+	if len(b.declaration.Columns) == 0 {
+		return nil
+	}
+	own := map[*column]int{}
+	for _, source := range sources {
+		for _, field := range source.Cells {
+			own[b.columns[field.Column]]++
+		}
+	}
+	return mapped(b.declaration.Columns, func(c Column) int { return max(0, len(sources)-own[b.columns[c.Name]]) })
+}
+
+func (b *binder) bindRows() error {
 	sources, size := []rows.Row{{}}, 0
 	if b.declaration.Document != nil {
 		sources = b.declaration.Document.Rows
+	}
+	shared, err := b.bindShared(sources)
+	if err != nil {
+		return err
 	}
 	b.rows = make([]*row, 0, len(sources))
 	var room slab[row]
@@ -158,9 +204,8 @@ func (b *binder) bindRows() error {
 		for _, c := range r.declared {
 			size += len(c.text) + cellOverhead
 		}
-		if size > maxDeclaredBytes {
-			return permanent(ReasonInvalidRows,
-				"with spec.columns in each of them the rows exceed %d MiB; split them over several writers", maxDeclaredBytes>>20)
+		if size > MaxDeclaredBytes {
+			return DeclarationTooLarge()
 		}
 		b.rows = append(b.rows, r)
 	}

@@ -44,22 +44,22 @@ func (p *pass) insert(all []record) error {
 }
 
 func (p *pass) insertTogether(shapes []batch, rows int) (written int, err error) {
-	insert := func(b batch, d statement) string {
+	insert := func(b batch, d string) string {
 		return fmt.Sprintf("INSERT INTO %s (%s) OVERRIDING SYSTEM VALUE SELECT %s FROM %s AS d", quote(p.table.Schema, p.table.Name),
-			commas(mapped(b[0].cells, func(c cell) string { return quote(c.column.Name) })), commas(mapped(b[0].cells, cell.value)), d.text)
+			commas(mapped(b[0].cells, func(c cell) string { return quote(c.column.Name) })), commas(mapped(b[0].cells, cell.value)), d)
 	}
 	if len(shapes) == 1 {
 		d := shapes[0].relation(false)
-		return p.exec(raw(insert(shapes[0], d), d.args...).forRows(rows))
+		return p.exec(raw(insert(shapes[0], d.text), d.args...).forRows(rows))
 	}
 	var parts, counts []string
-	var payloads []any
-	for i, b := range shapes {
+	all := mapped(shapes, batch.factor)
+	sent := parametersFor(all...)
+	for i, f := range all {
 		// An array for each column of each shape could be more parameters than a statement may have.
-		d := b.asJSON(i+1, false)
-		parts = append(parts, fmt.Sprintf("i%d AS (%s RETURNING 1)", i, insert(b, d)))
-		counts, payloads = append(counts, fmt.Sprintf("(SELECT count(*) FROM i%d)", i)), append(payloads, d.args...)
+		parts = append(parts, fmt.Sprintf("i%d AS (%s RETURNING 1)", i, insert(f.batch, f.asJSON(sent, false))))
+		counts = append(counts, fmt.Sprintf("(SELECT count(*) FROM i%d)", i))
 	}
-	err = p.scan(raw("WITH "+commas(parts)+" SELECT "+strings.Join(counts, " + "), payloads...).forRows(rows), &written)
+	err = p.scan(raw("WITH "+commas(parts)+" SELECT "+strings.Join(counts, " + "), sent.args...).forRows(rows), &written)
 	return written, err
 }

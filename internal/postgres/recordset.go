@@ -71,10 +71,13 @@ func (b batch) consecutive() bool {
 
 // relation is a subquery with the batch's values as their columns' types and, if numbered, the records' numbers as n.
 func (b batch) relation(numbered bool) statement {
-	if len(b) > fewRows && b.fitsArrays() {
-		return b.asArrays(numbered)
+	f := b.factor()
+	p, encode := parametersFor(f), f.asJSON
+	if len(b) > fewRows && len(p.separate) == 0 && f.fitsArrays() {
+		encode = f.asArrays
 	}
-	return b.asJSON(1, numbered)
+	text := encode(p, numbered)
+	return raw(text, p.args...)
 }
 
 // statement prefixes body with the batch as d. Materializing it parses every value, also those body ignores.

@@ -19,11 +19,12 @@ var castsAsParsed = []string{
 // maxNumericDigits is what a numeric holds after the point.
 const maxNumericDigits = 16383
 
-func (b batch) fitsArrays() bool {
-	for i, c := range b[0].cells {
+func (f factored) fitsArrays() bool {
+	for _, i := range f.varying {
+		c := f.batch[0].cells[i]
 		var fits func(text string) bool
 		switch outermost := c.column.Layers[0]; {
-		case c.generator != NotGenerated, c.column.carrier() == "text", outermost.Kind == enumType:
+		case c.column.carrier() == "text", outermost.Kind == enumType:
 		case outermost.Builtin == "varchar":
 			fits = func(text string) bool { return !outermost.shorterThan(len(text)) }
 		case outermost.Builtin == "numeric" && outermost.Modifier >= 0:
@@ -32,40 +33,46 @@ func (b batch) fitsArrays() bool {
 		case !slices.Contains(castsAsParsed, outermost.Builtin):
 			return false
 		}
-		if fits != nil && slices.ContainsFunc(b, func(r record) bool { return !fits(r.cells[i].text) }) {
+		if fits != nil && slices.ContainsFunc(f.batch, func(r record) bool { return !fits(r.cells[i].text) }) {
 			return false
 		}
 	}
 	return true
 }
 
-func (b batch) asArrays(numbered bool) statement {
-	var selected []string
-	var arrays []any
+// asArrays is SQL for a relation of values that fit arrays.
+func (f factored) asArrays(p *parameters, numbered bool) string {
+	b := f.batch
+	selected, source := f.commonFields(p)
+	if source != "" {
+		source = " FROM " + source
+	}
 	add := func(name, kind, suffix, array string) {
-		arrays = append(arrays, array)
-		selected = append(selected, fmt.Sprintf("pg_catalog.unnest($%d::%s[])%s AS %s", len(arrays), kind, suffix, name))
+		selected = append(selected, fmt.Sprintf("pg_catalog.unnest(%s::%s[])%s AS %s", array, kind, suffix, name))
 	}
 	if b[0].address != (address{}) {
-		add("row_key", "text", "::text[]", textArray(b, func(r record) string { return r.address.rowKey }))
-		add("match_key", "text", "::text[]", textArray(b, func(r record) string { return r.address.matchKey }))
-	}
-	for i, c := range b[0].cells {
-		if c.generator != NotGenerated {
-			continue
+		keys := p.add(textArray(b, func(r record) string { return r.address.rowKey }))
+		add("row_key", "text", "::text[]", keys)
+		if slices.ContainsFunc(b, func(r record) bool { return r.address.matchKey != r.address.rowKey }) {
+			keys = p.add(textArray(b, func(r record) string { return r.address.matchKey }))
 		}
-		kind, cast, collate := c.column.transit()
-		add(c.column.field(), kind, cast+collate, arrayOf(b, func(r record) sql.NullString {
+		add("match_key", "text", "::text[]", keys)
+	}
+	for _, i := range f.varying {
+		c := b[0].cells[i].column
+		kind, cast, collate := c.transit()
+		add(c.field(), kind, cast+collate, p.add(arrayOf(b, func(r record) sql.NullString {
 			return sql.NullString{String: r.cells[i].text, Valid: !r.cells[i].null}
-		}))
+		})))
 	}
 	switch {
-	case numbered && b.consecutive():
+	case numbered && !b.consecutive():
+		add("n", "int4", "", p.add(textArray(b, func(r record) string { return strconv.Itoa(r.n) })))
+	case numbered, len(f.varying) == 0:
+		// Where all values are common, this alone makes a row for each record.
 		selected = append(selected, fmt.Sprintf("pg_catalog.generate_series(%d, %d) AS n", b[0].n, b[0].n+len(b)-1))
-	case numbered:
-		add("n", "int4", "", textArray(b, func(r record) string { return strconv.Itoa(r.n) }))
 	}
-	return raw("(SELECT "+commas(selected)+")", arrays...)
+	return "(SELECT " + commas(selected) + source + ")"
 }
 
 func textArray[T any](items []T, text func(T) string) string {
@@ -76,12 +83,20 @@ func textArray[T any](items []T, text func(T) string) string {
 func arrayOf[T any](items []T, element func(T) sql.NullString) string {
 	size := len("{}")
 	for _, item := range items {
-		size += len(element(item).String) + len(`"",`)
+		text := element(item).String
+		size += len(text) + strings.Count(text, `"`) + len(`"",`)
 	}
-	// Some room is left for escapes.
-	literal := append(make([]byte, 0, size+size/4), '{')
-	for _, item := range items {
-		literal = appendElement(literal, element(item))
+	var literal strings.Builder
+	literal.Grow(size)
+	literal.WriteByte('{')
+	var quoted []byte
+	for n, item := range items {
+		if n > 0 {
+			literal.WriteByte(',')
+		}
+		quoted = appendElement(quoted[:0], element(item))
+		literal.Write(quoted)
 	}
-	return string(append(literal, '}'))
+	literal.WriteByte('}')
+	return literal.String()
 }

@@ -3,72 +3,190 @@ package postgres
 import (
 	"cmp"
 	"context"
+	"database/sql"
 	"maps"
 	"slices"
+	"time"
 )
 
-// Abandoned lists the rows of the cluster's owners that living does not know, by owner and table. It writes nothing.
+const (
+	// MaxAbandonedListed bounds a list of abandoned rows. One more entry, without owner or table, counts the rest.
+	MaxAbandonedListed = 1000
+	// holderPage is how many holders are in memory at once.
+	holderPage = 10_000
+	// lookupTime bounds the lookups of one count. Claims that they have never got to all count.
+	lookupTime = 20 * time.Second
+)
+
+// Abandoned is the first count of a new AbandonedCounter.
 func (l *Lease) Abandoned(ctx context.Context, cluster string, living func(Owner) bool) ([]Abandoned, error) {
-	var found []Abandoned
-	err := l.run(ctx, "", sessionOptions{readOnly: true}, func(s *session) error {
-		book, err := openLedger(s)
-		if err != nil || !book.exists() {
+	return new(AbandonedCounter).Count(ctx, l, cluster, living)
+}
+
+// AbandonedCounter counts a database's abandoned rows time after time. Its zero value is ready for use.
+//
+// A claim counts only if its row is still there, which costs the server a lookup. So the counter remembers the results
+// for large holders, and each count repeats only the oldest of them.
+type AbandonedCounter struct {
+	known map[claimGroup]lookupResult
+	round int
+}
+
+// claimGroup is the claims of one holder. Once one of them has ended, or the table is another, it is another group.
+type claimGroup struct {
+	ledger string
+	holder int64
+	table  uint32
+	claims int
+}
+
+// lookupResult is how many of a group's rows were stored, and in which count.
+type lookupResult struct{ stored, round int }
+
+// Count lists the rows of the cluster's owners that living does not know, by owner and table. It writes nothing.
+func (c *AbandonedCounter) Count(ctx context.Context, l *Lease, cluster string, living func(Owner) bool) ([]Abandoned, error) {
+	var count *abandonedCount
+	c.round++
+	err := l.run(ctx, "", sessionOptions{readOnly: true}, func(s *session) (err error) {
+		count = &abandonedCount{
+			counter: c, due: c.oldest(), deadline: time.Now().Add(lookupTime), tables: catalog{},
+			results: map[claimGroup]lookupResult{}, rows: map[Abandoned]int{},
+		}
+		if count.ledger, err = openLedger(s); err != nil || !count.exists() {
 			return err
 		}
-		var holders []*holder
-		if err := book.orm().Table(holdersTable).Where("cluster = ?", cluster).Find(&holders).Error; err != nil {
-			return book.explain(err)
-		}
-		found, err = book.countAbandoned(filtered(holders, func(o *holder) bool { return o.UID == "" || !living(o.owner()) }))
-		return err
+		return count.run(cluster, living)
 	})
-	return found, err
+	if err != nil {
+		return nil, err
+	}
+	c.known = count.results
+	return count.list(), nil
 }
 
-func (l *ledger) countAbandoned(holders []*holder) ([]Abandoned, error) {
+// oldest are the results that have stood longest, as many as one statement looks up.
+func (c *AbandonedCounter) oldest() map[claimGroup]bool {
+	groups := slices.SortedFunc(maps.Keys(c.known), func(a, b claimGroup) int {
+		return cmp.Or(cmp.Compare(c.known[a].round, c.known[b].round), cmp.Compare(a.holder, b.holder))
+	})
+	due := map[claimGroup]bool{}
+	for _, group := range groups[:fitOneLookup(groups)] {
+		due[group] = true
+	}
+	return due
+}
+
+// abandonedCount is the state of one count.
+type abandonedCount struct {
+	*ledger
+	counter  *AbandonedCounter
+	due      map[claimGroup]bool
+	deadline time.Time
+	tables   catalog
+	// results are what the counter is to know afterwards.
+	results map[claimGroup]lookupResult
+	// rows go by owner and table. unlisted are those that have been dropped from it.
+	rows     map[Abandoned]int
+	unlisted int
+}
+
+func (c *abandonedCount) run(cluster string, living func(Owner) bool) error {
+	for after := int64(0); ; {
+		var page []*holder
+		err := c.orm().Table(holdersTable).Where("cluster = ? AND id > ?", cluster, after).Order("id").Limit(holderPage).Find(&page).Error
+		if err != nil {
+			return c.explain(err)
+		}
+		err = c.add(filtered(page, func(o *holder) bool { return o.UID == "" || !living(o.owner()) }))
+		if err != nil || len(page) < holderPage {
+			return err
+		}
+		after = page[len(page)-1].ID
+		c.list()
+	}
+}
+
+// add counts the rows of abandoned holders.
+func (c *abandonedCount) add(holders []*holder) error {
 	if len(holders) == 0 {
-		return nil, nil
-	}
-	sites, err := l.sitesAround(holders, nil, nil)
-	if err != nil {
-		return nil, err
-	}
-	claims, err := l.claimsOf(holders)
-	if err != nil {
-		return nil, err
-	}
-	owners := map[int64]Owner{}
-	for _, o := range holders {
-		owners[o.ID] = Owner{Cluster: o.Cluster, Namespace: o.Namespace, Name: o.Name}
-	}
-	counts, tables := map[Abandoned]int{}, catalog{}
-	for _, where := range filtered(sites, func(s *site) bool { return s.current != nil }) {
-		here := filtered(claims, func(c *claim) bool { return c.TargetID == where.Recorded.ID })
-		for _, c := range l.stillStored(tables, where, here) {
-			counts[Abandoned{Owner: owners[c.HolderID], Table: where.Table.String()}]++
-		}
-	}
-	found := slices.SortedFunc(maps.Keys(counts), func(a, b Abandoned) int {
-		return cmp.Or(cmp.Compare(a.Owner.Namespace, b.Owner.Namespace), cmp.Compare(a.Owner.Name, b.Owner.Name), cmp.Compare(a.Table, b.Table))
-	})
-	for i := range found {
-		found[i].Rows = counts[found[i]]
-	}
-	return found, nil
-}
-
-// stillStored drops the claims whose rows someone has since deleted. If the table cannot be read, all count.
-func (l *ledger) stillStored(tables catalog, where *site, claims []*claim) []*claim {
-	if len(claims) == 0 {
 		return nil
 	}
-	var present *locatedRows
-	err := l.attempt(func() (err error) {
-		present, err = locate(l.session, tables, where, claims)
+	sites, err := c.sitesAround(holders, nil, nil)
+	if err != nil {
+		return err
+	}
+	claims, err := c.countByHolder(heldBy(holders).within("SELECT holder_id, count(*) FROM " + claimsTable + " WHERE %s GROUP BY 1"))
+	if err != nil {
+		return c.explain(err)
+	}
+	for _, where := range filtered(sites, func(s *site) bool { return s.current != nil }) {
+		here := filtered(holders, func(o *holder) bool { return o.TargetID == where.Recorded.ID && claims[o.ID] > 0 })
+		groups := mapped(here, func(o *holder) claimGroup { return claimGroup{c.id, o.ID, where.Table.OID, claims[o.ID]} })
+		stored := c.stillStored(where, groups)
+		for _, o := range filtered(here, func(o *holder) bool { return stored[o.ID] > 0 }) {
+			c.rows[Abandoned{Owner: Owner{Cluster: o.Cluster, Namespace: o.Namespace, Name: o.Name}, Table: where.Table.String()}] += stored[o.ID]
+		}
+	}
+	return nil
+}
+
+// stillStored counts, by holder, the claims whose rows nobody has deleted. If the table cannot be read, all count.
+func (c *abandonedCount) stillStored(where *site, groups []claimGroup) map[int64]int {
+	stored := map[int64]int{}
+	var wanted []claimGroup
+	for _, group := range groups {
+		result, known := c.counter.known[group]
+		if stored[group.holder] = group.claims; known {
+			stored[group.holder], c.results[group] = result.stored, result
+		}
+		if !known || c.due[group] {
+			wanted = append(wanted, group)
+		}
+	}
+	for len(wanted) > 0 && time.Now().Before(c.deadline) {
+		part := wanted[:fitOneLookup(wanted)]
+		wanted = wanted[len(part):]
+		found, err := c.countStored(c.tables, where, part)
+		for _, group := range part {
+			if stored[group.holder] = found[group.holder]; err != nil {
+				stored[group.holder] = group.claims
+			}
+			if group.claims >= manyRows {
+				c.results[group] = lookupResult{stored[group.holder], c.counter.round}
+			}
+		}
+	}
+	return stored
+}
+
+// list is in order of owner and table. It also drops from memory the entries that are past MaxAbandonedListed.
+func (c *abandonedCount) list() []Abandoned {
+	found := slices.SortedFunc(maps.Keys(c.rows), func(a, b Abandoned) int {
+		return cmp.Or(cmp.Compare(a.Owner.Namespace, b.Owner.Namespace), cmp.Compare(a.Owner.Name, b.Owner.Name), cmp.Compare(a.Table, b.Table))
+	})
+	listed := min(len(found), MaxAbandonedListed)
+	for _, entry := range found[listed:] {
+		c.unlisted += c.rows[entry]
+		delete(c.rows, entry)
+	}
+	found = found[:listed]
+	for i := range found {
+		found[i].Rows = c.rows[found[i]]
+	}
+	if c.unlisted > 0 {
+		found = append(found, Abandoned{Rows: c.unlisted})
+	}
+	return found
+}
+
+// countByHolder reads a result of holders' ids and numbers.
+func (l *ledger) countByHolder(query statement) (map[int64]int, error) {
+	counts := map[int64]int{}
+	return counts, l.each(query, func(result *sql.Rows) error {
+		var id int64
+		var n int
+		err := result.Scan(&id, &n)
+		counts[id] = n
 		return err
 	})
-	if err != nil {
-		return claims
-	}
-	return present.found()
 }

@@ -19,33 +19,45 @@ type locatedRows struct {
 
 // locate finds the claims' rows. It sorts claims.
 func locate(s *session, tables catalog, where *site, claims []*claim) (*locatedRows, error) {
-	t, err := tables.describe(s, where.Table.OID)
+	t, by, err := addressedTable(s, tables, where)
 	if err != nil {
 		return nil, err
 	}
-	if t.Root != where.Table.Root {
-		return nil, errRaced
-	}
-	if err := t.checkWritable(); err != nil {
-		return nil, err
-	}
-	group := &locatedRows{table: t, claims: claims}
-	if group.by, err = where.addressing(t); err != nil {
-		return nil, err
-	}
+	group := &locatedRows{table: t, by: by, claims: claims}
 	slices.SortFunc(claims, func(a, b *claim) int { return strings.Compare(a.RowKey, b.RowKey) })
 	all := make([]record, len(claims))
 	for n, c := range claims {
 		all[n] = record{n: n, address: c.address()}
 	}
-	err = s.attemptRead(func() error { return group.find(s, all) })
-	if aboutData(err) {
-		// The identity's type has changed, and cannot parse some of the old addresses.
-		group.by.untyped = true
-		err = group.find(s, all)
-	}
+	err = group.by.orUntyped(s, func() error { return group.find(s, all) })
 	group.records = filtered(all, func(r record) bool { return group.keys[r.n] != "" })
 	return group, err
+}
+
+// addressedTable is a site's table, and the columns that its claims go by.
+func addressedTable(s *session, tables catalog, where *site) (t *table, by addressing, err error) {
+	if t, err = tables.describe(s, where.Table.OID); err != nil {
+		return nil, by, err
+	}
+	if t.Root != where.Table.Root {
+		return nil, by, errRaced
+	}
+	if err := t.checkWritable(); err != nil {
+		return nil, by, err
+	}
+	by, err = where.addressing(t)
+	return t, by, err
+}
+
+// orUntyped runs a read that joins by the addressing. If the identity's type has changed, and cannot parse some of the
+// old addresses, it makes the addressing untyped and reads again.
+func (a *addressing) orUntyped(s *session, read func() error) error {
+	err := s.attemptRead(read)
+	if aboutData(err) {
+		a.untyped = true
+		err = read()
+	}
+	return err
 }
 
 // found are the claims of the records.

@@ -26,7 +26,8 @@ type scenario struct {
 	run  func(context.Context, *rig) error
 }
 
-var scenarios = []scenario{{"rows", benchRows}, {"unrelated", benchUnrelated}, {"writers", benchWriters}, {"crowd", benchCrowd}}
+var scenarios = append(
+	[]scenario{{"rows", benchRows}, {"unrelated", benchUnrelated}, {"writers", benchWriters}, {"crowd", benchCrowd}}, memoryScenarios...)
 
 func main() {
 	var o options
@@ -39,7 +40,7 @@ func main() {
 	for _, s := range scenarios {
 		all = append(all, s.name)
 	}
-	only := flag.String("only", strings.Join(all, ","), "the scenarios to run")
+	only := flag.String("only", strings.Join(all, ","), "the scenarios to run; memory stands for all that start with memory/")
 	flag.Parse()
 
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
@@ -59,11 +60,11 @@ func run(ctx context.Context, o options, names []string) (_ findings, err error)
 	}
 	var chosen []scenario
 	for _, name := range names {
-		i := slices.IndexFunc(scenarios, func(s scenario) bool { return s.name == name })
-		if i < 0 {
+		meant := slices.DeleteFunc(slices.Clone(scenarios), func(s scenario) bool { return !strings.HasPrefix(s.name+"/", name+"/") })
+		if len(meant) == 0 {
 			return findings{}, fmt.Errorf("there is no scenario %q; see -help", name)
 		}
-		chosen = append(chosen, scenarios[i])
+		chosen = append(chosen, meant...)
 	}
 	r, err := startRig(ctx, o)
 	if err != nil {

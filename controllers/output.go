@@ -119,17 +119,23 @@ func (r *writerReconciler) writeOutput(ctx context.Context, w *v1.PostgresWriter
 	err := r.live.Get(ctx, target.in(w.Namespace), object)
 	switch {
 	case apierrors.IsNotFound(err):
-		object.SetOwnerReferences([]metav1.OwnerReference{*metav1.NewControllerRef(w, v1.GroupVersion.WithKind(v1.PostgresWriterKind))})
+		ownOutput(w, object)
 		setData(object, data)
 		return staleIfRaced(r.live.Create(ctx, object))
 	case err != nil:
 		return err
 	case !metav1.IsControlledBy(object, w):
-		return fail(v1.ReasonOutputConflict, "%s exists and does not belong to this writer; delete it, or give the output another name", target)
-	case maps.EqualFunc(dataOf(object), data, bytes.Equal):
+		if err := r.checkLostOutput(ctx, w, target, object); err != nil {
+			return err
+		}
+	}
+	sameData := maps.EqualFunc(dataOf(object), data, bytes.Equal)
+	if sameData && metav1.IsControlledBy(object, w) && markedFor(w, object) {
 		return nil
 	}
-	if immutable := setData(object, data); !immutable {
+	ownOutput(w, object)
+	// The metadata of an immutable object can still change.
+	if sameData || !setData(object, data) {
 		return staleIfRaced(r.live.Update(ctx, object))
 	}
 	if deleting(object) {

@@ -16,19 +16,12 @@ const (
 CREATE SCHEMA $SCHEMA;
 CREATE TABLE $SCHEMA.students (id text PRIMARY KEY, name text, age int, country text NOT NULL, note int NOT NULL DEFAULT 0);
 CREATE TABLE $SCHEMA.members (serial bigserial PRIMARY KEY, LIKE $SCHEMA.students INCLUDING DEFAULTS, UNIQUE (id));
-CREATE TABLE $SCHEMA.audit (action text, "table" text, id text, note int, name text, age int, country text);`
+CREATE TABLE $SCHEMA.accounts (serial bigserial PRIMARY KEY, LIKE $SCHEMA.students INCLUDING DEFAULTS, UNIQUE (id, country));
+CREATE FUNCTION $SCHEMA.nothing() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN RETURN NULL; END';`
 
-	// auditDDL records every row that anyone but the application writes, also one that is later put back.
-	auditDDL = `
-CREATE FUNCTION $SCHEMA.audit() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN
-  IF current_setting('application_name') <> 'application' THEN
-    INSERT INTO $SCHEMA.audit VALUES (TG_OP, TG_TABLE_NAME, coalesce(OLD.id, NEW.id), coalesce(OLD.note, 0),
-      coalesce(NEW.name, ''), coalesce(NEW.age, 0), coalesce(NEW.country, ''));
-  END IF;
-  RETURN NULL;
-END $$;
-CREATE TRIGGER audit AFTER INSERT OR UPDATE OR DELETE ON $SCHEMA.students FOR EACH ROW EXECUTE FUNCTION $SCHEMA.audit();
-CREATE TRIGGER audit AFTER INSERT OR UPDATE OR DELETE ON $SCHEMA.members FOR EACH ROW EXECUTE FUNCTION $SCHEMA.audit();`
+	// auditDDL puts a table's old rows in the write-ahead log.
+	auditDDL   = "ALTER TABLE $SCHEMA.%s REPLICA IDENTITY FULL;"
+	triggerDDL = "CREATE TRIGGER nothing AFTER INSERT OR UPDATE OR DELETE ON $SCHEMA.%s FOR EACH ROW EXECUTE FUNCTION $SCHEMA.nothing();"
 )
 
 // withSession runs use in the application's session. The server is not restarted meanwhile, so that it is never in
@@ -80,23 +73,33 @@ func (w *world) awaitPasses(ctx context.Context) error {
 	return nil
 }
 
-// retarget moves a step on to the next ids on which it is likely to change a row.
+// retarget moves a step on to the next position and id at which it is likely to change a row.
 func (w *world) retarget(ctx context.Context, s step) (step, error) {
-	now := snapshot{serials: map[string]int{}}
-	err := w.withSession(ctx, func(*pgx.Conn) error { return w.readRows(ctx, &now) })
-	next := func(id int, exists bool) int {
-		for range idCount {
-			if now.db[s.table][id].exists() == exists {
-				break
-			}
-			id = (id + 1) % idCount
+	now := snapshot{serials: map[serial]position{}}
+	if err := w.withSession(ctx, func(*pgx.Conn) error { return w.readRows(ctx, &now) }); err != nil {
+		return s, err
+	}
+	table, id := s.at.table(), s.at.id()
+	for n := range idCount {
+		next := (id + n) % idCount
+		free, rows := positionOf(table, next, s.at.country()), now.db.rowsOf(table, next)
+		if s.action == appInsert && !now.db[free].exists() {
+			s.at = free
+			break
 		}
-		return id
+		if s.action != appInsert && len(rows) > 0 {
+			s.at = rows[s.newID%len(rows)]
+			break
+		}
 	}
-	if s.id, s.newID = next(s.id, s.action != appInsert), next(s.newID, false); s.newID == s.id {
-		s.newID = (s.id + 1) % idCount
+	for range idCount {
+		if s.newID != s.at.id() && !now.db[positionOf(table, s.newID, s.at.country())].exists() {
+			return s, nil
+		}
+		s.newID = (s.newID + 1) % idCount
 	}
-	return s, err
+	s.newID = (s.at.id() + 1) % idCount
+	return s, nil
 }
 
 // runStatement plays a step of the application's, and says whether it changed a row.
@@ -104,7 +107,7 @@ func (w *world) runStatement(ctx context.Context, s step, number int) (bool, err
 	if err := w.awaitPasses(ctx); err != nil {
 		return false, err
 	}
-	changed, err := w.exec(ctx, w.statement(s, number))
+	changed, err := w.exec(ctx, byApplication+w.statement(s, number))
 	if refusal, ok := errors.AsType[*pgconn.PgError](err); ok && refusal.Code == pgerrcode.UniqueViolation {
 		return false, nil
 	}
@@ -117,18 +120,31 @@ func (w *world) runStatement(ctx context.Context, s step, number int) (bool, err
 }
 
 func (w *world) statement(s step, number int) string {
-	table, id := "$SCHEMA."+tableNames[s.table], w.id(s.id)
-	update := fmt.Sprintf("UPDATE %s SET %%s WHERE id = '%s'", table, id)
+	table, id := "$SCHEMA."+tableNames[s.at.table()], w.id(s.at.id())
+	where := fmt.Sprintf("WHERE id = '%s'", id)
+	if s.at.country() != "" {
+		where += fmt.Sprintf(" AND country = '%s'", s.at.country())
+	}
+	insert := "INSERT INTO " + table + " (id, name, age, country, note) "
+	values := fmt.Sprintf("'%s', %d, '%s', %d", s.values.name, s.values.age, s.values.country, number)
+	update := "UPDATE " + table + " SET %s " + where
+	// A statement that writes to several positions may overlap no pass.
+	lock := "LOCK TABLE " + table + "; "
 	switch {
 	case s.action == appInsert:
-		return fmt.Sprintf("INSERT INTO %s (id, name, age, country, note) VALUES ('%s', '%s', %d, '%s', %d)",
-			table, id, s.values.name, s.values.age, s.values.country, number)
+		return fmt.Sprintf("%s VALUES ('%s', %s)", insert, id, values)
 	case s.action == appDelete:
-		return fmt.Sprintf("DELETE FROM %s WHERE id = '%s'", table, id)
-	case s.action == appReuse: // It writes to two ids, so it may overlap no pass.
-		return "LOCK TABLE " + table + "; " + fmt.Sprintf(update, fmt.Sprintf("id = '%s', note = %d", w.id(s.newID), number))
+		return "DELETE FROM " + table + " " + where
+	case s.action == appEmpty:
+		return lock + "DELETE FROM " + table
+	case s.action == appDuplicate:
+		return lock + insert + "SELECT DISTINCT id, " + values + " FROM " + table + " ON CONFLICT DO NOTHING"
+	case s.action == appReuse:
+		return lock + fmt.Sprintf(update, fmt.Sprintf("id = '%s', note = %d", w.id(s.newID), number))
 	case s.values.name != "":
 		return fmt.Sprintf(update, "name = '"+s.values.name+"'")
+	case s.values.country != "" && s.at.table() == accounts:
+		return lock + fmt.Sprintf(update, "country = '"+s.values.country+"'")
 	case s.values.country != "":
 		return fmt.Sprintf(update, "country = '"+s.values.country+"'")
 	}
@@ -137,7 +153,10 @@ func (w *world) statement(s step, number int) string {
 
 // run is the model of [world.statement]. It says whether the statement could have changed a row.
 func (d *database) run(s step, number int) bool {
-	p := &d[s.table][s.id]
+	if s.action == appEmpty || s.action == appDuplicate {
+		return d.runOnAll(s, number)
+	}
+	p, to := &d[s.at], s.at
 	if p.exists() == (s.action == appInsert) {
 		return false
 	}
@@ -145,31 +164,34 @@ func (d *database) run(s step, number int) bool {
 	case s.action == appInsert:
 		p.person, p.note = s.values, number
 	case s.action == appDelete:
-		d.vacate(s.table, s.id)
+		d.vacate(s.at)
 	case s.action == appReuse:
-		to := &d[s.table][s.newID]
-		if to.exists() {
-			return false
-		}
-		if to.person, to.note = p.person, number; s.table == members {
-			to.claim = p.claim
-		}
-		d.vacate(s.table, s.id)
+		p.note, to = number, positionOf(s.at.table(), s.newID, p.country)
 	case s.values.name != "":
 		p.name = s.values.name
 	case s.values.country != "":
-		p.country = s.values.country
+		p.country, to = s.values.country, positionOf(s.at.table(), s.at.id(), s.values.country)
 	default:
 		p.note = number
 	}
-	return true
+	free := to == s.at || !d[to].exists()
+	d.shift(s.at, to)
+	return free
 }
 
-// vacate removes a row. A claim goes by the primary key: an id can come back and revive it, a serial cannot.
-func (d *database) vacate(table, id int) {
-	left := place{}
-	if table == students {
-		left.claim = d[table][id].claim
+func (d *database) runOnAll(s step, number int) bool {
+	before := *d
+	for id := range idCount {
+		for _, at := range before.rowsOf(accounts, id) {
+			if s.action == appEmpty {
+				d.vacate(at)
+				continue
+			}
+			twin := &d[positionOf(accounts, id, s.values.country)]
+			if !twin.exists() {
+				twin.person, twin.note = s.values, number
+			}
+		}
 	}
-	d[table][id] = left
+	return *d != before
 }

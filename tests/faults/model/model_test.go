@@ -44,17 +44,23 @@ type rig struct {
 	box    *sandbox.Sandbox
 	kube   client.WithWatch
 	faults faults
+	audit  audit
 	tally  tally
 }
 
 func TestRandomStepsUnderFaultsEndAsTheModelSays(t *testing.T) {
 	require.True(t, *worlds > 0 && *steps >= *worlds, "-model.worlds must be at least 1, and -model.steps at least that")
 	box := sandboxtest.Start(t, sandbox.Options{Postgres: sandbox.PostgresOptions{Settings: map[string]string{
-		"max_connections": fmt.Sprint(100 + 10**worlds),
+		"max_connections": fmt.Sprint(100 + 10**worlds), "wal_level": "logical",
 	}}})
+	require.NoError(t, box.Postgres.AdminOf(box.Database).Exec(t.Context(), createSlot), "PostgreSQL needs its contrib modules")
 	canary.Plant(box.Database.Password) // The PostgresConnections log in with it too.
 	kube := sandboxtest.NewClient(t, box.Cluster)
-	r := &rig{box: box, kube: kube, faults: faults{due: make(chan fault)}, tally: tally{counts: map[string]int{}}}
+	r := &rig{
+		box: box, kube: kube, faults: faults{due: make(chan fault)},
+		audit: audit{unchecked: map[string][]change{}}, tally: tally{counts: map[string]int{}},
+	}
+	defer r.audit.close(t.Context())
 
 	// A long run that is cut short fails, but still gives its counts.
 	ctx, stop := signal.NotifyContext(t.Context(), os.Interrupt)
@@ -67,6 +73,9 @@ func TestRandomStepsUnderFaultsEndAsTheModelSays(t *testing.T) {
 	}
 	require.NoError(t, canary.SearchLog(box.Operator.Logs()))
 	require.NoError(t, r.checkMetrics(t.Context()))
+	for _, triggers := range []bool{true, false}[:min(2, *worlds)] {
+		assert.Positive(t, r.tally.counts[fmt.Sprint("audited: operator's INSERT, triggers: ", triggers)], "the audit saw nothing")
+	}
 	for kind := range watched {
 		assert.Positive(t, r.tally.counts[searched+kind], "no %s were searched for the password", kind)
 	}
@@ -91,7 +100,7 @@ func (r *rig) run(ctx context.Context, logf func(string, ...any)) error {
 	watchers.Go(func() { r.showProgress(watching, logf) })
 	launch(&injector, func() error { return r.injectFaults(ctx) })
 	for n := range *worlds {
-		w := &world{rig: r, name: fmt.Sprint("world", n), audited: n%4 != 3}
+		w := &world{rig: r, name: fmt.Sprint("world", n), triggers: n%2 == 0}
 		script := scripts((*steps + n) / *worlds).Example(*seed<<16 + n)
 		launch(&players, func() error { return w.play(ctx, script) })
 	}

@@ -15,12 +15,21 @@ import (
 	"github.com/postgreswriter/postgres-writer-operator/tests/sandbox"
 )
 
-var plantedBugs = []struct{ name, file, sound, broken string }{
-	{"a living writer's row can be adopted", "internal/postgres/rights.go", "if living {", "if living && false {"},
-	{"a managed row is deleted", "internal/postgres/prune.go", " && c.Origin.under(terms.Adoption) != managed", ""},
+// A bug's edits map sound text in its file to broken text.
+var plantedBugs = []struct {
+	name, file string
+	edits      map[string]string
+}{
+	{"a living writer's row can be adopted", "internal/postgres/rights.go", map[string]string{"if living {": "if living && false {"}},
+	{"a managed row is deleted", "internal/postgres/prune.go", map[string]string{" && c.Origin.under(terms.Adoption) != managed": ""}},
 	{
 		"a claim outlives a change of its row's key", "internal/postgres/address.go",
-		"for i, c := range a.key {", "for i, c := range a.key[:0] {",
+		map[string]string{"for i, c := range a.key {": "for i, c := range a.key[:0] {"},
+	},
+	{"duplicates of a former key hide held rows", "internal/postgres/match.go", map[string]string{`if m.among != "" {`: "if false {"}},
+	{
+		"a DELETE that overtakes the finalizer leaves rows", "controllers/writer_delete_race.go",
+		map[string]string{"if wait > 0 {": "if false {", "if ok && !e.DeleteStateUnknown": "if false && ok && !e.DeleteStateUnknown"},
 	},
 }
 
@@ -32,12 +41,16 @@ func TestTheModelCatchesPlantedBugs(t *testing.T) {
 			require.NoError(t, err)
 			source, err := os.ReadFile(path)
 			require.NoError(t, err)
-			require.Equal(t, 1, strings.Count(string(source), bug.sound), "%s has changed: plant the bug anew", bug.file)
+			text := string(source)
+			for sound, broken := range bug.edits {
+				require.Equal(t, 1, strings.Count(text, sound), "%s has changed: plant the bug anew", bug.file)
+				text = strings.Replace(text, sound, broken, 1)
+			}
 			dir := t.TempDir()
 			broken, overlay := filepath.Join(dir, "broken.go"), filepath.Join(dir, "overlay.json")
 			replacement, err := json.Marshal(map[string]map[string]string{"Replace": {path: broken}})
 			require.NoError(t, err)
-			require.NoError(t, os.WriteFile(broken, []byte(strings.Replace(string(source), bug.sound, bug.broken, 1)), 0o600))
+			require.NoError(t, os.WriteFile(broken, []byte(text), 0o600))
 			require.NoError(t, os.WriteFile(overlay, replacement, 0o600))
 
 			run := exec.CommandContext(t.Context(), os.Args[0], "-test.run=^TestRandomSteps", "-model.steps=3000", "-model.patience=45s")

@@ -2,42 +2,12 @@ package model
 
 import (
 	"fmt"
-	"strings"
+	"slices"
 
 	v1 "github.com/postgreswriter/postgres-writer-operator/api/v1"
 )
 
 // This file is the contract: what one pass may do to a database. It shares no code with the operator.
-
-// A world has two tables with the same columns. The primary key of students is id; that of members is a serial.
-const (
-	students = iota
-	members
-	tableCount
-)
-
-// A world has four writers. The first two declare one row each, named after them, and the others any of the ids.
-const (
-	oneRowWriters = 2
-	writerCount   = 4
-	// idCount includes a last id that no writer ever declares.
-	idCount = 5
-)
-
-var (
-	tableNames  = [tableCount]string{"students", "members"}
-	writerNames = [writerCount]string{"ann", "bob", "red", "blue"}
-	idNames     = [idCount]string{"ann", "bob", "cat", "dan", "staff"}
-)
-
-// person is the columns that writers declare. The zero value is no row.
-type person struct {
-	name    string
-	age     int32
-	country string
-}
-
-func (p person) exists() bool { return p != person{} }
 
 // spec is what a writer asks for.
 type spec struct {
@@ -82,27 +52,12 @@ type claim struct {
 
 func (c claim) heldBy(writer int) bool { return c.origin != "" && c.writer == writer && !c.abandoned }
 
-// place is the row with one id, if there is one, and the claim on its primary key.
-type place struct {
-	person
-	// note is a column that only the application writes: the number of the step that did.
-	note  int
-	claim claim
-}
-
-// claimed says whether the claim still fits the row.
-func (p place) claimed(id int) bool {
-	return p.exists() && p.claim.origin != "" && p.claim.id == id && (p.claim.country == "" || p.claim.country == p.country)
-}
-
-type database [tableCount][idCount]place
-
 // write is one row changed by the operator. note tells which of the application's versions of the row it was.
 type write struct {
-	action    string
-	table, id int
-	note      int
-	after     person
+	action string
+	at     position
+	note   int
+	after  person
 }
 
 // outcome is the end of a pass. One with refusals has changed nothing, and may report any of them.
@@ -119,18 +74,22 @@ func (d database) syncs(writer int, s spec) [2]outcome {
 }
 
 func (d database) sync(writer int, s spec, resumeAcrossKeys bool) outcome {
-	var found [idCount]bool
-	for id, want := range s.rows {
-		p := d[s.table][id]
-		ours := p.claimed(id) && p.claim.writer == writer && (!p.claim.abandoned || resumeAcrossKeys)
-		rekeyed := ours && p.claim.country == ""
-		found[id] = want.exists() && p.exists() && (!s.wideKey || p.country == want.country || rekeyed)
-	}
-	o := outcome{after: d}
-	o.prune(writer, s, func(table, id int) bool { return table == s.table && found[id] && d[table][id].claimed(id) })
+	var found [idCount][]position
 	for id, want := range s.rows {
 		if want.exists() {
-			o.enforce(writer, s, id, found[id])
+			found[id] = d.find(writer, s, id, resumeAcrossKeys)
+		}
+	}
+	o := outcome{after: d}
+	o.prune(writer, s, func(at position) bool { return slices.Contains(found[at.id()], at) && d.claimed(at) })
+	for id, want := range s.rows {
+		switch {
+		case len(found[id]) > 1:
+			o.refusals = append(o.refusals, v1.ReasonInvalidKey)
+		case len(found[id]) == 1:
+			o.keep(writer, s, found[id][0])
+		case want.exists():
+			o.insert(writer, s, id)
 		}
 	}
 	if len(o.refusals) > 0 {
@@ -139,82 +98,94 @@ func (d database) sync(writer int, s spec, resumeAcrossKeys bool) outcome {
 	return o
 }
 
-// prune ends the writer's claims, and deletes the rows that are the writer's to delete.
-func (o *outcome) prune(writer int, s spec, keep func(table, id int) bool) {
-	for table := range tableCount {
-		for id := range idCount {
-			p := &o.after[table][id]
-			if !p.claim.heldBy(writer) || keep(table, id) {
-				continue
-			}
-			if p.claimed(id) && s.deletion != v1.DeletionRetain && p.claim.origin.under(s.adoption) != managed {
-				o.writes = append(o.writes, write{action: "DELETE", table: table, id: id, note: p.note})
-				*p = place{}
-			}
-			p.claim = claim{}
+// find returns the stored rows that have a declared row's key. If there is none, it is the row that the writer holds by
+// its former key, however many others have that key.
+func (d *database) find(writer int, s spec, id int, resumeAcrossKeys bool) []position {
+	rows := d.rowsOf(s.table, id)
+	if !s.wideKey {
+		return rows
+	}
+	heldByID := func(at position) bool {
+		return d.claimed(at) && d[at].claim.writer == writer && d[at].claim.country == ""
+	}
+	for _, fits := range []func(position) bool{
+		func(at position) bool { return d[at].country == s.rows[id].country },
+		func(at position) bool { return heldByID(at) && !d[at].claim.abandoned },
+		func(at position) bool { return heldByID(at) && resumeAcrossKeys },
+	} {
+		if n := slices.IndexFunc(rows, fits); n >= 0 {
+			return rows[n : n+1]
 		}
+	}
+	return nil
+}
+
+// prune ends the writer's claims, and deletes the rows that are the writer's to delete.
+func (o *outcome) prune(writer int, s spec, declared func(position) bool) {
+	for at := range position(placeCount) {
+		p := &o.after[at]
+		if !p.claim.heldBy(writer) || declared(at) {
+			continue
+		}
+		if o.after.claimed(at) && s.deletion != v1.DeletionRetain && p.claim.origin.under(s.adoption) != managed {
+			o.writes = append(o.writes, write{action: "DELETE", at: at, note: p.note})
+			*p = place{}
+		}
+		p.claim = claim{}
 	}
 }
 
-func (o *outcome) enforce(writer int, s spec, id int, found bool) {
-	p, want := &o.after[s.table][id], s.rows[id]
-	held := claim{writer: writer, id: id}
-	if s.wideKey {
-		held.country = want.country
-	}
-	action := "UPDATE"
-	switch {
-	case !p.exists():
-		action, held.origin = "INSERT", inserted
-	case !found: // The id is unique, and a row with another key has it.
+func (o *outcome) insert(writer int, s spec, id int) {
+	want := s.rows[id]
+	at := positionOf(s.table, id, want.country)
+	if o.after[at].exists() { // The id is unique, and a row with another key has it.
 		o.refusals = append(o.refusals, v1.ReasonConstraintViolation)
-	case p.claimed(id) && p.claim.writer == writer:
-		held.origin = p.claim.origin.under(s.adoption)
-	case p.claimed(id) && !p.claim.abandoned:
+	}
+	o.writes = append(o.writes, write{action: "INSERT", at: at, after: want})
+	o.after[at] = place{person: want, claim: s.claim(writer, id, inserted)}
+}
+
+// keep makes a stored row true, and the writer's.
+func (o *outcome) keep(writer int, s spec, at position) {
+	p, want, held := &o.after[at], s.rows[at.id()], managed
+	claimed := o.after.claimed(at)
+	switch {
+	case claimed && p.claim.writer == writer:
+		held = p.claim.origin
+	case claimed && !p.claim.abandoned:
 		o.refusals = append(o.refusals, v1.ReasonRowConflict)
 	case s.adoption == v1.AdoptionNever:
 		o.refusals = append(o.refusals, v1.ReasonRowExists)
-	default:
-		held.origin = managed.under(s.adoption)
 	}
 	if p.person != want {
-		o.writes = append(o.writes, write{action: action, table: s.table, id: id, note: p.note, after: want})
+		o.writes = append(o.writes, write{action: "UPDATE", at: at, note: p.note, after: want})
 	}
-	p.person, p.claim = want, held
+	p.person, p.claim = want, s.claim(writer, at.id(), held.under(s.adoption))
+	o.after.shift(at, positionOf(s.table, at.id(), want.country))
+}
+
+// claim is the writer's on a declared row.
+func (s spec) claim(writer, id int, as origin) claim {
+	c := claim{origin: as, writer: writer, id: id}
+	if s.wideKey {
+		c.country = s.rows[id].country
+	}
+	return c
 }
 
 // cleanups lists the ways in which a deletion may end. Retain does not wait for a database that is away or busy.
 func (d database) cleanups(writer int, s spec) []outcome {
 	clean := outcome{after: d}
-	clean.prune(writer, s, func(int, int) bool { return false })
+	clean.prune(writer, s, func(position) bool { return false })
 	if s.deletion != v1.DeletionRetain {
 		return []outcome{clean}
 	}
-	for table := range tableCount {
-		for id := range idCount {
-			if c := &d[table][id].claim; c.heldBy(writer) {
-				c.abandoned = true
-			}
+	for at := range d {
+		if c := &d[at].claim; c.heldBy(writer) {
+			c.abandoned = true
 		}
 	}
 	return []outcome{clean, {after: d}}
-}
-
-func (d database) String() string {
-	var text strings.Builder
-	for table := range tableCount {
-		for id, p := range d[table] {
-			if p == (place{}) {
-				continue
-			}
-			fmt.Fprintf(&text, "    %s %s: %v note %d", tableNames[table], idNames[id], p.person, p.note)
-			if c := p.claim; c.origin != "" {
-				fmt.Fprintf(&text, ", %s by %s as (%s %s), abandoned: %t", c.origin, writerNames[c.writer], idNames[c.id], c.country, c.abandoned)
-			}
-			text.WriteString("\n")
-		}
-	}
-	return text.String()
 }
 
 func (s spec) String() string {

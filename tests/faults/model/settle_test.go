@@ -111,11 +111,9 @@ func (w *world) review(ctx context.Context, writers liveWriters, now snapshot) (
 
 func (w *world) checkWriter(n int, writer *v1.PostgresWriter, now snapshot) error {
 	held := 0
-	for table := range tableCount {
-		for _, p := range now.db[table] {
-			if p.claim.heldBy(n) {
-				held++
-			}
+	for _, p := range now.db {
+		if p.claim.heldBy(n) {
+			held++
 		}
 	}
 	if held > 0 && !slices.Contains(writer.Finalizers, v1.CleanupFinalizer) {
@@ -150,16 +148,17 @@ func (w *world) count(writers liveWriters, db database, endings int) {
 			w.tally.add("settled: writer " + string(readyReason(writer)))
 		}
 	}
-	for table := range tableCount {
-		for id, p := range db[table] {
-			switch {
-			case p.claimed(id) && p.claim.abandoned:
-				w.tally.add("settled: row abandoned")
-			case p.claimed(id):
-				w.tally.add("settled: row " + string(p.claim.origin))
-			case p.exists():
-				w.tally.add("settled: row of the application's")
-			}
+	for at := range position(placeCount) {
+		switch p := db[at]; {
+		case db.claimed(at) && p.claim.abandoned:
+			w.tally.add("settled: row abandoned")
+		case db.claimed(at):
+			w.tally.add("settled: row " + string(p.claim.origin))
+		case p.exists():
+			w.tally.add("settled: row of the application's")
+		}
+		if db.claimed(at) && len(db.rowsOf(at.table(), at.id())) > 1 {
+			w.tally.add("settled: held row whose id has duplicates")
 		}
 	}
 }

@@ -14,7 +14,8 @@ import (
 const (
 	rowsQuery = `
 SELECT 'students', id, id, name, age, country, note FROM $SCHEMA.students UNION ALL
-SELECT 'members', serial::text, id, name, age, country, note FROM $SCHEMA.members`
+SELECT 'members', serial::text, id, name, age, country, note FROM $SCHEMA.members UNION ALL
+SELECT 'accounts', serial::text, id, name, age, country, note FROM $SCHEMA.accounts`
 
 	// The outer join finds a holder that has outlived its claims.
 	claimsQuery = `
@@ -30,14 +31,16 @@ type snapshot struct {
 	db database
 	// dangling says whether each writer has a claim on a serial that no row has. Its next sync or cleanup ends that.
 	dangling [writerCount]bool
-	// serials has the id of each row of members.
-	serials map[string]int
+	// serials has the position of each row by its primary key.
+	serials map[serial]position
 }
+
+type serial struct{ table, value string }
 
 type liveWriters [writerCount]*v1.PostgresWriter
 
 func (w *world) snapshot(ctx context.Context, writers liveWriters) (snapshot, error) {
-	s := snapshot{serials: map[string]int{}}
+	s := snapshot{serials: map[serial]position{}}
 	err := w.withSession(ctx, func(session *pgx.Conn) error {
 		return pgx.BeginTxFunc(ctx, session, pgx.TxOptions{IsoLevel: pgx.RepeatableRead}, func(pgx.Tx) error {
 			if err := w.readRows(ctx, &s); err != nil {
@@ -66,10 +69,11 @@ func (w *world) readRows(ctx context.Context, s *snapshot) error {
 	var p place
 	return w.each(ctx, rowsQuery, []any{&table, &primaryKey, &id, &p.name, &p.age, &p.country, &p.note}, func() error {
 		n := w.idNumber(id)
-		if n < 0 {
-			return fmt.Errorf("%s has a row with id %q, which nobody asked for", table, id)
+		if n < 0 || !slices.Contains(countries[:], p.country) {
+			return fmt.Errorf("%s has a row with id %q in %q, which nobody asked for", table, id, p.country)
 		}
-		s.db[slices.Index(tableNames[:], table)][n], s.serials[primaryKey] = p, n
+		at := positionOf(slices.Index(tableNames[:], table), n, p.country)
+		s.db[at], s.serials[serial{table, primaryKey}] = p, at
 		return nil
 	})
 }
@@ -84,38 +88,20 @@ func (w *world) readClaims(ctx context.Context, s *snapshot, writers liveWriters
 		}
 		c.writer, c.id, c.country = slices.Index(writerNames[:], writer), w.idNumber(key[0]), strings.Join(key[1:], "")
 		c.abandoned = writers[c.writer] == nil || string(writers[c.writer].UID) != uid
-		table, id, placed := students, w.idNumber(primaryKey), true
-		if tableName == tableNames[members] {
-			table = members
-			id, placed = s.serials[primaryKey]
+		at, placed := s.serials[serial{tableName, primaryKey}]
+		if tableName == tableNames[students] {
+			at, placed = positionOf(students, w.idNumber(primaryKey), ""), true
 		}
 		switch {
-		case c.id < 0 || id < 0:
+		case c.id < 0 || at < 0:
 			return fmt.Errorf("%s has a claim on %s by key %q, which nobody asked for", writer, tableName, key)
 		case !placed:
 			s.dangling[c.writer] = s.dangling[c.writer] || !c.abandoned
-		case s.db[table][id].claim != claim{}:
-			return fmt.Errorf("%s %s has two claims: %+v and %+v", tableName, idNames[id], s.db[table][id].claim, c)
+		case s.db[at].claim != claim{}:
+			return fmt.Errorf("%s has two claims: %+v and %+v", at, s.db[at].claim, c)
 		default:
-			s.db[table][id].claim = c
+			s.db[at].claim = c
 		}
 		return nil
-	})
-}
-
-// checkAudit fails if the operator made a write that no order of passes makes, whatever became of the row later.
-func (w *world) checkAudit(ctx context.Context) error {
-	var table, id string
-	var made write
-	into := []any{&made.action, &table, &id, &made.note, &made.after.name, &made.after.age, &made.after.country}
-	return w.withSession(ctx, func(*pgx.Conn) error {
-		return w.each(ctx, "DELETE FROM $SCHEMA.audit RETURNING *", into, func() error {
-			made.table, made.id = slices.Index(tableNames[:], table), w.idNumber(id)
-			if !w.oracle.writes[made] {
-				return fmt.Errorf("the operator had no right to %s %s %s (note %d, new values %v)", made.action, table, id, made.note, made.after)
-			}
-			w.tally.add("audited: operator's " + made.action)
-			return nil
-		})
 	})
 }

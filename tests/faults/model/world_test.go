@@ -18,7 +18,7 @@ import (
 
 const (
 	connectionName = "db"
-	// roundLength is the number of steps between two checks. The oracle's states grow fast with it.
+	// roundLength is the most steps between two checks. The oracle's states grow fast with it.
 	roundLength = 8
 )
 
@@ -26,8 +26,8 @@ const (
 type world struct {
 	*rig
 	name string
-	// audited is false in some worlds, because the operator writes to a table without triggers in another way.
-	audited bool
+	// triggers is true in half of the worlds, because the operator writes to a table with triggers in another way.
+	triggers bool
 
 	specs  [writerCount]*spec
 	oracle *oracle
@@ -47,7 +47,7 @@ func (w *world) play(ctx context.Context, script []step) error {
 		return fmt.Errorf("set up %s: %w", w.name, err)
 	}
 	number := 0
-	for round := range slices.Chunk(script, roundLength) {
+	for _, round := range rounds(script) {
 		for _, s := range round {
 			number++
 			time.Sleep(s.pause)
@@ -64,6 +64,17 @@ func (w *world) play(ctx context.Context, script []step) error {
 		return w.failure(number, err)
 	}
 	return nil
+}
+
+// rounds splits a script where the world is to settle.
+func rounds(script []step) (all [][]step) {
+	for n, s := range script {
+		if n == 0 || s.startsRound || len(all[len(all)-1]) == roundLength {
+			all = append(all, nil)
+		}
+		all[len(all)-1] = append(all[len(all)-1], s)
+	}
+	return all
 }
 
 func (w *world) take(ctx context.Context, s step, number int) (err error) {
@@ -92,8 +103,11 @@ func (w *world) take(ctx context.Context, s step, number int) (err error) {
 func (w *world) open(ctx context.Context) error {
 	w.oracle = newOracle(database{}, w.specs)
 	ddl := tablesDDL
-	if w.audited {
-		ddl += auditDDL
+	for _, table := range tableNames {
+		ddl += fmt.Sprintf(auditDDL, table)
+		if w.triggers {
+			ddl += fmt.Sprintf(triggerDDL, table)
+		}
 	}
 	if _, err := w.exec(ctx, ddl); err != nil {
 		return err

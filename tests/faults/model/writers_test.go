@@ -29,7 +29,7 @@ func (w *world) changeWriter(ctx context.Context, s step) error {
 	case remove:
 		w.specs[s.writer] = nil
 		w.oracle.revise(s.writer, revision{spec: s.spec, deleting: true})
-		return insist(ctx, func() error { return client.IgnoreNotFound(w.deleteAsSeen(ctx, s)) })
+		return insist(ctx, func() error { return client.IgnoreNotFound(w.kube.Delete(ctx, w.manifest(s))) })
 	default:
 		w.specs[s.writer] = &s.spec
 		w.oracle.revise(s.writer, revision{spec: s.spec})
@@ -39,16 +39,6 @@ func (w *world) changeWriter(ctx context.Context, s step) error {
 		}
 		return insist(ctx, func() error { return w.kube.Patch(ctx, w.manifest(s), patch) })
 	}
-}
-
-// deleteAsSeen deletes with a precondition. Without one, the API server removes an object that had no finalizer when
-// the request began, even if it has one by now. Its first rows are then abandoned, which the model does not allow.
-func (w *world) deleteAsSeen(ctx context.Context, s step) error {
-	seen := w.writer(s.writer)
-	if err := w.kube.Get(ctx, client.ObjectKeyFromObject(seen), seen); err != nil {
-		return err
-	}
-	return w.kube.Delete(ctx, w.manifest(s), client.Preconditions{ResourceVersion: &seen.ResourceVersion})
 }
 
 // insist repeats a request, as a user would after a conflict, or while the conversion webhook is down with the operator.

@@ -72,6 +72,12 @@ linters:
           - {pkg: net, desc: parsing is pure}
           - {pkg: os, desc: parsing is pure}
           - {pkg: syscall, desc: parsing is pure}
+        budget: # It knows neither writers nor databases.
+          list-mode: strict
+          files: ["${base-path}/internal/budget/**", "!$test"]
+          allow:
+          - $gostd
+          - golang.org/x/sync/
         endpoint: # Settings in, a login out.
           list-mode: strict
           files: ["${base-path}/internal/postgres/endpoint/**", "!$test"]
@@ -96,6 +102,7 @@ linters:
           allow:
           - $gostd
           - github.com/postgreswriter/postgres-writer-operator/api/v1$
+          - github.com/postgreswriter/postgres-writer-operator/internal/budget
           - github.com/postgreswriter/postgres-writer-operator/internal/postgres
           - github.com/postgreswriter/postgres-writer-operator/internal/rows
           - github.com/prometheus/client_golang/

@@ -26,6 +26,7 @@ type connectionReconciler struct {
 	histories memory[connectionHistory]
 	// crowds are the numbers of writers that the last surveys found.
 	crowds         memory[atomic.Int64]
+	counters       memory[postgres.AbandonedCounter]
 	defaultFailure *failure
 }
 
@@ -77,6 +78,7 @@ func (r *connectionReconciler) load(ctx context.Context, key client.ObjectKey) (
 	if apierrors.IsNotFound(err) {
 		r.histories.forget(key)
 		r.crowds.forget(key)
+		r.counters.forget(key)
 		r.forget(key)
 		forgetAbandoned(key)
 		return nil, nil, r.discardSaved(ctx, key, "")
@@ -115,7 +117,8 @@ func (r *connectionReconciler) examine(ctx context.Context, conn *connection, fo
 		return err
 	}
 	defer lease.Release()
-	found.abandoned, err = lease.Abandoned(ctx, r.options.ClusterID, func(o postgres.Owner) bool { return r.looksAfterRows(ctx, o) })
+	living := func(o postgres.Owner) bool { return r.looksAfterRows(ctx, o) }
+	found.abandoned, err = r.counters.of(conn.key).Count(ctx, lease, r.options.ClusterID, living)
 	if err != nil {
 		return err
 	}

@@ -1,6 +1,7 @@
 package controllers
 
 import (
+	"bytes"
 	"slices"
 	"sync"
 
@@ -78,16 +79,18 @@ func declareColumn(w *v1.PostgresWriter, column v1.Column, from sources) (postgr
 	if !set {
 		return declared, nil
 	}
-	value, err := from.value(ref)
-	declared.Value.Text, declared.File, declared.Secret = string(value), true, ref.kind == secretKind
+	text, err := from.text(ref)
+	declared.Value.Text, declared.File, declared.Secret = text, true, ref.kind == secretKind
 	return declared, err
 }
 
-// largeParse lets one large document be parsed at a time: its syntax tree may briefly take 200 times its size.
+// largeParse lets one document at a time take more memory than parseFootprint has guessed. A syntax tree may briefly take
+// 200 times the size of its text, and aliases or select may make a million values of a few kilobytes.
 var largeParse sync.Mutex
 
 func parse(text []byte, options rows.Options) ([]rows.Row, error) {
-	if len(text) > 32<<10 {
+	mayHaveAliases := options.Format == rows.YAML && bytes.ContainsRune(text, '&') && bytes.ContainsRune(text, '*')
+	if len(text)*max(len(options.Select), 1) > 32<<10 || mayHaveAliases {
 		largeParse.Lock()
 		defer largeParse.Unlock()
 	}

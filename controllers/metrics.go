@@ -1,9 +1,12 @@
 package controllers
 
 import (
+	"context"
+
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promauto"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
 	"sigs.k8s.io/controller-runtime/pkg/metrics"
 
 	"github.com/postgreswriter/postgres-writer-operator/internal/postgres"
@@ -40,6 +43,24 @@ var (
 	changedPasses   = passDuration.WithLabelValues("changed")
 	failedPasses    = passDuration.WithLabelValues("failed")
 )
+
+// budgetMetrics serves the state of the memory budget while this replica leads.
+func budgetMetrics(memory *memoryBudget) manager.RunnableFunc {
+	return func(ctx context.Context) error {
+		use := registered.NewGaugeFunc(prometheus.GaugeOpts{
+			Name: "postgreswriter_memory_budget_use",
+			Help: "How much of the memory budget for large syncs and cleanups is reserved, from 0 to 1.",
+		}, memory.Use)
+		waiting := registered.NewGaugeFunc(prometheus.GaugeOpts{
+			Name: "postgreswriter_memory_waiting_writers",
+			Help: "Writers whose sync or cleanup waits for the memory budget.",
+		}, func() float64 { return float64(memory.Waiting()) })
+		<-ctx.Done()
+		metrics.Registry.Unregister(use)
+		metrics.Registry.Unregister(waiting)
+		return nil
+	}
+}
 
 func recordRows(written postgres.Counts) {
 	rowsInserted.Add(float64(written.Inserted))

@@ -36,6 +36,11 @@ func (t *triage) Done(request ctrl.Request) {
 	t.PriorityQueue.Done(request)
 }
 
+// wake puts a writer ahead of all that are queued: memory is lying idle for it.
+func (t *triage) wake(writer writerID) {
+	t.AddWithOpts(priorityqueue.AddOpts{Priority: new(1)}, ctrl.Request{NamespacedName: writer.key})
+}
+
 // unprompted says that the object's pass was started by the clock or by the operator's start, not by a change.
 func (t *triage) unprompted(object client.Object) bool {
 	_, low := t.low.Load(client.ObjectKeyFromObject(object))

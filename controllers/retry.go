@@ -8,6 +8,7 @@ import (
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/handler"
 
+	"github.com/postgreswriter/postgres-writer-operator/internal/budget"
 	"github.com/postgreswriter/postgres-writer-operator/internal/postgres"
 )
 
@@ -25,6 +26,11 @@ const (
 func (h *history) postpone(err error) (ctrl.Result, bool) {
 	if errors.Is(err, errStale) {
 		return ctrl.Result{RequeueAfter: staleRetry}, true
+	}
+	if errors.Is(err, budget.ErrWaiting) {
+		// The budget has the writer queued when its turn comes, so this is only a safety net.
+		h.busySince = time.Time{}
+		return ctrl.Result{RequeueAfter: jitter(maxBackoff)}, true
 	}
 	if !errors.Is(err, postgres.ErrBusy) {
 		h.busySince = time.Time{}

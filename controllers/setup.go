@@ -3,7 +3,9 @@
 package controllers
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"time"
 
@@ -11,6 +13,8 @@ import (
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
+
+	"github.com/postgreswriter/postgres-writer-operator/internal/budget"
 )
 
 // +kubebuilder:rbac:groups=db.postgreswriter.io,resources=postgreswriters;postgresconnections,verbs=get;list;watch;patch
@@ -35,6 +39,8 @@ type Options struct {
 	ClusterID string
 	// Workers is the number of writers reconciled at once.
 	Workers int
+	// MemoryBudget is the bytes that syncs and cleanups share. 0 means DefaultMemoryBudget.
+	MemoryBudget int64
 	// AllowedFinalizers, if not empty, are the only finalizers of other controllers that a writer may carry.
 	AllowedFinalizers []string
 	// Default is nil without a default connection.
@@ -63,7 +69,9 @@ func Setup(ctx context.Context, mgr ctrl.Manager, options Options) error {
 		}
 		options.ClusterID = string(system.UID)
 	}
-	mgr.GetLogger().Info("Starting", "clusterID", options.ClusterID, "defaultConnection", options.Default != nil)
+	options.MemoryBudget = cmp.Or(options.MemoryBudget, DefaultMemoryBudget)
+	mgr.GetLogger().Info("Starting",
+		"clusterID", options.ClusterID, "defaultConnection", options.Default != nil, "memoryBudgetMiB", options.MemoryBudget>>20)
 
 	kube := cluster{cached: mgr.GetCache(), live: live}
 	connections := newConnections(kube, options)
@@ -74,7 +82,8 @@ func Setup(ctx context.Context, mgr ctrl.Manager, options Options) error {
 	writers := &writerReconciler{
 		cluster: kube, options: options, connections: connections, announcer: announcer, reads: sharedReads{live: live},
 	}
-	if err := writers.watch(mgr); err != nil {
+	writers.budget = budget.New(options.MemoryBudget, options.Workers, writers.queue.wake)
+	if err := errors.Join(writers.watch(mgr), mgr.Add(budgetMetrics(writers.budget))); err != nil {
 		return err
 	}
 	if err := (&connectionReconciler{connections: connections, announcer: announcer}).watch(mgr); err != nil {

@@ -13,26 +13,49 @@ import (
 // sources is the content of the Secrets and ConfigMaps that an object refers to.
 type sources struct {
 	data map[reference]map[string][]byte
+	// texts stand in for data for the keys that a writer's columns read, so that several columns share one copy.
+	texts map[keyReference]string
 	// version changes whenever the object's spec or one of its sources does.
 	version string
 }
 
-// readSources goes to the API server: caching Secrets would mean holding all of the cluster's.
-func (c cluster) readSources(ctx context.Context, user client.Object, references []reference) (sources, error) {
-	read, versions := sources{data: map[reference]map[string][]byte{}}, []string{specVersion(user)}
+func (c cluster) readSources(ctx context.Context, user client.Object, references []reference) (read sources, err error) {
+	read.data = map[reference]map[string][]byte{}
+	read.version, err = c.eachSource(ctx, user, references, func(ref reference, data map[string][]byte) error {
+		read.data[ref] = data
+		return nil
+	})
+	return read, err
+}
+
+// eachSource returns the sources' version. It goes to the API server: caching Secrets would mean holding all of the cluster's.
+func (c cluster) eachSource(
+	ctx context.Context, user client.Object, references []reference, visit func(reference, map[string][]byte) error,
+) (string, error) {
+	versions := []string{specVersion(user)}
 	for _, ref := range references {
 		object := ref.object(user.GetNamespace())
 		err := c.live.Get(ctx, ref.in(user.GetNamespace()), object)
 		if apierrors.IsNotFound(err) {
-			return read, fail(v1.ReasonSourceNotFound, "%s does not exist in namespace %s; create it", ref, user.GetNamespace())
+			return "", fail(v1.ReasonSourceNotFound, "%s does not exist in namespace %s; create it", ref, user.GetNamespace())
+		}
+		if err == nil {
+			err = visit(ref, dataOf(object))
 		}
 		if err != nil {
-			return read, err
+			return "", err
 		}
-		read.data[ref], versions = dataOf(object), append(versions, object.GetResourceVersion())
+		versions = append(versions, object.GetResourceVersion())
 	}
-	read.version = strings.Join(versions, " ")
-	return read, nil
+	return strings.Join(versions, " "), nil
+}
+
+// dropContent leaves the version, and which sources there were.
+func (s *sources) dropContent() {
+	for ref := range s.data {
+		s.data[ref] = nil
+	}
+	s.texts = nil
 }
 
 // versionOf is the version that readSources would return, from metadata alone.
@@ -70,7 +93,19 @@ func either(secret, configMap *v1.KeyReference) (keyReference, bool) {
 func (s sources) value(ref keyReference) ([]byte, error) {
 	value, ok := s.data[ref.reference][ref.key]
 	if !ok {
-		return nil, fail(v1.ReasonSourceNotFound, "%s has no key %s; add it, or correct the reference", ref.reference, ref.key)
+		return nil, missingKey(ref)
 	}
 	return value, nil
+}
+
+func (s sources) text(ref keyReference) (string, error) {
+	text, ok := s.texts[ref]
+	if !ok {
+		return "", missingKey(ref)
+	}
+	return text, nil
+}
+
+func missingKey(ref keyReference) error {
+	return fail(v1.ReasonSourceNotFound, "%s has no key %s; add it, or correct the reference", ref.reference, ref.key)
 }

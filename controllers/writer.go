@@ -20,6 +20,7 @@ type writerReconciler struct {
 	connections *connections
 	histories   memory[writerHistory]
 	queue       triage
+	budget      *memoryBudget
 	reads       sharedReads
 	late        lateCleanups
 }

@@ -121,6 +121,11 @@ func (d *deletion) endClaims(ctx context.Context, terms postgres.Terms) error {
 		return err
 	}
 	defer lease.Release()
+	memory := d.openMemory(d.writer)
+	defer memory.Close()
+	if err := memory.reserveCleanup(&terms); err != nil {
+		return err
+	}
 	if d.retain {
 		terms.Deletion = postgres.Retain
 	}

@@ -19,7 +19,10 @@ func (r *writerReconciler) syncRows(ctx context.Context, w *v1.PostgresWriter, i
 		defer lease.Release()
 	}
 	in.login = login
-	request, err := r.request(ctx, w, in)
+	memory := r.openMemory(w)
+	defer memory.Close()
+	defer in.sources.dropContent()
+	request, err := r.request(ctx, w, in, memory)
 	if err = cmp.Or(err, unavailable); err != nil {
 		return postgres.Outcome{}, err
 	}
@@ -34,10 +37,9 @@ func (r *writerReconciler) priority(w *v1.PostgresWriter) postgres.Priority {
 	return postgres.Awaited
 }
 
-func (r *writerReconciler) request(ctx context.Context, w *v1.PostgresWriter, in *inputs) (request postgres.SyncRequest, err error) {
-	if in.sources, err = r.readSources(ctx, w, writerReferences(&w.Spec)); err != nil {
-		return request, err
-	}
+func (r *writerReconciler) request(
+	ctx context.Context, w *v1.PostgresWriter, in *inputs, memory *passMemory,
+) (request postgres.SyncRequest, err error) {
 	request = postgres.SyncRequest{
 		Terms:            in.access.terms(w, r.options.ClusterID),
 		Observe:          w.Spec.Mode == v1.ModeObserve,
@@ -45,6 +47,24 @@ func (r *writerReconciler) request(ctx context.Context, w *v1.PostgresWriter, in
 		AdoptOnlyBy:      in.access.adoptionKeys(&w.Spec),
 		Living:           r.living,
 	}
-	request.Declaration, err = declare(w, in.table, in.sources)
+	request.ReserveClaims = memory.reserveClaims
+	request.Declaration, err = r.readDeclaration(ctx, w, in, memory)
 	return request, err
+}
+
+// readDeclaration reads the writer's sources and parses its rows, as far as there is memory for them.
+func (r *writerReconciler) readDeclaration(
+	ctx context.Context, w *v1.PostgresWriter, in *inputs, memory *passMemory,
+) (declaration postgres.Declaration, err error) {
+	var size int64
+	if in.sources, size, err = r.readWriterSources(ctx, w, memory); err != nil {
+		return declaration, err
+	}
+	if err := memory.reserve(size + documentFootprint(&w.Spec, in.sources)); err != nil {
+		return declaration, err
+	}
+	if declaration, err = declare(w, in.table, in.sources); err != nil {
+		return declaration, err
+	}
+	return declaration, memory.reserveDeclaration(declaration)
 }

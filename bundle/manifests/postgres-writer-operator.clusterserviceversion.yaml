@@ -1090,7 +1090,7 @@ spec:
                 - --metrics-bind-address=:8443
                 - --webhook-port=9443
                 env:
-                - name: GOMEMLIMIT
+                - name: MEMORY_LIMIT
                   valueFrom:
                     resourceFieldRef:
                       divisor: "0"

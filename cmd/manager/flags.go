@@ -46,6 +46,7 @@ func (s *settings) flags() *flag.FlagSet {
 			s.defaultDeletionTimeout, err = v1.Duration(text).Parse()
 			return err
 		})
+	s.memory.bind(flags)
 	s.certificate.bind(flags)
 	bindLogging(flags, &s.logging)
 	config.RegisterFlags(flags)

@@ -54,6 +54,7 @@ func serve(ctx context.Context, s *settings) error {
 	ctrl.SetLogger(logger)
 	klog.SetLogger(logger)
 	logger.Info("PostgresWriter operator", "version", version())
+	s.controllers.MemoryBudget = s.memory.apply()
 
 	mgr, err := newManager(s)
 	if err != nil {

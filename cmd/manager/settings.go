@@ -28,6 +28,7 @@ type settings struct {
 	webhook         webhookserver.Options
 	certificate     ownCertificate
 	logging         zap.Options
+	memory          memoryLimit
 	controllers     controllers.Options
 
 	defaultTables, defaultNamespaces []string
@@ -37,7 +38,7 @@ type settings struct {
 // fromEnvironment are the flags that a variable can set too, because an OLM Subscription cannot set flags.
 // The rest must fit the Deployment, and Kubernetes itself sets WEBHOOK_PORT beside a Service named webhook.
 var fromEnvironment = []string{
-	"cluster-id", "max-concurrent-reconciles", "allowed-finalizers", "zap-log-level",
+	"cluster-id", "max-concurrent-reconciles", "memory-limit", "allowed-finalizers", "zap-log-level",
 	"default-connection-tables", "default-connection-namespaces", "default-connection-deletion-timeout",
 }
 

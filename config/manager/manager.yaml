@@ -31,8 +31,8 @@ spec:
         - --metrics-bind-address=:8443
         - --webhook-port=9443
         env:
-        # Near the limit, collect garbage harder rather than be killed.
-        - name: GOMEMLIMIT
+        # Go's own limit and the memory budget of syncs are parts of it.
+        - name: MEMORY_LIMIT
           valueFrom:
             resourceFieldRef: {resource: limits.memory}
         envFrom:
@@ -65,7 +65,7 @@ spec:
           preStop:
             sleep:
               seconds: 3
-        # The request holds 10,000 writers; the limit adds the passes of large ones. See docs/performance.md.
+        # The request holds 10,000 writers; half of the limit is for syncs of large ones. See docs/performance.md.
         resources:
           requests:
             cpu: 50m

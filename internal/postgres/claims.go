@@ -58,16 +58,18 @@ func (l *ledger) readClaims(condition statement) ([]*claim, error) {
 	var room slab[claim]
 	var read claim
 	var matchKey sql.NullString
+	meter := claimMeter{reserve: l.reserveClaims}
 	// As a rule the two keys are the same.
 	query := condition.within("SELECT target_id, row_key, nullif(match_key, row_key), holder_id, origin FROM " + claimsTable + " WHERE %s")
 	into := []any{&read.TargetID, &read.RowKey, &matchKey, &read.HolderID, (*string)(&read.Origin)}
 	err := l.each(query, func(result *sql.Rows) error {
 		err := result.Scan(into...)
-		read.MatchKey = cmp.Or(matchKey.String, read.RowKey)
-		claims = append(claims, room.one(read))
+		if read.MatchKey = cmp.Or(matchKey.String, read.RowKey); meter.admits(&read) {
+			claims = append(claims, room.one(read))
+		}
 		return err
 	})
-	return claims, l.explain(err)
+	return claims, cmp.Or(l.explain(err), meter.refusal)
 }
 
 // claimPack is claims of one origin, with their keys as text[] literals. matchKeys is empty if they are the row keys.

@@ -11,7 +11,8 @@ func (l *Lease) Cleanup(ctx context.Context, terms Terms) (Outcome, error) {
 	var outcome Outcome
 	holding := false
 	// The owner's lock also waits out a sync whose commit is still on its way.
-	err := l.run(ctx, terms.Owner.UID, sessionOptions{owner: &terms.Owner, careful: terms.Retrying}, func(s *session) (err error) {
+	options := sessionOptions{owner: &terms.Owner, careful: terms.Retrying, reserveClaims: terms.ReserveClaims}
+	err := l.run(ctx, terms.Owner.UID, options, func(s *session) (err error) {
 		outcome, err = cleanup(ctx, s, terms)
 		holding = holding || outcome.Holding
 		return err

@@ -95,6 +95,8 @@ type Terms struct {
 	// holding says whether the owner has claims already. A pass that starts over calls it again. Creating the empty
 	// ledger and recording what became of tables do not wait for it.
 	BeforeWrite func(ctx context.Context, holding bool) error
+	// ReserveClaims, if set, is told as claims are read how many bytes of memory they take in all; its error ends the pass.
+	ReserveClaims func(bytes int64) error
 }
 
 // SyncRequest is the input of one pass.

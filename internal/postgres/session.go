@@ -50,6 +50,8 @@ type sessionOptions struct {
 	lockTimeout time.Duration
 	// careful is the opposite of hasty: see attempt.go.
 	careful bool
+	// reserveClaims is Terms.ReserveClaims.
+	reserveClaims func(bytes int64) error
 }
 
 // openingQuery pins every setting that changes how a value is read or printed, and two of the planner's. They are local

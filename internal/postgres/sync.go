@@ -10,7 +10,7 @@ import (
 func (l *Lease) Sync(ctx context.Context, request SyncRequest) (Outcome, error) {
 	var p *pass
 	holding := false
-	options := sessionOptions{readOnly: request.Observe, careful: request.Retrying}
+	options := sessionOptions{readOnly: request.Observe, careful: request.Retrying, reserveClaims: request.ReserveClaims}
 	if !request.Observe {
 		options.owner = &request.Owner
 	}

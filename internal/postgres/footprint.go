@@ -1,0 +1,81 @@
+package postgres
+
+// These are estimates of what a pass keeps alive at its peak, in bytes. A test holds them to the code, within a quarter.
+const (
+	rowFootprint   = 280
+	cellFootprint  = 220
+	claimFootprint = 320
+	// outputFootprint is for one value of an output, of which there cannot be more than it has bytes.
+	outputFootprint = 100
+	// textCopies are a value itself, the parameter that it is put in, and the driver's two buffers.
+	textCopies = 4
+	// keyCopies add a key as the server returns it, and in an address.
+	keyCopies = textCopies + 2
+)
+
+// Footprint is the memory, in bytes, that a sync may take for the declaration, itself included. Claims that are
+// already in the ledger come on top.
+func (d Declaration) Footprint() int64 {
+	rows, cells, text := 1, 0, 0
+	if d.Document != nil {
+		rows = len(d.Document.Rows)
+		for _, r := range d.Document.Rows {
+			cells += len(r.Cells)
+			for _, c := range r.Cells {
+				text += max(len(c.Value.Text), len(c.Value.Array))
+			}
+		}
+	}
+	// Binding stops at the limit.
+	cells = min(cells+rows*(len(d.Columns)+2*len(d.Lookups)), MaxDeclaredBytes/cellOverhead)
+	keys := 0
+	for _, c := range d.Columns {
+		if text += len(c.Value.Text); c.File {
+			// For a bytea column it is written in hex.
+			text += len(c.Value.Text)
+		}
+		if len(c.Value.Text) <= maxKeyBytes {
+			// It may be part of the primary key, and so of every row's claim.
+			keys += len(c.Value.Text)
+		}
+	}
+	outputs := 0
+	if d.Output != nil {
+		outputs = min(rows*len(d.Output.Columns), MaxOutputBytes)
+	}
+	return int64(rows*rowFootprint + cells*cellFootprint + outputs*outputFootprint +
+		min(text, MaxDeclaredBytes)*textCopies + min(rows*min(keys, maxKeyBytes), MaxDeclaredBytes)*keyCopies)
+}
+
+// ClaimsFootprint is the memory, in bytes, that a pass takes for so many claims with keys of a usual length.
+func ClaimsFootprint(claims int) int64 {
+	const usualKeyBytes = 16
+	return int64(claims) * (claimFootprint + usualKeyBytes*keyCopies)
+}
+
+func (c *claim) footprint() int64 {
+	keys := len(c.RowKey)
+	if c.MatchKey != c.RowKey {
+		keys += len(c.MatchKey)
+	}
+	return int64(claimFootprint + keys*keyCopies)
+}
+
+// claimMeter asks for memory as claims are read. After a refusal it only adds up, so that the caller learns the whole need.
+type claimMeter struct {
+	reserve func(bytes int64) error
+	bytes   int64
+	refusal error
+}
+
+// admits says whether the claim may be kept in memory.
+func (m *claimMeter) admits(c *claim) bool {
+	if m.reserve == nil {
+		return true
+	}
+	m.bytes += c.footprint()
+	if err := m.reserve(m.bytes); err != nil {
+		m.refusal = callerError{err}
+	}
+	return m.refusal == nil
+}

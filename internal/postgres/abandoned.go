@@ -49,7 +49,7 @@ func (c *AbandonedCounter) Count(ctx context.Context, l *Lease, cluster string, 
 	c.round++
 	err := l.run(ctx, "", sessionOptions{readOnly: true}, func(s *session) (err error) {
 		count = &abandonedCount{
-			counter: c, due: c.oldest(), deadline: time.Now().Add(lookupTime), tables: catalog{},
+			counter: c, due: c.oldest(), deadline: time.Now().Add(lookupTime), tables: catalog{}, unreadable: map[uint32]bool{},
 			results: map[claimGroup]lookupResult{}, rows: map[Abandoned]int{},
 		}
 		if count.ledger, err = openLedger(s); err != nil || !count.exists() {
@@ -83,6 +83,8 @@ type abandonedCount struct {
 	due      map[claimGroup]bool
 	deadline time.Time
 	tables   catalog
+	// unreadable tables are tried only once, so that the count gives way if it has met a migration's lock.
+	unreadable map[uint32]bool
 	// results are what the counter is to know afterwards.
 	results map[claimGroup]lookupResult
 	// rows go by owner and table. unlisted are those that have been dropped from it.
@@ -130,7 +132,8 @@ func (c *abandonedCount) add(holders []*holder) error {
 	return nil
 }
 
-// stillStored counts, by holder, the claims whose rows nobody has deleted. If the table cannot be read, all count.
+// stillStored counts, by holder, the claims whose rows nobody has deleted. If the table cannot be read, all count,
+// unless an earlier count is known.
 func (c *abandonedCount) stillStored(where *site, groups []claimGroup) map[int64]int {
 	stored := map[int64]int{}
 	var wanted []claimGroup
@@ -143,15 +146,15 @@ func (c *abandonedCount) stillStored(where *site, groups []claimGroup) map[int64
 			wanted = append(wanted, group)
 		}
 	}
-	for len(wanted) > 0 && time.Now().Before(c.deadline) {
+	for len(wanted) > 0 && time.Now().Before(c.deadline) && !c.unreadable[where.Table.OID] {
 		part := wanted[:fitOneLookup(wanted)]
 		wanted = wanted[len(part):]
 		found, err := c.countStored(c.tables, where, part)
+		if c.unreadable[where.Table.OID] = err != nil; err != nil {
+			break
+		}
 		for _, group := range part {
-			if stored[group.holder] = found[group.holder]; err != nil {
-				stored[group.holder] = group.claims
-			}
-			if group.claims >= manyRows {
+			if stored[group.holder] = found[group.holder]; group.claims >= manyRows {
 				c.results[group] = lookupResult{stored[group.holder], c.counter.round}
 			}
 		}

@@ -7,6 +7,7 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/jackc/pgerrcode"
 	"github.com/stretchr/testify/require"
 
 	"github.com/postgreswriter/postgres-writer-operator/internal/postgres"
@@ -95,6 +96,15 @@ func TestEachCountLooksUpTheOldestLargeHoldersAgainAndAllThatAreNew(t *testing.T
 
 	// It is the first holder's turn, and the second has lost a claim to an adoption.
 	db.exec(`DELETE FROM postgreswriter.claims WHERE match_key = '{"60001"}'`)
+	require.Equal(t, []int{each - 1, each - 2, 1}, count())
+
+	// A locked table is tried once, however many statements its claims would take.
+	counter = postgres.AbandonedCounter{}
+	migration := db.begin("LOCK plans")
+	through.received.take()
+	require.Equal(t, []int{each, each - 1, 2}, count())
+	require.Equal(t, 1, strings.Count(through.received.take(), pgerrcode.LockNotAvailable))
+	require.NoError(t, migration.Rollback(t.Context()))
 	require.Equal(t, []int{each - 1, each - 2, 1}, count())
 }
 

@@ -228,7 +228,9 @@ func (c *memoryCase) abandonedRows(ctx context.Context) error {
 			return c.measure(ctx, fmt.Sprintf("counting %d abandoned rows", total), func() error { return c.discard(ctx, model) },
 				func() error { return sandbox.AwaitWithin(ctx, patience, counted) })
 		},
+		c.box.Operator.Stop,
 		func() error {
 			return c.box.Database.Exec(ctx, "DROP TABLE "+table+"; TRUNCATE postgreswriter.claims, postgreswriter.holders, postgreswriter.targets")
-		})
+		},
+		func() error { return c.box.Operator.Start(ctx) })
 }

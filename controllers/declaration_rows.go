@@ -6,8 +6,20 @@ import (
 	"github.com/postgreswriter/postgres-writer-operator/internal/rows"
 )
 
+var (
+	dateOrders = map[v1.DateOrder]postgres.DateOrder{v1.DateOrderDMY: postgres.DayFirst, v1.DateOrderMDY: postgres.MonthFirst}
+	decimals   = map[v1.DecimalSeparator]postgres.DecimalSeparator{
+		v1.DecimalPoint: postgres.DecimalPoint, v1.DecimalComma: postgres.DecimalComma,
+	}
+)
+
 func declareRows(source *v1.RowSource, from sources) (*postgres.Document, error) {
-	options := rows.Options{Format: rows.YAML, NullValues: source.NullValues}
+	if err := rows.CheckEncoding(source.Encoding); err != nil {
+		return nil, invalidSpec("spec.%v", err)
+	}
+	options := rows.Options{
+		Format: rows.YAML, NullValues: source.NullValues, Encoding: source.Encoding, Header: source.Header, Comment: source.Comment,
+	}
 	for _, selection := range source.Select {
 		options.Select = append(options.Select, rows.Selection{From: selection.From, To: selection.To})
 	}
@@ -21,16 +33,27 @@ func declareRows(source *v1.RowSource, from sources) (*postgres.Document, error)
 		if options.Format, err = formatOf(source, ref); err != nil {
 			return nil, err
 		}
+		if options.Format != rows.CSV && (len(source.Header) > 0 || source.Comment != "") {
+			return nil, invalidSpec("spec.rows.header and comment are only for CSV, and the name of %s says YAML; "+
+				"remove them, or set spec.rows.format to CSV", ref)
+		}
 		if text, err = from.value(ref); err != nil {
 			return nil, err
 		}
 		where, options.Secret = ref.String(), ref.kind == secretKind
 	}
-	parsed, err := parse(text, options)
-	if err != nil {
+	document := &postgres.Document{
+		Secret: options.Secret, Renamed: len(source.Header)+len(source.Select) > 0,
+		DateOrder: dateOrders[source.DateOrder], Decimal: decimals[source.DecimalSeparator],
+	}
+	options.Warn = func(message string) {
+		document.Notices = append(document.Notices, postgres.Notice{Reason: postgres.ReasonAmbiguousValue, Message: where + ": " + message})
+	}
+	var err error
+	if document.Rows, err = parse(text, options); err != nil {
 		return nil, &failure{reason: v1.ReasonInvalidRows, message: where + ": " + err.Error(), stalled: !referenced}
 	}
-	return &postgres.Document{Rows: parsed, Secret: options.Secret}, nil
+	return document, nil
 }
 
 func formatOf(source *v1.RowSource, ref keyReference) (rows.Format, error) {

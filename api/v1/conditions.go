@@ -35,6 +35,7 @@ const (
 const (
 	ReasonSequenceBehind Reason = "SequenceBehind"
 	ReasonValueRewritten Reason = "ValueRewritten"
+	ReasonAmbiguousValue Reason = "AmbiguousValue"
 )
 
 // Failures whose cause is in the cluster.

@@ -10,8 +10,14 @@ const (
 	MaxInlineRowsBytes = 512 << 10
 	// MaxValueLength bounds a literal value, in characters.
 	MaxValueLength = 256 << 10
-	// MaxFieldLength bounds select[].from and each of nullValues, in characters.
+	// MaxFieldLength bounds select[].from and each of nullValues and header, in characters.
 	MaxFieldLength = 256
+	// MaxEncodingLength bounds rows.encoding.
+	MaxEncodingLength = 40
+	// MaxCommentLength bounds rows.comment, in characters.
+	MaxCommentLength = 16
+	// MaxHeaderFields bounds rows.header.
+	MaxHeaderFields = 256
 
 	MaxColumns    = 256
 	MaxKeyColumns = 16

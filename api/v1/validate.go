@@ -117,6 +117,10 @@ func (f *faults) rows(r *RowSource) {
 	for i, text := range r.NullValues {
 		f.length(fmt.Sprintf("spec.rows.nullValues[%d]", i), text, MaxFieldLength)
 	}
+	f.encoding(r)
+	f.csvOptions(r)
+	enum(f, "spec.rows.dateOrder", r.DateOrder, DateOrderDMY, DateOrderMDY)
+	enum(f, "spec.rows.decimalSeparator", r.DecimalSeparator, DecimalPoint, DecimalComma)
 }
 
 func (f *faults) inlineRows(path, document string) {

@@ -95,6 +95,9 @@ type KeyReference struct {
 // +kubebuilder:validation:XValidation:rule="!has(self.yaml) || size(bytes(self.yaml)) <= 524288",fieldPath=".yaml",message="inline rows have at most 524288 bytes (512 KiB): move them to a ConfigMap, or split them over several writers"
 // +kubebuilder:validation:XValidation:rule="!has(self.csv) || size(bytes(self.csv)) <= 524288",fieldPath=".csv",message="inline rows have at most 524288 bytes (512 KiB): move them to a ConfigMap, or split them over several writers"
 // +kubebuilder:validation:XValidation:rule="!has(self.format) || (self.format == 'CSV' ? !has(self.yaml) : !has(self.csv))",fieldPath=".format",message="format contradicts the inline rows: remove it, it is only needed with configMapKeyRef or secretKeyRef"
+// +kubebuilder:validation:XValidation:rule="!has(self.encoding) || !has(self.yaml) && !has(self.csv)",fieldPath=".encoding",message="inline rows are always UTF-8: remove encoding, it is only for configMapKeyRef and secretKeyRef"
+// +kubebuilder:validation:XValidation:rule="!has(self.header) || size(self.header) == 0 || !has(self.yaml) && (!has(self.format) || self.format == 'CSV')",fieldPath=".header",message="header is only for CSV: remove it, YAML rows name their own fields"
+// +kubebuilder:validation:XValidation:rule="!has(self.comment) || !has(self.yaml) && (!has(self.format) || self.format == 'CSV')",fieldPath=".comment",message="comment is only for CSV: remove it, YAML has comments of its own"
 type RowSource struct {
 	// A YAML or JSON list of mappings, as text of at most 512 KiB. Scalars are
 	// kept exactly as typed. Unquoted null, ~ or nothing is NULL. [] declares no
@@ -139,7 +142,63 @@ type RowSource struct {
 	// +kubebuilder:validation:MaxItems=32
 	// +kubebuilder:validation:items:MaxLength=256
 	NullValues []string `json:"nullValues,omitempty"`
+
+	// The character encoding of the file in the ConfigMap or Secret, by its
+	// WHATWG name, such as windows-1250 or shift_jis. UTF-8 needs none.
+	// +optional
+	// +kubebuilder:validation:MinLength=1
+	// +kubebuilder:validation:MaxLength=40
+	// +kubebuilder:validation:Pattern=`^[-_.:a-zA-Z0-9]+$`
+	Encoding string `json:"encoding,omitempty"`
+
+	// Names for the fields of a CSV file that has no header line, from left to
+	// right. The file's first line is then a row.
+	// +optional
+	// +listType=atomic
+	// +kubebuilder:validation:MaxItems=256
+	// +kubebuilder:validation:items:MinLength=1
+	// +kubebuilder:validation:items:MaxLength=256
+	Header []string `json:"header,omitempty"`
+
+	// Skips the CSV lines that start with this text, such as "#". A line whose
+	// first cell is quoted is never skipped. By default CSV has no comments.
+	// +optional
+	// +kubebuilder:validation:MinLength=1
+	// +kubebuilder:validation:MaxLength=16
+	// +kubebuilder:validation:Pattern=`^[^\s"][^"\r\n]*$`
+	Comment string `json:"comment,omitempty"`
+
+	// How to read a date such as 3/5/2024 or 03.05.2024: DMY is 3 May, and MDY
+	// is March 5. By default a date that could be either is refused.
+	// +optional
+	DateOrder DateOrder `json:"dateOrder,omitempty"`
+
+	// How the rows write numbers: Point reads 1,249.50, and Comma reads
+	// 1.249,50. It applies to columns of a number type. By default numbers have
+	// a decimal point and no thousands separator.
+	// +optional
+	DecimalSeparator DecimalSeparator `json:"decimalSeparator,omitempty"`
 }
+
+// DateOrder is the order of day, month and year in a date that ends in the year.
+// +kubebuilder:validation:Enum=DMY;MDY
+type DateOrder string
+
+// The orders of a date.
+const (
+	DateOrderDMY DateOrder = "DMY"
+	DateOrderMDY DateOrder = "MDY"
+)
+
+// DecimalSeparator is the sign before the decimals of a number.
+// +kubebuilder:validation:Enum=Point;Comma
+type DecimalSeparator string
+
+// The decimal separators.
+const (
+	DecimalPoint DecimalSeparator = "Point"
+	DecimalComma DecimalSeparator = "Comma"
+)
 
 // RowFormat is the syntax of a document of rows.
 // +kubebuilder:validation:Enum=CSV;YAML

@@ -397,6 +397,14 @@ spec:
                   Many rows, as a YAML, JSON or CSV document. Set exactly one of yaml, csv,
                   configMapKeyRef and secretKeyRef.
                 properties:
+                  comment:
+                    description: |-
+                      Skips the CSV lines that start with this text, such as "#". A line whose
+                      first cell is quoted is never skipped. By default CSV has no comments.
+                    maxLength: 16
+                    minLength: 1
+                    pattern: ^[^\s"][^"\r\n]*$
+                    type: string
                   configMapKeyRef:
                     description: A key of a ConfigMap in the writer's namespace that
                       holds the document.
@@ -425,6 +433,31 @@ spec:
                     maxLength: 524288
                     minLength: 1
                     type: string
+                  dateOrder:
+                    description: |-
+                      How to read a date such as 3/5/2024 or 03.05.2024: DMY is 3 May, and MDY
+                      is March 5. By default a date that could be either is refused.
+                    enum:
+                    - DMY
+                    - MDY
+                    type: string
+                  decimalSeparator:
+                    description: |-
+                      How the rows write numbers: Point reads 1,249.50, and Comma reads
+                      1.249,50. It applies to columns of a number type. By default numbers have
+                      a decimal point and no thousands separator.
+                    enum:
+                    - Point
+                    - Comma
+                    type: string
+                  encoding:
+                    description: |-
+                      The character encoding of the file in the ConfigMap or Secret, by its
+                      WHATWG name, such as windows-1250 or shift_jis. UTF-8 needs none.
+                    maxLength: 40
+                    minLength: 1
+                    pattern: ^[-_.:a-zA-Z0-9]+$
+                    type: string
                   format:
                     description: |-
                       The syntax of a referenced document. By default the key's extension decides:
@@ -433,6 +466,17 @@ spec:
                     - CSV
                     - YAML
                     type: string
+                  header:
+                    description: |-
+                      Names for the fields of a CSV file that has no header line, from left to
+                      right. The file's first line is then a row.
+                    items:
+                      maxLength: 256
+                      minLength: 1
+                      type: string
+                    maxItems: 256
+                    type: array
+                    x-kubernetes-list-type: atomic
                   nullValues:
                     description: Cell texts that mean NULL, such as "-" or "N/A".
                     items:
@@ -522,6 +566,20 @@ spec:
                     needed with configMapKeyRef or secretKeyRef'
                   rule: '!has(self.format) || (self.format == ''CSV'' ? !has(self.yaml)
                     : !has(self.csv))'
+                - fieldPath: .encoding
+                  message: 'inline rows are always UTF-8: remove encoding, it is only
+                    for configMapKeyRef and secretKeyRef'
+                  rule: '!has(self.encoding) || !has(self.yaml) && !has(self.csv)'
+                - fieldPath: .header
+                  message: 'header is only for CSV: remove it, YAML rows name their
+                    own fields'
+                  rule: '!has(self.header) || size(self.header) == 0 || !has(self.yaml)
+                    && (!has(self.format) || self.format == ''CSV'')'
+                - fieldPath: .comment
+                  message: 'comment is only for CSV: remove it, YAML has comments
+                    of its own'
+                  rule: '!has(self.comment) || !has(self.yaml) && (!has(self.format)
+                    || self.format == ''CSV'')'
               sequencePolicy:
                 default: Warn
                 description: |-

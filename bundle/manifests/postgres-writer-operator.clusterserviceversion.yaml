@@ -511,6 +511,40 @@ spec:
         path: rows.nullValues
         x-descriptors:
         - urn:alm:descriptor:com.tectonic.ui:advanced
+      - description: 'How the rows write numbers: Point reads 1,249.50, and Comma
+          reads 1.249,50. It applies to columns of a number type. By default numbers
+          have a decimal point and no thousands separator.'
+        displayName: Decimal separator
+        path: rows.decimalSeparator
+        x-descriptors:
+        - urn:alm:descriptor:com.tectonic.ui:advanced
+      - description: 'How to read a date such as 3/5/2024 or 03.05.2024: DMY is 3
+          May, and MDY is March 5. By default a date that could be either is refused.'
+        displayName: Date order
+        path: rows.dateOrder
+        x-descriptors:
+        - urn:alm:descriptor:com.tectonic.ui:advanced
+      - description: The character encoding of the file in the ConfigMap or Secret,
+          by its WHATWG name, such as windows-1250 or shift_jis. UTF-8 needs none.
+        displayName: Encoding
+        path: rows.encoding
+        x-descriptors:
+        - urn:alm:descriptor:com.tectonic.ui:advanced
+        - urn:alm:descriptor:com.tectonic.ui:text
+      - description: Names for the fields of a CSV file that has no header line, from
+          left to right. The file's first line is then a row.
+        displayName: Field names for CSV without a header
+        path: rows.header
+        x-descriptors:
+        - urn:alm:descriptor:com.tectonic.ui:advanced
+      - description: Skips the CSV lines that start with this text, such as "#". A
+          line whose first cell is quoted is never skipped. By default CSV has no
+          comments.
+        displayName: Start of a comment line
+        path: rows.comment
+        x-descriptors:
+        - urn:alm:descriptor:com.tectonic.ui:advanced
+        - urn:alm:descriptor:com.tectonic.ui:text
       - description: Enforce inserts, updates, repairs drift and prunes rows that
           left the spec. Observe never writes to the database; status.plan says what
           Enforce would do. The default is Enforce.

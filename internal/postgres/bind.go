@@ -35,7 +35,7 @@ type binder struct {
 // bind needs nothing but the table's description, so that bad input is refused before a row is read.
 func bind(t *table, d Declaration) (*binding, error) {
 	b := &binder{binding: binding{table: t, key: t.identity()}, declaration: d, columns: map[string]*column{}}
-	for _, stage := range []func() error{b.resolveNames, b.bindSettings, b.bindRows, b.checkOutput} {
+	for _, stage := range []func() error{b.checkShape, b.resolveNames, b.bindSettings, b.bindRows, b.reviewValues, b.checkOutput} {
 		if err := stage(); err != nil {
 			return nil, err
 		}

@@ -24,7 +24,7 @@ func (b *binder) bindCell(r *row, declared Column) (cell, error) {
 	target := b.columns[declared.Name]
 	c := cell{
 		column: target, text: declared.Value.Text, null: declared.Value.Null, secret: declared.Secret,
-		generator: declared.Generator, insertOnly: b.insertOnly(target),
+		generator: declared.Generator, insertOnly: b.insertOnly(target), notation: b.declaration.Document.notationOf(declared.Value),
 	}
 	switch {
 	case target.AlwaysDerive:
@@ -36,6 +36,11 @@ func (b *binder) bindCell(r *row, declared Column) (cell, error) {
 		return c, nil
 	case declared.Value.Array != "" && target.base().Array:
 		c.text = arrayFor(target, declared.Value.Array)
+	case c.notation.inDocument() && target.base().Array:
+		array := rows.ArrayOfJSON(c.text)
+		if array != "" {
+			c.text = arrayFor(target, array)
+		}
 	case declared.File && target.base().Builtin == "bytea" && !hexBytes.MatchString(c.text):
 		c.text = `\x` + hex.EncodeToString([]byte(c.text))
 	}

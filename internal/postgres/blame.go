@@ -1,7 +1,7 @@
 package postgres
 
 import (
-	"regexp"
+	"cmp"
 	"strings"
 
 	"github.com/jackc/pgerrcode"
@@ -25,30 +25,28 @@ func blameValue(s *session, b batch, cause error) error {
 	return cause
 }
 
-var decimalComma = regexp.MustCompile(`^\s*[-+]?[\d. ]*,\d+\s*$`)
-
 func invalidValue(r *row, c cell, cause error) error {
-	fault, mayMigrate := "is not a valid "+c.column.Type+"; correct it", false
+	var fault string
+	mayMigrate := true
 	switch state := sqlState(cause); {
 	case state == pgerrcode.StringDataRightTruncationDataException:
-		fault, mayMigrate = "is too long for "+c.column.Type+"; shorten it, or widen the column", true
+		fault = "is too long for " + c.column.Type + "; shorten it, or widen the column"
 	case state == pgerrcode.NumericValueOutOfRange:
-		fault, mayMigrate = "is out of range for "+c.column.Type+"; correct it, or widen the column", true
+		fault = "is out of range for " + c.column.Type + "; correct it, or widen the column"
 	case state == pgerrcode.NotNullViolation && c.null:
-		fault, mayMigrate = "is not allowed by domain "+c.column.Type+"; give a value", true
+		fault = "is not allowed by domain " + c.column.Type + "; give a value" + faultIf(c.emptyTextCell(), ". "+emptyCellAdvice)
 	case pgerrcode.IsIntegrityConstraintViolation(state):
-		fault, mayMigrate = "breaks a constraint of domain "+c.column.Type+"; correct it", true
+		fault = "breaks a constraint of domain " + c.column.Type + "; correct it"
 	case c.column.leaf().Kind == enumType && (!c.column.base().Array || strings.HasPrefix(c.text, "{")):
-		fault, mayMigrate = "is not a label of enum "+c.column.Type+"; correct it, or add the label", true
+		fault = "is not a label of enum " + c.column.Type + "; correct it, or add the label"
+		advice := adviceFor(c)
+		if advice != "" {
+			fault += "; " + advice
+		}
 	case state == pgerrcode.UntranslatableCharacter:
-		fault = "has a character that the database's encoding or type " + c.column.Type + " cannot hold; remove it"
-	case c.column.base().Array && !strings.HasPrefix(strings.TrimSpace(c.text), "{"):
-		fault = "is not a valid " + c.column.Type + "; write an array as {a,b}, or in YAML as a sequence whose parts are of one size"
-	case c.secret:
-	case c.text == "":
-		fault = "is not a valid " + c.column.Type + "; for NULL leave the cell empty and unquoted, or list it in nullValues"
-	case decimalComma.MatchString(c.text) && !c.column.base().Array:
-		fault = "is not a valid " + c.column.Type + "; write numbers with a decimal point, not a decimal comma, and no thousands separator"
+		fault, mayMigrate = "has a character that the database's encoding or type "+c.column.Type+" cannot hold; remove it", false
+	default:
+		fault, mayMigrate = "is not a valid "+c.column.Type+"; "+cmp.Or(adviceFor(c), "correct it"), false
 	}
 	err := failure(ReasonInvalidValue, "%s: %s %s", r.at(c.column), c.shown(), fault)
 	err.Permanent = !mayMigrate

@@ -47,6 +47,18 @@ func (c *column) domains() []typeLayer {
 // leaf is the type of the scalars inside the column's values.
 func (c *column) leaf() *typeLayer { return &c.Layers[len(c.Layers)-1] }
 
+// isNumber says that the column holds one number, and isInteger that it has no decimals.
+func (c *column) isNumber() bool {
+	return c.isInteger() || slices.Contains([]string{"numeric", "float4", "float8", "money"}, c.base().Builtin)
+}
+
+func (c *column) isInteger() bool {
+	return slices.Contains([]string{"int2", "int4", "int8"}, c.base().Builtin)
+}
+
+// delimiter separates the elements of an array column's values.
+func (c *column) delimiter() string { return c.Layers[len(c.domains())+1].Delimiter }
+
 // refusesNull says that the column or one of its domains is NOT NULL.
 func (c *column) refusesNull() bool {
 	return c.NotNull || slices.ContainsFunc(c.domains(), func(l typeLayer) bool { return l.NotNull })

@@ -1,6 +1,7 @@
 package postgres
 
 import (
+	"cmp"
 	"fmt"
 	"regexp"
 	"slices"
@@ -23,6 +24,7 @@ var (
 	dateThenClock = regexp.MustCompile(`^\s*\d+[-/.]\w+[-/.]\d+[\sTt]+\d`)
 	// leadingYear is a year in full that a separator follows, YYYYMMDD, or a Julian day.
 	leadingYear = regexp.MustCompile(`(?i)^\D*(?:\d{4,}[-/. ]|\d{8}(?:$|\D))|^\s*j\d`)
+	dayNumber   = regexp.MustCompile(`^\d{5}(?:[.,]\d+)?$`)
 	fullYear    = regexp.MustCompile(`\d{4}`)
 	monthName   = regexp.MustCompile(`(?i)` + monthNames)
 	word        = regexp.MustCompile(`(?i)[a-z][a-z/_]*`)
@@ -48,6 +50,34 @@ func timeChecks(checks ...func(string) string) func(cell, string) string {
 			}
 		}
 		return ""
+	}
+}
+
+// dateChecks is timeChecks for a type with a date, which must show which of its numbers is the day.
+func dateChecks(checks ...func(string) string) func(cell, string) string {
+	others := timeChecks(checks...)
+	return func(c cell, scalar string) string {
+		if !ambiguousDate(scalar) {
+			return others(c, scalar)
+		}
+		fault := "does not show which number is the day, the month and the year; write the date as YYYY-MM-DD"
+		lookalike := lookalikeAdvice(scalar)
+		switch {
+		case lookalike != "" && !c.secret:
+			fault += ", and " + lookalike
+		case !c.notation.inDocument():
+		case c.secret:
+			fault += ", or with four digits for the year and in the order of rows.dateOrder"
+		case dayNumber.MatchString(scalar):
+			fault += ". If it is a spreadsheet's day number, format the cell as a date"
+		case c.notation.dateOrder != 0:
+			fault += ", or with four digits for the year"
+		case dayAndMonth.MatchString(scalar):
+			fault += ", or set rows.dateOrder to DMY or MDY"
+		default:
+			fault += ", or give the year four digits and set rows.dateOrder to DMY or MDY"
+		}
+		return cmp.Or(timeChecks()(c, scalar), fault)
 	}
 }
 
@@ -83,15 +113,32 @@ func yearFirst(text string) string {
 	return fmt.Sprintf("%s%s-%02d-%02d%s", text[:at[2]], text[at[6]:at[7]], month, day, text[at[7]:])
 }
 
+// inDateOrder rewrites every date such as 3/5/2024 in text with its year first.
+func inDateOrder(text string, order DateOrder) (rewritten, fault string) {
+	var out strings.Builder
+	for at := dayAndMonth.FindStringSubmatchIndex(text); at != nil; at = dayAndMonth.FindStringSubmatchIndex(text) {
+		day, _ := strconv.Atoi(text[at[2]:at[3]])
+		month, _ := strconv.Atoi(text[at[4]:at[5]])
+		if order == MonthFirst {
+			day, month = month, day
+		}
+		if month > 12 {
+			return "", "has no month where rows.dateOrder expects it; correct the date, or rows.dateOrder"
+		}
+		fmt.Fprintf(&out, "%s%s-%02d-%02d", text[:at[2]], text[at[6]:at[7]], month, day)
+		text = text[at[7]:]
+	}
+	return out.String() + text, ""
+}
+
 // ambiguousDate lists what is safe, since the server takes nearly any punctuation for a separator and then guesses.
-func ambiguousDate(scalar string) string {
+func ambiguousDate(scalar string) bool {
 	if isoTime.MatchString(scalar) {
-		return ""
+		return false
 	}
 	date := without(clock, without(offset, scalar))
 	named := monthName.MatchString(date) && fullYear.MatchString(date)
-	return faultIf(hasDigit(date) && !named && !leadingYear.MatchString(date),
-		"does not show which number is the day, the month and the year; write the date as YYYY-MM-DD")
+	return hasDigit(date) && !named && !leadingYear.MatchString(date)
 }
 
 func foreignZone(scalar string) string {

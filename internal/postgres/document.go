@@ -1,6 +1,11 @@
 package postgres
 
-import "github.com/postgreswriter/postgres-writer-operator/internal/rows"
+import (
+	"fmt"
+	"slices"
+
+	"github.com/postgreswriter/postgres-writer-operator/internal/rows"
+)
 
 // Document is a parsed list of rows.
 type Document struct {
@@ -9,4 +14,74 @@ type Document struct {
 	Secret bool
 	// Notices are what the parser wants a person to look at.
 	Notices []Notice
+	// Renamed says that the names of the fields are the spec's, through header or select, and not the document's own.
+	Renamed bool
+	// DateOrder and Decimal say how it writes dates and numbers, if the spec does.
+	DateOrder DateOrder
+	Decimal   DecimalSeparator
+}
+
+// DateOrder is how to read a date that ends in its year. Zero takes only dates with one reading.
+type DateOrder uint8
+
+// The orders.
+const (
+	DayFirst DateOrder = iota + 1
+	MonthFirst
+)
+
+// DecimalSeparator is the sign before the decimals of a number. Zero is a point, with no separator for thousands.
+type DecimalSeparator byte
+
+// The separators.
+const (
+	DecimalPoint DecimalSeparator = '.'
+	DecimalComma DecimalSeparator = ','
+)
+
+// notation is how a document wrote a value. It is zero for a value of spec.columns.
+type notation struct {
+	style     rows.Style
+	dateOrder DateOrder
+	decimal   DecimalSeparator
+}
+
+func (n notation) inDocument() bool { return n.style != 0 }
+
+func (d *Document) notationOf(value rows.Value) notation {
+	if d == nil || value.Style == 0 {
+		return notation{}
+	}
+	return notation{value.Style, d.DateOrder, d.Decimal}
+}
+
+// checkShape names the mistakes that would otherwise be reported as columns missing from the table.
+func (b *binder) checkShape() error {
+	d := b.declaration.Document
+	if d == nil || d.Renamed || len(d.Rows) == 0 {
+		return nil
+	}
+	source := d.Rows[0]
+	names := mapped(source.Cells, func(c rows.Cell) string { return c.Column })
+	missing := filtered(names, func(name string) bool { return b.table.column(name) == nil })
+	isCSV := slices.ContainsFunc(source.Cells, func(c rows.Cell) bool { return c.Value.Style.Has(rows.InCSV) })
+	var fault string
+	switch {
+	case len(missing) == 0:
+		return nil
+	case !isCSV && rows.IsDjangoFixture(names):
+		fault = fmt.Sprintf("line %d: %s", source.Line, rows.DjangoFixtureAdvice)
+	case !isCSV || len(missing) < len(names):
+		return nil
+	case rows.StartsLikeComment(names[0]):
+		fault = "a comment line was read as the header; remove it, or set rows.comment to what such lines start with, such as '#'"
+	default:
+		shown := ""
+		if !d.Secret {
+			shown = " (" + listing(mapped(names, func(name string) string { return quote(name) })) + ")"
+		}
+		fault = "the header seems to be missing, since no name in it" + shown + " is a column; " +
+			"add a header line, or name the fields in rows.header. If it is the header, rename its fields with rows.select"
+	}
+	return failure(ReasonColumnNotFound, "%s. The columns of table %s are %s", fault, b.table, columnListing(b.table.Columns))
 }

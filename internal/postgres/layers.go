@@ -14,6 +14,8 @@ type typeLayer struct {
 	Kind, Category string
 	Modifier       int
 	Array          bool
+	// Delimiter separates values of this type in an array.
+	Delimiter string
 	// NotNull and HasDefault are a domain's own.
 	NotNull, HasDefault bool
 	// EqualsIn is the schema of the type's own equality, if it has one.
@@ -50,7 +52,7 @@ SELECT outermost::int8 AS oid,
 	SELECT json_agg(json_build_object('type', pg_catalog.format_type(id, -1), 'modifier', modifier,
 		'builtin', CASE WHEN y.typnamespace = 'pg_catalog'::regnamespace THEN y.typname END,
 		'kind', y.typtype, 'category', y.typcategory, 'array', y.typelem <> 0 AND y.typlen = -1 AND y.typstorage <> 'p',
-		'notnull', y.typnotnull, 'hasdefault', y.typdefault IS NOT NULL,
+		'notnull', y.typnotnull, 'hasdefault', y.typdefault IS NOT NULL, 'delimiter', y.typdelim,
 		'equalsin', (SELECT o.opcnamespace::regnamespace::text FROM pg_catalog.pg_opclass o
 			WHERE o.opcintype = id AND o.opcdefault AND o.opcmethod = 403)) ORDER BY depth)
 	FROM ` + layerTypes + `) AS layers

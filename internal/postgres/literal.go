@@ -1,29 +1,37 @@
 package postgres
 
 import (
+	"cmp"
+	"fmt"
 	"regexp"
 	"strings"
 )
 
 var (
 	arrayBounds  = regexp.MustCompile(`^\s*(?:\[[-+\d:\s]*\]\s*)+=`)
-	arrayElement = regexp.MustCompile(`(?s)"(?:[^"\\]|\\.)*"|(?:[^"\\,{}\s]|\\.)(?:\s*(?:[^"\\,{}\s]|\\.))*`)
+	arrayElement = arrayElementBetween(",")
 	// Within a range's quotes a quote may also be doubled; no type that is checked has one in its values.
 	rangeBound       = regexp.MustCompile(`(?s)(?:"(?:[^"\\]|\\.)*"|[^"\\,{}\[\]()]|\\.)+`)
 	quoting          = regexp.MustCompile(`(?s)\\(.)|"`)
 	quotedOrDividing = regexp.MustCompile(`(?s)"(?:[^"\\]|\\.)*"|,`)
 )
 
+// arrayElementBetween matches an element of an array that has the delimiter.
+func arrayElementBetween(delimiter string) *regexp.Regexp {
+	character := fmt.Sprintf(`(?:[^"\\{}\s\x%02x]|\\.)`, cmp.Or(delimiter, ",")[0])
+	return regexp.MustCompile(`(?s)"(?:[^"\\]|\\.)*"|` + character + `(?:\s*` + character + `)*`)
+}
+
 // scalars picks the innermost values out of a literal of the type. Its syntax is the server's to judge.
 func scalars(layers []typeLayer, literal string) []string {
 	found := []string{literal}
-	for _, layer := range layers {
+	for i, layer := range layers {
 		if !layer.contains() {
 			continue
 		}
 		var inner []string
 		for _, text := range found {
-			inner = append(inner, layer.elements(text)...)
+			inner = append(inner, layer.elements(text, layers[i+1:])...)
 		}
 		found = inner
 	}
@@ -32,23 +40,28 @@ func scalars(layers []typeLayer, literal string) []string {
 
 func (l typeLayer) contains() bool { return l.Array || l.Kind == rangeType || l.Kind == multirangeType }
 
-func (l typeLayer) elements(literal string) []string {
+// elements splits a literal of a container, whose elements have the inner layers.
+func (l typeLayer) elements(literal string, inner []typeLayer) []string {
 	pattern := rangeBound
 	if l.Array {
 		pattern, literal = arrayElement, arrayBounds.ReplaceAllString(literal, "")
+		if inner[0].Delimiter != "," {
+			pattern = arrayElementBetween(inner[0].Delimiter)
+		}
 	}
 	elements := filtered(pattern.FindAllString(literal, -1), func(element string) bool { return !strings.EqualFold(element, "NULL") })
 	return mapped(elements, func(element string) string { return quoting.ReplaceAllString(element, "$1") })
 }
 
-// arrayFor adapts a literal with commas between its quoted elements to the column: box alone wants semicolons.
+// arrayFor adapts a literal with commas between its quoted elements to the column's delimiter, such as box's semicolon.
 func arrayFor(c *column, literal string) string {
-	if c.leaf().Builtin != "box" {
+	delimiter := c.delimiter()
+	if delimiter == "," {
 		return literal
 	}
 	return quotedOrDividing.ReplaceAllStringFunc(literal, func(part string) string {
 		if part == "," {
-			return ";"
+			return delimiter
 		}
 		return part
 	})

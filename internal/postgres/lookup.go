@@ -133,7 +133,7 @@ func (l *lookup) searches(children []*row, scope []link) ([][]*search, error) {
 			continue
 		}
 		declared := find(r.declared, l.column)
-		by, err := checkValue(r, cell{column: l.by, text: declared.text, secret: declared.secret})
+		by, err := checkValue(r, cell{column: l.by, text: declared.text, secret: declared.secret, notation: declared.notation})
 		if err != nil {
 			return nil, err
 		}

@@ -20,6 +20,11 @@ func (p *pass) checkInserts(steps []*step) error {
 			return !c.fillsItself()
 		})
 		if len(missing) > 0 {
+			emptyCell := slices.ContainsFunc(st.row.declared, func(c cell) bool { return c.emptyTextCell() && slices.Contains(missing, c.column) })
+			if emptyCell {
+				return failure(ReasonConstraintViolation, "%s has no value for column %s, which table %s requires; give one. %s",
+					st.row, columnListing(missing), p.table, emptyCellAdvice)
+			}
 			return failure(ReasonConstraintViolation,
 				"%s has no value for column %s, which table %s requires; give one, or use valueFrom.generated for a time or a UUID",
 				st.row, columnListing(missing), p.table)

@@ -14,6 +14,7 @@ type cell struct {
 	generator    Generator
 	// insertOnly leaves the value to the application once the row exists.
 	insertOnly bool
+	notation   notation
 }
 
 // row is one declared row. Its cells are in the table's column order.

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 	"unicode/utf8"
+
+	"github.com/postgreswriter/postgres-writer-operator/internal/rows"
 )
 
 var (
@@ -13,6 +15,8 @@ var (
 	// amount has commas only where a decimal point shows them to separate thousands.
 	amount        = regexp.MustCompile(`^\s*(?:[-+]?\$?|\$-)(?:\d+\.?\d*|\.\d+|\d{1,3}(?:,\d{3})+\.\d+)\s*$`)
 	commaInNumber = regexp.MustCompile(`\d,\d`)
+	// foreignBytes is bytes as other programs write them: 0x01ff, or [1, 255].
+	foreignBytes = regexp.MustCompile(`^\s*(?:0[xX][0-9a-fA-F]+|\[\s*-?\d{1,3}\s*(?:,\s*-?\d{1,3}\s*)*\])\s*$`)
 )
 
 // checkValue refuses what PostgreSQL would accept and then silently cut short or misread. Everything else is left
@@ -29,19 +33,18 @@ func checkValue(r *row, c cell) (cell, error) {
 			"%s: the value is not UTF-8 text or has a NUL character; only a bytea column takes that, through valueFrom", r.at(c.column))
 	}
 	rules := rulesFor(c.column)
-	if rules.check == nil || rules.dated && plainDate(c.text) {
-		return c, nil
+	text, fault := standardText(c, rules)
+	if fault != "" {
+		return c, permanent(ReasonInvalidValue, "%s: %s %s", r.at(c.column), c.shown(), fault)
 	}
-	text := c.text
-	if rules.dated {
-		text = yearFirst(text)
-	}
-	for _, scalar := range scalars(c.column.Layers, text) {
-		if fault := rules.check(c, scalar); fault != "" {
-			err := failure(ReasonInvalidValue, "%s: %s %s", r.at(c.column), c.shown(), fault)
-			// A migration can make a varchar longer.
-			err.Permanent = rules.kind != "varchar"
-			return c, err
+	if rules.check != nil && (!rules.dated || !plainDate(text)) {
+		for _, scalar := range scalars(c.column.Layers, text) {
+			if fault := rules.check(c, scalar); fault != "" {
+				err := failure(ReasonInvalidValue, "%s: %s %s", r.at(c.column), c.shown(), fault)
+				// A migration can make a varchar longer.
+				err.Permanent = rules.kind != "varchar"
+				return c, err
+			}
 		}
 	}
 	if c.text = text; rules.kind == "money" {
@@ -51,6 +54,21 @@ func checkValue(r *row, c cell) (cell, error) {
 		}
 	}
 	return c, nil
+}
+
+// standardText rewrites a value from its document's notation to the server's, or says why it cannot.
+func standardText(c cell, rules *valueRules) (text, fault string) {
+	switch style := c.notation.style; {
+	case rules.takesAnyText && style.Has(rows.InCSV) && !style.Has(rows.Quoted) && rows.IsExportedNull(c.text):
+		return "", "could be text or NULL; put it in double quotes if it is text, or else " + nullValuesAdvice(c)
+	case c.notation.decimal != 0 && c.column.isNumber():
+		return standardNumber(c)
+	case rules.hasDates && c.notation.dateOrder != 0:
+		return inDateOrder(c.text, c.notation.dateOrder)
+	case rules.dated && !plainDate(c.text):
+		return yearFirst(c.text), ""
+	}
+	return c.text, ""
 }
 
 func checkGenerator(r *row, c cell) error {
@@ -85,18 +103,24 @@ var scalarChecks = map[string]func(c cell, scalar string) string{
 	"char": func(_ cell, scalar string) string {
 		return faultIf(len(scalar) > 1, `is longer than the one byte of type "char"; shorten it`)
 	},
-	"money": func(_ cell, scalar string) string {
-		return faultIf(!amount.MatchString(scalar), "is not a plain amount; write it as 1234.50, with a decimal point, not a decimal comma")
+	"money": func(c cell, scalar string) string {
+		if amount.MatchString(scalar) {
+			return ""
+		}
+		return "is not a plain amount such as 1234.50; " + cmp.Or(adviceFor(c), "write it with a decimal point, not a decimal comma")
+	},
+	"bytea": func(_ cell, scalar string) string {
+		return faultIf(foreignBytes.MatchString(scalar), "would be stored as its characters, not as the bytes that it spells; "+hexAdvice)
 	},
 	"interval": func(_ cell, scalar string) string {
 		// The server reads 1,5 hours as a day and five hours.
 		return faultIf(commaInNumber.MatchString(scalar), "has a comma in a number; write a decimal point, not a decimal comma")
 	},
-	"date":        timeChecks(ambiguousDate, timeOfDay),
-	"timestamp":   timeChecks(ambiguousDate, foreignZone),
-	"timestamptz": timeChecks(ambiguousDate),
+	"date":        dateChecks(timeOfDay),
+	"timestamp":   dateChecks(foreignZone),
+	"timestamptz": dateChecks(misreadZone),
 	"time":        timeChecks(dateOfTime, foreignZone),
-	"timetz":      timeChecks(),
+	"timetz":      timeChecks(misreadZone),
 }
 
 func faultIf(wrong bool, fault string) string {
@@ -116,15 +140,21 @@ type valueRules struct {
 	check func(c cell, scalar string) string
 	// container is true of arrays and ranges, and dated of a single date or timestamp.
 	container, dated bool
+	// hasDates is true of dates and timestamps, in a container too.
+	hasDates bool
+	// takesAnyText is true of the types that would store the word NULL as its letters.
+	takesAnyText bool
 }
 
 func rulesFor(c *column) *valueRules {
 	if c.rules == nil {
 		kind := cmp.Or(multirangeScalars[c.leaf().Builtin], c.leaf().Builtin)
 		container := slices.ContainsFunc(c.Layers, typeLayer.contains)
+		hasDates := kind == "date" || strings.HasPrefix(kind, "timestamp")
 		c.rules = &valueRules{
 			kind: kind, check: scalarChecks[kind], container: container,
-			dated: !container && (kind == "date" || strings.HasPrefix(kind, "timestamp")),
+			dated: hasDates && !container, hasDates: hasDates,
+			takesAnyText: c.base().Category == stringCategory || slices.Contains([]string{"bytea", "xml", "tsvector"}, c.base().Builtin),
 		}
 	}
 	return c.rules

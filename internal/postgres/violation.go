@@ -18,6 +18,12 @@ WHERE n.nspname = $1 AND c.relname = $2 AND (
 		WHERE i.indrelid = c.oid AND x.relname = $3 AND a.attnum = ANY (i.indkey)))
 ORDER BY a.attnum`
 
+// textColumnQuery finds a column only if it is of a string type.
+const textColumnQuery = `
+SELECT a.attname AS name FROM pg_catalog.pg_class c JOIN pg_catalog.pg_namespace n ON n.oid = c.relnamespace
+	JOIN pg_catalog.pg_attribute a ON a.attrelid = c.oid JOIN pg_catalog.pg_type y ON y.oid = a.atttypid
+WHERE n.nspname = $1 AND c.relname = $2 AND a.attname = $3 AND y.typcategory = '` + stringCategory + `'`
+
 // violation explains why the server refused to write subject. The server's own message would quote the row.
 func violation(s *session, subject string, cause error) error {
 	server, ok := errors.AsType[*pgconn.PgError](cause)
@@ -37,6 +43,10 @@ func violation(s *session, subject string, cause error) error {
 	case code == pgerrcode.NotNullViolation && server.ColumnName != "":
 		fault = fmt.Sprintf("leaves column %s of table %s NULL, which it does not allow; give a value",
 			display(server.ColumnName), display(server.SchemaName, server.TableName))
+		text, _ := records[column](s, textColumnQuery, server.SchemaName, server.TableName, server.ColumnName)
+		if len(text) > 0 {
+			fault += ". " + emptyCellAdvice
+		}
 	case pgerrcode.IsIntegrityConstraintViolation(code) && server.DataTypeName != "":
 		fault = "leaves a column with a value that domain " + display(server.SchemaName, server.DataTypeName) + " does not allow; give it one"
 	case code == pgerrcode.ProgramLimitExceeded:

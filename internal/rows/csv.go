@@ -1,49 +1,62 @@
 package rows
 
 import (
+	"cmp"
 	"errors"
 	"io"
 	"slices"
 	"strings"
 )
 
-func parseCSV(text string, fields *selector) ([]Row, error) {
-	if onlyComments(text) {
-		return nil, errBlank
+// csvOptions are the Options that only CSV has.
+type csvOptions struct {
+	header  []string
+	comment string
+}
+
+func parseCSV(text string, fields *selector, o csvOptions) (document, error) {
+	// A given header of two or more names tells rows such as #fff,white from comments.
+	if o.comment == "" && len(o.header) < 2 && onlyComments(text) {
+		return document{}, errBlank
 	}
-	layouts, err := findLayouts(text, fields)
+	read, err := readCSV(text, fields, o)
+	if err != nil && o.comment == "" {
+		err = blameComments(text, fields, o, err)
+	}
+	return read, err
+}
+
+// readCSV tries each layout, and demands that exactly one fits.
+func readCSV(text string, fields *selector, o csvOptions) (read document, err error) {
+	var layouts []csvLayout
+	start, candidates := startOf(text, o.comment)
+	if len(o.header) > 0 {
+		layouts, err = headerlessLayouts(start, candidates, o.header)
+	} else {
+		layouts, err = findLayouts(start, candidates, fields)
+	}
 	if err != nil {
-		return nil, err
+		return document{}, err
 	}
-	var rows []Row
 	var delimiter byte
 	var failures []error
 	for _, layout := range layouts {
-		read, err := readTable(layout, fields)
+		table, err := readTable(layout, fields)
 		switch {
 		case err != nil:
 			failures = append(failures, err)
-		case rows != nil:
-			return nil, errorAt(layout.header.line, "the columns could be separated by %s or by %s; "+
-				"quote the names that hold one, or add a first line of sep= and the separator",
+		case read.rows != nil:
+			return document{}, errorAt(layout.model.line, "the columns could be separated by %s or by %s; "+
+				"quote the cells that hold one, or add a first line of sep= and the separator",
 				delimiterNames[delimiter], delimiterNames[layout.body.delimiter])
 		default:
-			rows, delimiter = read, layout.body.delimiter
+			read, delimiter = table, layout.body.delimiter
 		}
 	}
-	if rows == nil {
-		return nil, failures[0]
+	if read.rows == nil {
+		return document{}, failures[0]
 	}
-	return rows, nil
-}
-
-func onlyComments(text string) bool {
-	for line := range strings.FieldsFuncSeq(text, func(r rune) bool { return r == '\n' || r == '\r' }) {
-		if line = strings.TrimSpace(line); line != "" && line[0] != '#' {
-			return false
-		}
-	}
-	return true
+	return read, nil
 }
 
 // csvTable reads the records below a header.
@@ -59,12 +72,15 @@ type csvTable struct {
 	allQuoted bool
 	spacing   csvSpacing
 	widths    csvWidths
+	escapes   copyEscapes
+	hashes    hashRows
+	nulls     nullSpellings
 }
 
-func readTable(layout csvLayout, fields *selector) ([]Row, error) {
+func readTable(layout csvLayout, fields *selector) (document, error) {
 	t, err := newTable(layout, fields)
 	if err != nil {
-		return nil, err
+		return document{}, err
 	}
 	rows := make([]Row, 0, min(strings.Count(t.body.text, "\n"), maxRows))
 	var buffer []csvCell
@@ -74,19 +90,19 @@ func readTable(layout csvLayout, fields *selector) ([]Row, error) {
 		if errors.Is(err, io.EOF) {
 			break
 		} else if err != nil {
-			return nil, err
+			return document{}, err
 		}
 		if buffer = record.cells; t.isEmptyRow(record) {
 			continue
 		}
 		if len(rows) == maxRows {
-			return nil, tooManyRows(record.line)
+			return document{}, tooManyRows(record.line)
 		}
 		if (len(rows)+1)*len(t.picks) > maxCells {
-			return nil, tooManyCells(record.line)
+			return document{}, tooManyCells(record.line)
 		}
 		if err := t.check(record, len(rows) == 0); err != nil {
-			return nil, err
+			return document{}, err
 		}
 		if len(rows) > 1 {
 			endsInTotals = totalsRow(record)
@@ -94,16 +110,20 @@ func readTable(layout csvLayout, fields *selector) ([]Row, error) {
 		rows = append(rows, t.row(record))
 	}
 	if len(rows) == 0 {
-		return nil, errorAt(t.header.line, "a header with no rows below it; "+
-			"add rows or, to declare that there are none, write [] as YAML%s", t.titleHint())
+		return document{}, t.noRows()
 	}
-	if err := t.checkSurplus(); err != nil {
-		return nil, err
+	if err := cmp.Or(t.checkSurplus(), endsInTotals, t.checkEscapes()); err != nil {
+		return document{}, err
 	}
-	if endsInTotals != nil {
-		return nil, endsInTotals
+	return document{rows, append(t.nulls.warnings(), t.hashes.warnings()...)}, nil
+}
+
+func (t *csvTable) noRows() error {
+	if t.headerGiven() {
+		return errBlank
 	}
-	return rows, nil
+	return t.orNoHeader(errorAt(t.header.line, "a header with no rows below it; "+
+		"add rows or, to declare that there are none, write [] as YAML%s", t.titleHint()))
 }
 
 func newTable(layout csvLayout, fields *selector) (*csvTable, error) {
@@ -116,20 +136,20 @@ func newTable(layout csvLayout, fields *selector) (*csvTable, error) {
 	if t.named == 0 {
 		return nil, errorAt(t.header.line, "the header names no column; start the file with a line of column names")
 	}
-	t.allQuoted = !slices.ContainsFunc(t.header.cells[:t.named], func(c csvCell) bool { return !c.quoted })
-	t.spacing = spacingOf(t.header)
+	t.allQuoted = !slices.ContainsFunc(t.model.cells[:min(t.named, len(t.model.cells))], func(c csvCell) bool { return !c.quoted })
+	t.spacing = spacingOf(t.model)
 	if err := t.checkTitles(); err != nil {
 		return nil, err
 	}
 	var err error
 	if t.picks, err = fields.picks(t.header.line, "column", t.names); err != nil {
-		return nil, err
+		return nil, t.orNoHeader(err)
 	}
 	if missing := fields.missing(func(entry int) bool {
 		return slices.ContainsFunc(t.picks, func(p pick) bool { return p.entry == entry })
 	}); missing != "" {
-		return nil, errorAt(t.header.line, "the header has no column for %s; "+
-			"correct select or the header, and remove any lines above the header", missing)
+		return nil, t.orNoHeader(errorAt(t.header.line, "the header has no column for %s; "+
+			"correct select or the header, and remove any lines above the header", missing))
 	}
 	return t, nil
 }
@@ -146,15 +166,35 @@ func (t *csvTable) check(r csvRecord, first bool) error {
 	if err := t.checkWidth(r, first); err != nil {
 		return err
 	}
-	return t.spacing.strip(r)
+	if err := t.spacing.strip(r); err != nil {
+		return err
+	}
+	t.escapes.record(r, t.picks)
+	t.hashes.record(r)
+	return nil
 }
 
 func (t *csvTable) row(r csvRecord) Row {
 	row := Row{Line: r.line, Cells: make([]Cell, len(t.picks))}
+	style := InCSV
+	if t.body.delimiter == ';' {
+		style |= Semicolons
+	}
 	for i, p := range t.picks {
-		value := Value{Null: true}
-		if cell := r.cells[p.field]; cell.quoted || cell.text != "" {
-			value = t.fields.scalar(cell.text)
+		cell := r.cells[p.field]
+		var value Value
+		switch {
+		case cell.quoted:
+			value = t.fields.scalar(cell.text, style|Quoted)
+		case cell.text != "":
+			value = t.fields.scalar(cell.text, style)
+		default:
+			value = Value{Null: true, Style: style}
+		}
+		if value.Null && len(t.fields.nulls) > 0 {
+			t.nulls.record(nullSpelling{p.column, cell.text, cell.quoted}, r.line, func() string {
+				return t.fields.name("column", p.field, t.names[p.field])
+			})
 		}
 		row.Cells[i] = Cell{Column: p.column, Value: value}
 	}

@@ -23,21 +23,29 @@ var (
 type csvLayout struct {
 	titles []csvRecord
 	header csvRecord
+	// model shows how the file quotes and spaces its cells. It is the header or, if the file has none, the first row.
+	model csvRecord
 	// body stands after the header.
 	body csvScanner
 }
 
-// findLayouts returns the ways to read text: one, unless several delimiters
+// startOf returns a scanner that stands after any sep= line, and the delimiters to try.
+func startOf(text, comment string) (start csvScanner, candidates string) {
+	start, candidates = csvScanner{text: text, comment: comment, line: 1}, delimiters
+	match := separatorLine.FindStringSubmatch(text)
+	if match != nil {
+		start.offset, start.line, candidates = len(match[0]), 2, match[1]
+	}
+	return start, candidates
+}
+
+// findLayouts returns the ways to read a file: one, unless several delimiters
 // split the same header.
 //
 // The header is the first line with two names, so that only lines with a single
 // cell can be passed over as titles. If the true header is passed over too, the
 // values of a row become column names, which the table then does not have.
-func findLayouts(text string, fields *selector) ([]csvLayout, error) {
-	start, candidates := csvScanner{text: text, line: 1}, delimiters
-	if match := separatorLine.FindStringSubmatch(text); match != nil {
-		start.offset, start.line, candidates = len(match[0]), 2, match[1]
-	}
+func findLayouts(start csvScanner, candidates string, fields *selector) ([]csvLayout, error) {
 	var wide, confirmed []csvLayout
 	var broken error
 	for _, start.delimiter = range []byte(candidates) {
@@ -83,7 +91,7 @@ func wideLayout(s csvScanner) (layout csvLayout, found bool, err error) {
 			return layout, false, err
 		}
 		if len(layout.header.filled()) > 1 {
-			layout.body = s
+			layout.model, layout.body = layout.header, s
 			return layout, true, nil
 		}
 		layout.titles = append(layout.titles, layout.header)
@@ -101,7 +109,7 @@ func narrowLayout(start csvScanner, candidates string) (csvLayout, error) {
 		if errors.Is(err, io.EOF) {
 			err = errBlank
 		}
-		return csvLayout{header: header, body: s}, err
+		return csvLayout{header: header, model: header, body: s}, err
 	}
 	for _, delimiter := range []byte(candidates) {
 		if layout, err := read(delimiter); errors.Is(err, errBlank) || err == nil && len(layout.header.cells) > 1 {

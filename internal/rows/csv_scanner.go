@@ -11,8 +11,10 @@ import (
 type csvScanner struct {
 	text      string
 	delimiter byte
-	offset    int
-	line      int
+	// comment starts the lines to skip, unless it is empty.
+	comment string
+	offset  int
+	line    int
 }
 
 type csvCell struct {
@@ -30,6 +32,10 @@ type csvRecord struct {
 // next returns the next record that is not blank, or io.EOF. It reuses buffer.
 func (s *csvScanner) next(buffer []csvCell) (csvRecord, error) {
 	for s.offset < len(s.text) {
+		if s.comment != "" && strings.HasPrefix(s.text[s.offset:], s.comment) {
+			s.skipLine()
+			continue
+		}
 		record, blank := csvRecord{line: s.line, cells: buffer[:0]}, true
 		for more := true; more; more = s.endCell() {
 			if len(record.cells) == maxColumns {
@@ -82,6 +88,13 @@ func (s *csvScanner) quotedCell(column int) (csvCell, error) {
 			"quote the whole cell, and double any quote inside it", column, s.line)
 	}
 	return csvCell{text: strings.ReplaceAll(s.text[start:end], `""`, `"`), quoted: true}, nil
+}
+
+func (s *csvScanner) skipLine() {
+	for s.offset < len(s.text) && s.text[s.offset] != '\n' && s.text[s.offset] != '\r' {
+		s.offset++
+	}
+	s.endCell()
 }
 
 func (s *csvScanner) skipPadding() {

@@ -44,7 +44,7 @@ func (s *csvSpacing) strip(r csvRecord) error {
 			*first = r.line
 		}
 		if s.with != 0 && s.without != 0 {
-			return errorAt(s.with, "a space follows the separator here and in the header, but not everywhere on line %d, "+
+			return errorAt(s.with, "a space follows the separator here and in the first line, but not everywhere on line %d, "+
 				"so it may or may not be part of the value; remove such spaces, or quote the cells that start with one", s.without)
 		}
 	}

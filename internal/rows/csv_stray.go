@@ -47,7 +47,7 @@ func (t *csvTable) checkTitles() error {
 		return nil
 	}
 	if every(t.header.filled(), numeral) {
-		return errorAt(t.header.line, "numbers where the header is expected; name the columns%s", t.titleHint())
+		return t.orNoHeader(errorAt(t.header.line, "numbers where the header is expected; name the columns%s", t.titleHint()))
 	}
 	// A column name with lines below it may head a table of its own.
 	for _, title := range t.titles[:len(t.titles)-1] {
@@ -62,7 +62,13 @@ func (t *csvTable) checkTitles() error {
 
 func (t *csvTable) checkIsData(r csvRecord, first bool) error {
 	if t.repeatsHeader(r) {
+		if t.headerGiven() {
+			return errorAt(r.line, "the file has a header line, and rows.header is for a file without one; remove one of them")
+		}
 		return errorAt(r.line, "the header of line %d is repeated; remove this line, and keep one table in the file", t.header.line)
+	}
+	if len(r.cells) == 1 && r.cells[0] == (csvCell{text: copyEndMarker}) {
+		return errorAt(r.line, "the line that ends the data of COPY, not a row; remove it or, if it is a row, quote it")
 	}
 	if strings.HasPrefix(r.cells[0].text, byteOrderMark) && !r.cells[0].quoted {
 		return errorAt(r.line, "a byte-order mark in the middle of the file, as joining two files leaves; remove it")
@@ -70,6 +76,9 @@ func (t *csvTable) checkIsData(r csvRecord, first bool) error {
 	if first && !r.cells[0].quoted && every(r.filled(), rule) {
 		return errorAt(r.line, "a rule below the header, not a row; "+
 			"remove it and any padding in the cells or, if it is a row, quote its first cell")
+	}
+	if first && t.headerGiven() && looksLikeTitle(r) {
+		return errorAt(r.line, "this could be a title, or a row with only its first cell; remove the line or, if it is a row, quote the cell")
 	}
 	if first && r.cells[0].blank() && every(r.filled(), unit) && !slices.ContainsFunc(r.cells, func(c csvCell) bool { return c.quoted }) {
 		return errorAt(r.line, "this looks like units below the header; remove the line or, if it is a row, quote its values")

@@ -34,8 +34,8 @@ func (t *csvTable) checkWidth(r csvRecord, first bool) error {
 		if i >= header {
 			return t.ragged(r.line, width, first)
 		}
-		return errorAt(r.line, "column %d has a value, but no name in the header on line %d; "+
-			"name it or leave it out with select, keep the header to one line, and quote any cell that holds the separator", i+1, t.header.line)
+		return t.orNoHeader(errorAt(r.line, "column %d has a value, but no name in %s; "+
+			"name it or leave it out with select, keep the header to one line, and quote any cell that holds the separator", i+1, t.headerName()))
 	}
 	return nil
 }
@@ -53,11 +53,13 @@ func (t *csvTable) ragged(line, width int, first bool) error {
 	if width > len(t.names) {
 		remedy = "quote any cell that holds the separator, such as a number with a decimal comma"
 	}
-	if first {
+	if first && t.headerGiven() {
+		remedy += ", or give rows.header one name for each cell"
+	} else if first {
 		remedy += ", or remove the lines above the real header"
 	}
-	return errorAt(line, "the row has %s, but the header on line %d has %d; %s%s",
-		countCells(width), t.header.line, len(t.names), remedy, t.titleHint())
+	return errorAt(line, "the row has %s, but %s has %d; %s%s",
+		countCells(width), t.headerName(), len(t.names), remedy, t.titleHint())
 }
 
 func countCells(n int) string {

@@ -1,7 +1,9 @@
 package rows
 
 import (
+	"cmp"
 	"encoding/json"
+	"errors"
 	"go/scanner"
 	"go/token"
 	"os"
@@ -17,34 +19,51 @@ import (
 )
 
 func FuzzParse(f *testing.F) {
-	for isCSV, readings := range [][]reading{yamlReadings, slices.Concat(csvReadings, encodedReadings)} {
+	seed := func(text string, isCSV bool, o Options) {
+		f.Add([]byte(text), isCSV, firstSelected(o), o.Encoding, strings.Join(o.Header, ","), o.Comment, strings.Join(o.NullValues, ","))
+	}
+	for isCSV, readings := range [][]reading{yamlReadings, slices.Concat(csvReadings, encodedReadings, optionReadings)} {
 		for _, r := range readings {
-			f.Add([]byte(r.text), isCSV == 1, firstSelected(r.options))
+			seed(r.text, isCSV == 1, r.options)
 		}
 	}
-	for isCSV, refusals := range [][]refusal{yamlRefusals, slices.Concat(csvRefusals, encodedRefusals)} {
+	for isCSV, refusals := range [][]refusal{yamlRefusals, slices.Concat(csvRefusals, encodedRefusals, optionRefusals)} {
 		for _, r := range refusals {
-			f.Add([]byte(r.text), isCSV == 1, firstSelected(r.options))
+			seed(r.text, isCSV == 1, r.options)
 		}
 	}
-	f.Fuzz(func(t *testing.T, data []byte, isCSV bool, selected string) {
-		o := Options{Format: YAML}
+	for _, w := range warnedReadings {
+		seed(w.text, w.options.Format == CSV, w.options)
+	}
+	f.Fuzz(func(t *testing.T, data []byte, isCSV bool, selected, encoding, header, comment, nulls string) {
+		o := Options{Format: YAML, Header: listOf(header), Comment: comment, NullValues: listOf(nulls)}
 		if isCSV {
 			o.Format = CSV
 		}
 		if selected != "" {
 			o.Select = []Selection{{From: selected, To: "taken"}}
 		}
-		rows, err := Parse(data, o)
-		again, errAgain := Parse(data, o)
+		// Any other text picks a known name, which mutation would seldom spell.
+		if o.Encoding = encoding; CheckEncoding(encoding) != nil {
+			o.Encoding = fuzzedEncodings[int(encoding[0])%len(fuzzedEncodings)]
+		}
+		rows, warnings, err := parseWarned(data, o)
+		again, warningsAgain, errAgain := parseWarned(data, o)
 		require.Equal(t, rows, again)
+		require.Equal(t, warnings, warningsAgain)
 		require.Equal(t, err, errAgain)
 
 		o.Secret = true
-		secretRows, secretErr := Parse(data, o)
+		secretRows, secretWarnings, secretErr := parseWarned(data, o)
 		require.Equal(t, rows, secretRows)
+		require.Len(t, secretWarnings, len(warnings))
+		for _, warning := range secretWarnings {
+			require.Regexp(t, errorShape, warning)
+			requireNoLeak(t, errors.New(warning))
+		}
 		if err != nil {
 			require.Nil(t, rows)
+			require.Empty(t, warnings)
 			require.Regexp(t, errorShape, err.Error())
 			require.Less(t, len(err.Error()), 1000)
 			require.Error(t, secretErr)
@@ -52,7 +71,7 @@ func FuzzParse(f *testing.F) {
 			return
 		}
 		require.NoError(t, secretErr)
-		text, err := decode(data)
+		text, _, err := decode(data, o.Encoding)
 		require.NoError(t, err)
 		if len(rows) == 0 {
 			require.True(t, !isCSV && strings.Contains(text, "[") && strings.Contains(text, "]"), "no rows without []")
@@ -68,7 +87,14 @@ func FuzzParse(f *testing.F) {
 	})
 }
 
-var errorShape = regexp.MustCompile(`^(line [1-9]\d*: |the source |no row has ).*; `)
+var errorShape = regexp.MustCompile(`^(line [1-9]\d*: |rows\.header: |the source |no row has ).*; `)
+
+var fuzzedEncodings = []string{"utf-8", "utf-16le", "utf-16be", "windows-1250", "shift_jis", "gb18030", "iso-2022-jp", "iso-2022-kr"}
+
+// listOf splits at commas, and gives only what the API server would let through.
+func listOf(text string) []string {
+	return strings.FieldsFunc(strings.ToValidUTF8(strings.ReplaceAll(text, "\x00", ""), ""), func(r rune) bool { return r == ',' })
+}
 
 func firstSelected(o Options) string {
 	if len(o.Select) == 0 {
@@ -90,9 +116,10 @@ func requireSoundRow(t *testing.T, row Row, isCSV bool, text string) {
 		}
 		switch {
 		case value.Null:
-			require.Equal(t, Value{Null: true}, value)
+			require.Equal(t, Value{Null: true, Style: value.Style & (InCSV | Semicolons)}, value)
 		case isCSV:
 			require.Empty(t, value.Array)
+			require.Regexp(t, arrayLiteral, cmp.Or(ArrayOfJSON(value.Text), "{}"))
 			quoted := strings.ReplaceAll(value.Text, `"`, `""`)
 			require.True(t, strings.Contains(text, value.Text) || strings.Contains(text, quoted), "%q was not typed", value.Text)
 		case value.Array != "":

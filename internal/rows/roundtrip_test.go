@@ -41,16 +41,22 @@ func TestCSVComesBackHoweverItIsSaved(t *testing.T) {
 		text := rapid.SampledFrom([]string{"", "sep=" + delimiter + lineEnd}).Draw(t, "sep")
 		text += rapid.SampledFrom([]string{"", "Our plans" + lineEnd, "Plans" + delimiter + ending}).Draw(t, "title")
 		text += "id" + delimiter + numbered(width, "c%d", delimiter) + ending
+		style := InCSV
+		if delimiter == ";" {
+			style |= Semicolons
+		}
 		var want []Row
 		for i := range rapid.IntRange(1, 5).Draw(t, "rows") {
 			text += rapid.SampledFrom([]string{"", ending, "  " + lineEnd}).Draw(t, "gap")
-			row := Row{Line: lineAt(text, len(text)), Cells: []Cell{{"id", Value{Text: strconv.Itoa(i)}}}}
+			row := Row{Line: lineAt(text, len(text)), Cells: []Cell{{"id", Value{Text: strconv.Itoa(i), Style: style}}}}
 			text += strconv.Itoa(i)
 			for c := range width {
 				cell := anyText.Draw(t, "cell")
-				value := Value{Text: cell}
-				if strings.ContainsAny(cell, delimiter+"\"\r\n") || rapid.Bool().Draw(t, "quoted") {
+				value := Value{Text: cell, Style: style}
+				// A backslash without quotes may be refused as an escape of COPY's.
+				if strings.ContainsAny(cell, delimiter+"\"\r\n\\") || rapid.Bool().Draw(t, "quoted") {
 					cell = `"` + strings.ReplaceAll(cell, `"`, `""`) + `"`
+					value.Style |= Quoted
 				}
 				value.Null = cell == ""
 				text += delimiter + cell
@@ -137,7 +143,9 @@ func TestValuesComeBackFromJSONAndYAML(t *testing.T) {
 				require.NoError(t, decoder.Decode(&decoded))
 				require.Equal(t, want, decoded, text)
 			default:
-				require.Equal(t, Value{Text: fmt.Sprint(want)}, got, text)
+				_, isString := want.(string)
+				require.Equal(t, fmt.Sprint(want), got.Text, text)
+				require.Equal(t, isString, got.Style == InYAML|Quoted, text)
 			}
 		}
 	})

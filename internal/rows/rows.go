@@ -41,13 +41,50 @@ type Options struct {
 	Select []Selection
 	// NullValues are further spellings of NULL. They match a whole cell, quoted or not.
 	NullValues []string
-	// Secret keeps all text of the document, names included, out of errors.
+	// Encoding is the WHATWG name of the document's encoding. Empty reads UTF-8,
+	// UTF-16 and, with a warning, Windows-1252.
+	Encoding string
+	// Header names the fields of CSV that has no header line.
+	Header []string
+	// Comment starts the CSV lines that are skipped. Empty skips none.
+	Comment string
+	// Secret keeps all text of the document, names included, out of errors and warnings.
 	Secret bool
+	// Warn, if set, is told what was read as documented but may not be meant so:
+	// the first case of each kind, with its line and remedy. It is not called if Parse fails.
+	Warn func(message string)
 }
+
+// Style says how a value was written, which matters to columns of some types.
+type Style uint8
+
+// A Style is a set of these. It is zero for a value that is not from a document.
+const (
+	// InYAML marks a value of a YAML or JSON document.
+	InYAML Style = 1 << iota
+	// InCSV marks a CSV cell.
+	InCSV
+	// Semicolons marks a cell of a semicolon-separated file, as spreadsheets save where the decimal sign is a comma.
+	Semicolons
+	// Quoted marks a scalar in quotes, and a block scalar.
+	Quoted
+	// Collection marks a mapping or a sequence.
+	Collection
+	// NullAsText marks a collection with an unquoted NULL or Null in it, which is kept as text.
+	NullAsText
+)
+
+// Has reports whether s has all of marks.
+func (s Style) Has(marks Style) bool { return s&marks == marks }
 
 // Value is the content of a cell.
 type Value struct {
 	Null bool
+	// Style is zero for NULL, except in an empty CSV cell.
+	Style Style
+	// StringifiedLine is the first line on which a collection has an unquoted scalar, such as False or .5,
+	// that is a string in Text although other readers of YAML make it a boolean, a number or null. Else it is 0.
+	StringifiedLine int32
 	// Text is a scalar exactly as typed, or the JSON text of a mapping or sequence.
 	Text string
 	// Array is the PostgreSQL array literal of a sequence. It is empty for other
@@ -79,15 +116,32 @@ func Parse(data []byte, o Options) ([]Row, error) {
 	if err != nil {
 		return nil, err
 	}
-	text, err := decode(data)
+	text, warnings, err := decode(data, o.Encoding)
 	if err != nil {
 		return nil, err
 	}
 	if start, line := skipBlankStart(text); strings.HasPrefix(start, "```") {
 		return nil, errorAt(line, "a Markdown code fence; remove it and the one at the end")
 	}
+	var read document
 	if o.Format == CSV {
-		return parseCSV(text, fields)
+		read, err = parseCSV(text, fields, csvOptions{header: o.Header, comment: o.Comment})
+	} else {
+		read, err = parseYAML(text, fields)
 	}
-	return parseYAML(text, fields)
+	if err != nil {
+		return nil, err
+	}
+	if o.Warn != nil {
+		for _, warning := range append(warnings, read.warnings...) {
+			o.Warn(warning)
+		}
+	}
+	return read.rows, nil
+}
+
+// document is the result of reading one format.
+type document struct {
+	rows     []Row
+	warnings []string
 }

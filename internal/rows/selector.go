@@ -56,11 +56,11 @@ func newSelector(o Options) (*selector, error) {
 
 func (s *selector) selects() bool { return len(s.entries) > 0 }
 
-func (s *selector) scalar(text string) Value {
+func (s *selector) scalar(text string, style Style) Value {
 	if s.nulls[text] {
 		return Value{Null: true}
 	}
-	return Value{Text: text}
+	return Value{Text: text, Style: style}
 }
 
 // picks chooses among the names of a header or a row, in their order. It passes

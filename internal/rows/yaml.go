@@ -7,23 +7,26 @@ import (
 	"go.yaml.in/yaml/v3"
 )
 
-func parseYAML(text string, fields *selector) ([]Row, error) {
+func parseYAML(text string, fields *selector) (document, error) {
 	root, err := readTree(text, fields.namer)
 	if err != nil {
-		return nil, err
+		return document{}, err
 	}
 	switch {
+	case labelsRows(root):
+		return document{}, errorAt(root.Line, `the document is a mapping of labels to rows, like a Rails fixture, not a list of rows; `+
+			`replace each label with "- ", and give every row its key as a field`)
 	case root.Kind == yaml.MappingNode:
-		return nil, errorAt(root.Line, `the document is a mapping, not a list of rows; `+
+		return document{}, errorAt(root.Line, `the document is a mapping, not a list of rows; `+
 			`start each row with "- ", and remove any key above the list`)
 	case root.Kind != yaml.SequenceNode:
-		return nil, errorAt(root.Line, `the document is not a list of rows; `+
+		return document{}, errorAt(root.Line, `the document is not a list of rows; `+
 			`start each row with "- ", write [] for no rows, or set the format to CSV`)
 	case len(root.Content) > maxRows:
-		return nil, tooManyRows(root.Content[maxRows].Line)
+		return document{}, tooManyRows(root.Content[maxRows].Line)
 	}
 	if err := checkTree(root, text, fields.namer); err != nil {
-		return nil, err
+		return document{}, err
 	}
 	list := yamlList{
 		fields:    fields,
@@ -33,13 +36,26 @@ func parseYAML(text string, fields *selector) ([]Row, error) {
 	rows := make([]Row, len(root.Content))
 	for i, node := range root.Content {
 		if rows[i], err = list.row(node); err != nil {
-			return nil, err
+			return document{}, err
 		}
 	}
 	if err := list.checkSelection(rows); err != nil {
-		return nil, err
+		return document{}, err
 	}
-	return rows, nil
+	return document{rows, list.nulls.warnings()}, nil
+}
+
+// labelsRows reports whether root is a mapping whose values are all mappings.
+func labelsRows(root *yaml.Node) bool {
+	if root.Kind != yaml.MappingNode || len(root.Content) == 0 {
+		return false
+	}
+	for i := 1; i < len(root.Content); i += 2 {
+		if resolve(root.Content[i]).Kind != yaml.MappingNode {
+			return false
+		}
+	}
+	return true
 }
 
 // yamlList turns the elements of a checked list into rows.
@@ -52,6 +68,7 @@ type yamlList struct {
 	// found says, by entry of select, whether a row has had its field.
 	found     []bool
 	spellings spellings
+	nulls     nullSpellings
 }
 
 func (l *yamlList) row(node *yaml.Node) (Row, error) {
@@ -79,26 +96,34 @@ func (l *yamlList) row(node *yaml.Node) (Row, error) {
 			continue
 		}
 		var err error
-		if row.Cells[i].Value, err = l.value(p.field, fields[p.field]); err != nil {
+		if row.Cells[i].Value, err = l.value(p, fields[p.field]); err != nil {
 			return Row{}, err
 		}
 	}
 	return row, nil
 }
 
-func (l *yamlList) value(index int, field member) (Value, error) {
+func (l *yamlList) value(p pick, field member) (Value, error) {
 	n := field.value
 	if n.Kind != yaml.ScalarNode {
 		return collectionValue(n), nil
 	}
-	value := l.fields.scalar(n.Value)
 	if isNull(n) {
 		return Value{Null: true}, nil
 	}
+	name := func() string { return l.fields.name("field", p.field, field.name) }
+	style := InYAML
+	if !isPlain(n) {
+		style |= Quoted
+	}
+	value := l.fields.scalar(n.Value, style)
+	if value.Null {
+		l.nulls.record(nullSpelling{p.column, n.Value, !isPlain(n)}, n.Line, name)
+	}
 	// YAML reads these as null, and we promise to keep scalars as typed.
-	if isPlain(n) && (value.Text == "NULL" || value.Text == "Null") {
+	if isPlain(n) && isCapitalNull(value.Text) {
 		return Value{}, errorAt(n.Line, "%s: the value could be text or no value; "+
-			"quote it, write null in lower case, or list it in nullValues", l.fields.name("field", index, field.name))
+			"quote it, write null in lower case, or list it in nullValues", name())
 	}
 	return value, nil
 }
@@ -128,6 +153,9 @@ func (l *yamlList) checkSelection(rows []Row) error {
 		return nil
 	}
 	if missing := l.fields.missing(func(entry int) bool { return l.found[entry] }); missing != "" {
+		if IsDjangoFixture(l.names) {
+			return errorAt(rows[len(rows)-1].Line, "%s", DjangoFixtureAdvice)
+		}
 		return fmt.Errorf("no row has a field for %s; correct select or the rows", missing)
 	}
 	if i := slices.IndexFunc(rows, func(row Row) bool { return len(row.Cells) == 0 }); i >= 0 {

@@ -56,6 +56,10 @@ func (c *yamlChecker) fail(n *yaml.Node, format string, args ...any) error {
 }
 
 func (c *yamlChecker) node(n *yaml.Node, depth int, inFlow bool) (size extent, err error) {
+	if n.Tag == "!!binary" || n.Tag == "!binary" {
+		// Without the tag, a bytea column would store the letters of the base64.
+		return size, c.fail(n, `a tag for base64, which is not supported; write the bytes in hexadecimal instead, as '\x01ff' in single quotes`)
+	}
 	if n.Style&yaml.TaggedStyle != 0 && n.Tag != allowedTags[n.Kind] || c.hasBareTag(n) {
 		return size, c.fail(n, "a tag, which is not supported; remove it, or quote a value that starts with !")
 	}

@@ -16,6 +16,9 @@ func isNull(n *yaml.Node) bool {
 	return isPlain(n) && (n.Value == "" || n.Value == "null" || n.Value == "~")
 }
 
+// isCapitalNull is true for the spellings of YAML's null that are text here.
+func isCapitalNull(text string) bool { return text == "NULL" || text == "Null" }
+
 func isMerge(key *yaml.Node) bool { return isPlain(key) && key.Value == "<<" }
 
 func mergedBy(value *yaml.Node) []*yaml.Node {

@@ -1,6 +1,7 @@
 package rows
 
 import (
+	"cmp"
 	"fmt"
 	"regexp"
 	"strings"
@@ -11,11 +12,15 @@ import (
 var (
 	jsonLiteral  = regexp.MustCompile(`^(?:true|false|-?(?:0|[1-9][0-9]*)(?:\.[0-9]+)?(?:[eE][-+]?[0-9]+)?)$`)
 	arrayEscaper = strings.NewReplacer(`\`, `\\`, `"`, `\"`)
+	// typedScalar is a boolean, null or decimal number in YAML 1.1 or 1.2. One with a leading zero is more likely a code.
+	typedScalar = regexp.MustCompile(`^(?:True|TRUE|False|FALSE|[Yy]es|YES|[Nn]o|NO|[Oo]n|ON|[Oo]ff|OFF|Null|NULL|` +
+		`[-+]?(?:\.[0-9]+|(?:0|[1-9][0-9]*(?:_[0-9]{3})*)(?:\.[0-9]*)?)(?:[eE][-+]?[0-9]+)?)$`)
 )
 
 // collectionValue renders a mapping or a sequence.
 func collectionValue(n *yaml.Node) Value {
-	value := Value{Text: jsonText(n)}
+	value := Value{Text: jsonText(n), Style: InYAML | Collection}
+	markStringified(&value, n)
 	if n.Kind == yaml.SequenceNode {
 		var array strings.Builder
 		if _, even := writeArray(&array, n); even {
@@ -23,6 +28,25 @@ func collectionValue(n *yaml.Node) Value {
 		}
 	}
 	return value
+}
+
+// markStringified notes the scalars below n that are strings here, and not to other readers of YAML.
+func markStringified(value *Value, n *yaml.Node) {
+	switch {
+	case n.Kind == yaml.SequenceNode:
+		for _, element := range n.Content {
+			markStringified(value, resolve(element))
+		}
+	case n.Kind == yaml.MappingNode:
+		for _, m := range members(n) {
+			markStringified(value, m.value)
+		}
+	case isPlain(n) && !isNull(n) && typedScalar.MatchString(n.Value) && !jsonLiteral.MatchString(n.Value):
+		value.StringifiedLine = cmp.Or(value.StringifiedLine, int32(n.Line)) //nolint:gosec // A document has at most 1 MiB.
+		if isCapitalNull(n.Value) {
+			value.Style |= NullAsText
+		}
+	}
 }
 
 func jsonText(n *yaml.Node) string {

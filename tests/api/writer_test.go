@@ -21,7 +21,8 @@ const everyField = `
     {name: owner, valueFrom: {identity: Namespace}},
     {name: region, valueFrom: {configMapKeyRef: {name: site, key: region}}},
     {name: hook_secret, valueFrom: {secretKeyRef: {name: hooks, key: secret}}}],
-  rows: {configMapKeyRef: {name: plans, key: plans.txt}, format: CSV, select: [{from: Code, to: code}], nullValues: ["-", ""]},
+  rows: {configMapKeyRef: {name: plans, key: plans.txt}, format: CSV, select: [{from: Code, to: code}], nullValues: ["-", ""],
+    encoding: windows-1250, header: [Code, Price], comment: "#", dateOrder: DMY, decimalSeparator: Comma},
   lookups: [{column: product_id, by: slug}], insertOnly: [price],
   mode: Observe, adoptionPolicy: Manage, deletionPolicy: Retain, sequencePolicy: Advance, interval: 90s, suspend: true,
   output: {secretName: plan-ids, columns: [id]}`

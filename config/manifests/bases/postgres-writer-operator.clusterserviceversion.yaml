@@ -154,6 +154,11 @@ spec:
       - {path: rows.format, x-descriptors: *advanced}
       - {path: rows.select, x-descriptors: *advanced}
       - {path: rows.nullValues, displayName: NULL values, x-descriptors: *advanced}
+      - {path: rows.decimalSeparator, x-descriptors: *advanced}
+      - {path: rows.dateOrder, x-descriptors: *advanced}
+      - {path: rows.encoding, x-descriptors: *advanced}
+      - {path: rows.header, displayName: Field names for CSV without a header, x-descriptors: *advanced}
+      - {path: rows.comment, displayName: Start of a comment line, x-descriptors: *advanced}
       - path: mode
       - path: deletionPolicy
       - path: adoptionPolicy

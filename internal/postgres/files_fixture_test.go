@@ -1,0 +1,20 @@
+package postgres_test
+
+import (
+	"github.com/postgreswriter/postgres-writer-operator/internal/postgres"
+	"github.com/postgreswriter/postgres-writer-operator/internal/rows"
+)
+
+// read declares the file's rows, as the controller does.
+func (w *writer) read(f file, secret bool) error {
+	w.Document = &postgres.Document{
+		Secret: secret, Renamed: f.header != nil,
+		DateOrder: map[string]postgres.DateOrder{"DMY": postgres.DayFirst, "MDY": postgres.MonthFirst}[f.dateOrder],
+		Decimal:   map[string]postgres.DecimalSeparator{"Point": postgres.DecimalPoint, "Comma": postgres.DecimalComma}[f.decimal],
+	}
+	var err error
+	w.Document.Rows, err = rows.Parse([]byte(f.text), rows.Options{
+		Format: f.format, NullValues: f.nullValues, Header: f.header, Comment: f.comment, Secret: secret,
+	})
+	return err
+}

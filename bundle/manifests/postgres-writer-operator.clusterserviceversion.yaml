@@ -63,8 +63,8 @@ metadata:
     capabilities: Seamless Upgrades
     categories: Database,Integration & Delivery
     console.openshift.io/disable-operand-delete: "true"
-    containerImage: registry.example.com/postgreswriter/postgres-writer-operator:v0.1.0
-    createdAt: "2026-12-25T00:00:00Z"
+    containerImage: registry.example.com/postgreswriter/postgres-writer-operator:v0.2.0
+    createdAt: "2026-12-29T00:00:00Z"
     description: Declares rows of an external PostgreSQL database as Kubernetes resources,
       and keeps them true.
     features.operators.openshift.io/cnf: "false"
@@ -88,7 +88,7 @@ metadata:
     operatorframework.io/arch.ppc64le: supported
     operatorframework.io/arch.s390x: supported
     operatorframework.io/os.linux: supported
-  name: postgres-writer-operator.v0.1.0
+  name: postgres-writer-operator.v0.2.0
 spec:
   apiservicedefinitions: {}
   cleanup:
@@ -1133,7 +1133,7 @@ spec:
                 - secretRef:
                     name: postgres-writer-default-connection
                     optional: true
-                image: registry.example.com/postgreswriter/postgres-writer-operator:v0.1.0
+                image: registry.example.com/postgreswriter/postgres-writer-operator:v0.2.0
                 imagePullPolicy: IfNotPresent
                 lifecycle:
                   preStop:
@@ -1230,9 +1230,10 @@ spec:
     name: PostgresWriter
     url: https://github.com/postgreswriter/postgres-writer-operator
   relatedImages:
-  - image: registry.example.com/postgreswriter/postgres-writer-operator:v0.1.0
+  - image: registry.example.com/postgreswriter/postgres-writer-operator:v0.2.0
     name: manager
-  version: 0.1.0
+  replaces: postgres-writer-operator.v0.1.0
+  version: 0.2.0
   webhookdefinitions:
   - admissionReviewVersions:
     - v1

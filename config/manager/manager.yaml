@@ -23,7 +23,7 @@ spec:
           type: RuntimeDefault
       containers:
       - name: manager
-        image: registry.example.com/postgreswriter/postgres-writer-operator:v0.1.0
+        image: registry.example.com/postgreswriter/postgres-writer-operator:v0.2.0
         imagePullPolicy: IfNotPresent
         args:
         - --leader-elect

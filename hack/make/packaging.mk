@@ -1,6 +1,6 @@
 # What a publisher sets is listed in docs/releasing.md.
-VERSION ?= 0.1.0
-RELEASED ?= 2026-12-25
+VERSION ?= 0.2.0
+RELEASED ?= 2026-12-29
 IMAGE_REPOSITORY ?= registry.example.com/postgreswriter/postgres-writer-operator
 IMG ?= $(IMAGE_REPOSITORY):v$(VERSION)
 # Empty: the catalog embeds the bundles, and needs no bundle image.

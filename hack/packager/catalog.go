@@ -2,6 +2,7 @@ package main
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/base64"
 	"encoding/json"
@@ -117,7 +118,8 @@ func addPackage(catalog *declcfg.DeclarativeConfig) error {
 		if csv.Name == previous {
 			return fmt.Errorf("two bundles are both %s: generate one with another VERSION", csv.Name)
 		}
-		stable.Entries = append(stable.Entries, declcfg.ChannelEntry{Name: csv.Name, Replaces: previous})
+		// The oldest bundle still upgrades the release before it, though that one can no longer be installed from here.
+		stable.Entries = append(stable.Entries, declcfg.ChannelEntry{Name: csv.Name, Replaces: cmp.Or(previous, csv.Spec.Replaces)})
 		previous = csv.Name
 	}
 

@@ -42,8 +42,10 @@ func bundleOf(t *testing.T, version string) string {
 	})
 }
 
-func TestOLMIsServedTheNewestVersionAsAnUpgrade(t *testing.T) {
-	catalog, err := render(t.Context(), []string{bundleOf(t, "1.10.0"), bundleOf(t, "1.9.0")}, "")
+// servedUpgrade is the bundle that OLM gets from a catalog of these bundles, for an installed version.
+func servedUpgrade(t *testing.T, installed string, bundles ...string) *api.Bundle {
+	t.Helper()
+	catalog, err := render(t.Context(), bundles, "")
 	require.NoError(t, err)
 	dir := t.TempDir()
 	require.NoError(t, write(catalog, dir))
@@ -67,8 +69,20 @@ func TestOLMIsServedTheNewestVersionAsAnUpgrade(t *testing.T) {
 	require.NoError(t, err)
 	assert.Equal(t, health.HealthCheckResponse_SERVING, state.GetStatus())
 	next, err := api.NewRegistryClient(conn).GetBundleThatReplaces(ctx,
-		&api.GetReplacementRequest{PkgName: operator, ChannelName: "stable", CsvName: operator + ".v1.9.0"})
+		&api.GetReplacementRequest{PkgName: operator, ChannelName: "stable", CsvName: operator + ".v" + installed})
 	require.NoError(t, err)
+	return next
+}
+
+func TestACatalogOfOneBundleUpgradesTheReleaseThatItReplaces(t *testing.T) {
+	bundle := bundleWith(t, func(csv *operators.ClusterServiceVersion) {
+		csv.Name, csv.Spec.Version.Version, csv.Spec.Replaces = operator+".v2.0.0", semver.MustParse("2.0.0"), operator+".v1.9.0"
+	})
+	assert.Equal(t, "2.0.0", servedUpgrade(t, "1.9.0", bundle).GetVersion())
+}
+
+func TestOLMIsServedTheNewestVersionAsAnUpgrade(t *testing.T) {
+	next := servedUpgrade(t, "1.9.0", bundleOf(t, "1.10.0"), bundleOf(t, "1.9.0"))
 	assert.Equal(t, "1.10.0", next.GetVersion())
 	assert.Empty(t, next.GetBundlePath(), "OLM would pull an image")
 	assert.Contains(t, strings.Join(next.GetObject(), ""), `"kind":"CustomResourceDefinition"`)

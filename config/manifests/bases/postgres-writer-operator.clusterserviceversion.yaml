@@ -32,6 +32,7 @@ metadata:
 spec:
   displayName: PostgresWriter
   version: 0.0.0
+  replaces: postgres-writer-operator.v0.1.0
   maturity: stable
   minKubeVersion: 1.30.0
   keywords: [postgresql, postgres, database, sql, gitops, reference data, seed data]

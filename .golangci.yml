@@ -2,7 +2,7 @@ version: "2"
 
 run:
   allow-parallel-runners: true
-  build-tags: [cluster, pgbouncer, planted]
+  build-tags: [cluster, pgbouncer, planted, upgrade]
 
 linters:
   default: standard

@@ -60,7 +60,7 @@ fmt: bin/golangci-lint ## Format the code.
 
 .PHONY: vet
 vet: ## Run go vet.
-	go vet -tags=cluster,pgbouncer,planted $(PACKAGES)
+	go vet -tags=cluster,pgbouncer,planted,upgrade $(PACKAGES)
 
 .PHONY: lint
 lint: bin/golangci-lint ## Run golangci-lint.
@@ -131,7 +131,7 @@ include hack/make/*.mk
 
 ##@ Tools, pinned in hack/tools
 
-TOOLS := controller-gen crd-ref-docs golangci-lint kustomize operator-sdk
+TOOLS := apidiff controller-gen crd-ref-docs golangci-lint kustomize operator-sdk
 
 .PHONY: tools $(TOOLS)
 tools: $(TOOLS) ## Build every tool into bin/. Other targets build those that they need.

@@ -29,6 +29,8 @@ type Cluster struct {
 	// Kubeconfig is the path of a file with the same credentials.
 	Kubeconfig string
 
+	// source is the folder from which the manifests are read and the manager is built.
+	source    string
 	programs  clusterPrograms
 	dir       *scratchDir
 	authority *Authority
@@ -44,7 +46,16 @@ type Cluster struct {
 
 // StartCluster starts a new cluster, installing or building its programs first if need be.
 func StartCluster(ctx context.Context) (*Cluster, error) {
-	c := &Cluster{}
+	checkout, err := ProjectPath(".")
+	if err != nil {
+		return nil, err
+	}
+	return StartClusterOf(ctx, checkout)
+}
+
+// StartClusterOf is [StartCluster] with the manifests and the manager of another source folder than the checkout.
+func StartClusterOf(ctx context.Context, source string) (*Cluster, error) {
+	c := &Cluster{source: source}
 	// The garbage collector looks for new kinds only every 30 seconds, so the CRDs come before it.
 	return c.start(ctx, c.startEtcd, c.StartAPIServer, c.installCRDs, c.installWebhooks, c.startControllerManager)
 }

@@ -7,12 +7,15 @@ import (
 
 	admissionv1 "k8s.io/api/admissionregistration/v1"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/discovery"
+	"k8s.io/client-go/util/retry"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
 func (c *Cluster) installCRDs(ctx context.Context) error {
-	crds, err := readManifests[apiextensionsv1.CustomResourceDefinition]("config/crd/bases/*.yaml")
+	crds, err := ReadManifests[apiextensionsv1.CustomResourceDefinition](c.source, "config/crd/bases/*.yaml")
 	if err != nil {
 		return err
 	}
@@ -26,7 +29,7 @@ func (c *Cluster) installCRDs(ctx context.Context) error {
 				},
 			}
 		}
-		if err := c.admin.Create(ctx, crd); err != nil {
+		if err := c.put(ctx, crd); err != nil {
 			return fmt.Errorf("install CRD %s: %w", crd.Name, err)
 		}
 	}
@@ -63,7 +66,7 @@ func listsResource(lists []*metav1.APIResourceList, groupVersion, plural string)
 }
 
 func (c *Cluster) installWebhooks(ctx context.Context) error {
-	configurations, err := readManifests[admissionv1.ValidatingWebhookConfiguration]("config/webhook/manifests.yaml")
+	configurations, err := ReadManifests[admissionv1.ValidatingWebhookConfiguration](c.source, "config/webhook/manifests.yaml")
 	if err != nil {
 		return err
 	}
@@ -75,11 +78,26 @@ func (c *Cluster) installWebhooks(ctx context.Context) error {
 			target := &configuration.Webhooks[i].ClientConfig
 			*target = admissionv1.WebhookClientConfig{URL: c.webhookURL(*target.Service.Path), CABundle: c.authority.PEM}
 		}
-		if err := c.admin.Create(ctx, configuration); err != nil {
+		if err := c.put(ctx, configuration); err != nil {
 			return fmt.Errorf("install webhooks %s: %w", configuration.Name, err)
 		}
 	}
 	return nil
+}
+
+// put creates an object, or replaces the one of its name.
+func (c *Cluster) put(ctx context.Context, object client.Object) error {
+	if err := c.admin.Create(ctx, object); !apierrors.IsAlreadyExists(err) {
+		return err
+	}
+	return retry.RetryOnConflict(retry.DefaultBackoff, func() error {
+		stored, _ := object.DeepCopyObject().(client.Object)
+		if err := c.admin.Get(ctx, client.ObjectKeyFromObject(object), stored); err != nil {
+			return err
+		}
+		object.SetResourceVersion(stored.GetResourceVersion())
+		return c.admin.Update(ctx, object)
+	})
 }
 
 func (c *Cluster) webhookURL(path string) *string {

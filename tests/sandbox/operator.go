@@ -38,7 +38,7 @@ type Operator struct {
 	metricsPort, healthPort, replicaPort port
 }
 
-// StartOperator builds the checkout's manager, runs it with only its generated RBAC, and waits until it is ready.
+// StartOperator builds the cluster's manager, runs it with only its generated RBAC, and waits until it is ready.
 func (c *Cluster) StartOperator(ctx context.Context, options OperatorOptions) (*Operator, error) {
 	dir, err := newScratchDir("", "operator")
 	if err != nil {
@@ -69,7 +69,7 @@ func (o *Operator) prepare(ctx context.Context) error {
 	if err := o.cluster.writeOperatorKubeconfig(ctx, o.file("kubeconfig")); err != nil {
 		return err
 	}
-	return placeManager(ctx, o.file("manager"), o.Options.Race)
+	return placeManager(ctx, o.cluster.source, o.file("manager"), o.Options.Race)
 }
 
 // Start runs a stopped manager again, on the same ports, and waits until it is ready.

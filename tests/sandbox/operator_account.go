@@ -30,16 +30,11 @@ const (
 func (c *Cluster) writeOperatorKubeconfig(ctx context.Context, path string) error {
 	account := &corev1.ServiceAccount{ObjectMeta: metav1.ObjectMeta{Namespace: OperatorNamespace, Name: operatorAccount}}
 	objects := []client.Object{&corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: OperatorNamespace}}, account}
-	// A Role has the fields of a ClusterRole that matter here.
-	generated, generatedErr := readManifests[rbacv1.ClusterRole]("config/rbac/role.yaml")
-	election, electionErr := readManifests[rbacv1.ClusterRole]("config/rbac/leader_election_role.yaml")
-	if err := errors.Join(generatedErr, electionErr); err != nil {
+	grants, err := c.operatorGrants()
+	if err != nil {
 		return err
 	}
-	for _, role := range append(generated, election...) {
-		objects = append(objects, grant(role)...)
-	}
-	for _, object := range objects {
+	for _, object := range append(objects, grants...) {
 		if err := c.admin.Create(ctx, object); client.IgnoreAlreadyExists(err) != nil {
 			return fmt.Errorf("set up the operator's account: %w", err)
 		}
@@ -65,6 +60,16 @@ func (c *Cluster) NewOperatorClient(ctx context.Context, addToScheme ...func(*ru
 	}
 	config.QPS = -1
 	return newClient(config, addToScheme)
+}
+
+func (c *Cluster) operatorGrants() (objects []client.Object, err error) {
+	// A Role has the fields of a ClusterRole that matter here.
+	generated, generatedErr := ReadManifests[rbacv1.ClusterRole](c.source, "config/rbac/role.yaml")
+	election, electionErr := ReadManifests[rbacv1.ClusterRole](c.source, "config/rbac/leader_election_role.yaml")
+	for _, role := range append(generated, election...) {
+		objects = append(objects, grant(role)...)
+	}
+	return objects, errors.Join(generatedErr, electionErr)
 }
 
 // grant is a role and its binding to the operator.

@@ -13,12 +13,13 @@ import (
 // built holds the cache entries that this process has brought up to date.
 var built sync.Map
 
-// placeManager puts the checkout's manager at target: a copy, so that a later build does not change a running test.
-func placeManager(ctx context.Context, target string, race bool) error {
-	root, err := ProjectPath(".")
-	if err != nil {
-		return err
-	}
+// BuildManager puts the manager of a source folder at target.
+func BuildManager(ctx context.Context, source, target string) error {
+	return placeManager(ctx, source, target, false)
+}
+
+// placeManager puts a copy at target, so that a later build does not change a running test.
+func placeManager(ctx context.Context, root, target string, race bool) error {
 	race = race || os.Getenv("SANDBOX_RACE") == "1"
 	entry := cachePath(fmt.Sprintf("manager-%.6x", sha256.Sum256(fmt.Append(nil, root, race, os.Getenv("GOFLAGS")))))
 	defer showProgress("building the operator")()

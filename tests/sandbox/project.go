@@ -24,13 +24,9 @@ func ProjectPath(relative string) (string, error) {
 	return "", errors.New("the sandbox needs the project's files: run it from inside the checkout")
 }
 
-// readManifests decodes every document of the checkout's files that match pattern.
-func readManifests[T any](pattern string) ([]*T, error) {
-	absolute, err := ProjectPath(pattern)
-	if err != nil {
-		return nil, err
-	}
-	paths, _ := filepath.Glob(absolute)
+// ReadManifests decodes every document of the files in a source folder that match pattern.
+func ReadManifests[T any](source, pattern string) ([]*T, error) {
+	paths, _ := filepath.Glob(filepath.Join(source, filepath.FromSlash(pattern)))
 	if len(paths) == 0 {
 		return nil, fmt.Errorf("%s: %w: run make manifests", pattern, os.ErrNotExist)
 	}

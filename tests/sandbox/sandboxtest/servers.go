@@ -33,6 +33,14 @@ func StartCluster(t *testing.T) *sandbox.Cluster {
 	return cluster
 }
 
+// StartClusterOf is [sandbox.StartClusterOf] until the test ends.
+func StartClusterOf(t *testing.T, source string) *sandbox.Cluster {
+	t.Helper()
+	cluster, err := sandbox.StartClusterOf(t.Context(), source)
+	closeAtEnd(t, cluster, err)
+	return cluster
+}
+
 // StartPostgres is [sandbox.StartPostgres] until the test ends.
 func StartPostgres(t *testing.T, options sandbox.PostgresOptions) *sandbox.Postgres {
 	t.Helper()

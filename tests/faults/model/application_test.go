@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/jackc/pgerrcode"
@@ -82,13 +83,13 @@ func (w *world) retarget(ctx context.Context, s step) (step, error) {
 	table, id := s.at.table(), s.at.id()
 	for n := range idCount {
 		next := (id + n) % idCount
-		free, rows := positionOf(table, next, s.at.country()), now.db.rowsOf(table, next)
-		if s.action == appInsert && !now.db[free].exists() {
-			s.at = free
+		same, rows := positionOf(table, next, s.at.country()), now.db.rowsOf(table, next)
+		if s.action == appInsert && !now.db[same].exists() {
+			s.at = same
 			break
 		}
 		if s.action != appInsert && len(rows) > 0 {
-			s.at = rows[s.newID%len(rows)]
+			s.at = rows[max(0, slices.Index(rows, same))]
 			break
 		}
 	}

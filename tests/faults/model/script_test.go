@@ -154,6 +154,8 @@ func (sc *script) widenKey(t *rapid.T) {
 	declare(order[0])
 	sc.add(s)
 	sc.add(step{action: appDuplicate, at: table, values: theirs(order[1]), startsRound: true})
+	// An update moves a row behind the newer ones, in the order in which a scan meets them.
+	sc.add(step{action: appUpdate, at: positionOf(accounts, below(t, idCount-1), order[0])})
 	s.action, s.pause, s.spec.wideKey = rekey, drawPause(t), true
 	declare(order[2])
 	sc.add(s)

@@ -34,6 +34,9 @@ type writerHistory struct {
 	unreported *v1.LastChange
 	// deadline is when a blocked deletion gives up, if it ever does.
 	deadline time.Time
+	// failedWrite keeps retries from repeating a write in vain, until syncRequest, an annotation's value, changes.
+	failedWrite *postgres.FailedWrite
+	syncRequest string
 	// finalizerSeen is when the wait before the first write began.
 	finalizerSeen time.Time
 }
@@ -70,6 +73,10 @@ func (r *writerReconciler) reconcile(ctx context.Context, key client.ObjectKey) 
 func (r *writerReconciler) act(ctx context.Context, w *v1.PostgresWriter, past *writerHistory) result {
 	ctx, cancel := context.WithTimeout(ctx, passTimeout)
 	defer cancel()
+	requested := w.Annotations[v1.SyncRequestedAtAnnotation]
+	if requested != past.syncRequest {
+		past.syncRequest, past.failedWrite = requested, nil
+	}
 	switch err := r.mendFinalizers(ctx, w); {
 	case err != nil:
 		return result{err: err}

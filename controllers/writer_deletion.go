@@ -129,8 +129,9 @@ func (d *deletion) endClaims(ctx context.Context, terms postgres.Terms) error {
 	if d.retain {
 		terms.Deletion = postgres.Retain
 	}
-	terms.BeforeWrite = d.confirm
+	terms.BeforeWrite, terms.FailedWrite = d.confirm, d.past.failedWrite
 	outcome, err := lease.Cleanup(ctx, terms)
+	d.past.failedWrite = outcome.FailedWrite
 	if err != nil {
 		return err
 	}

@@ -38,9 +38,11 @@ func (r *writerReconciler) sync(ctx context.Context, w *v1.PostgresWriter, past 
 func (r *writerReconciler) send(
 	ctx context.Context, lease *postgres.Lease, w *v1.PostgresWriter, in *inputs, past *writerHistory, request postgres.SyncRequest,
 ) (postgres.Outcome, error) {
-	request.Rewrites = past.rewrites
+	request.Rewrites, request.FailedWrite = past.rewrites, past.failedWrite
 	request.BeforeWrite = func(ctx context.Context, holding bool) error { return r.confirm(ctx, w, in, past, holding) }
-	return lease.Sync(ctx, request)
+	outcome, err := lease.Sync(ctx, request)
+	past.failedWrite = outcome.FailedWrite
+	return outcome, err
 }
 
 // settle does what remains once the rows are in sync.

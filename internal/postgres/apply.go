@@ -4,6 +4,12 @@ import "slices"
 
 // apply carries out a plan: the rows first, then the claims on them as they turned out.
 func (p *pass) apply(plan *plan) error {
+	// Should the ledger refuse this, no row has drawn an id yet.
+	if len(plan.steps) > 0 {
+		if err := p.ensureHolder(); err != nil {
+			return err
+		}
+	}
 	draft, err := p.writeRows(plan)
 	if err != nil {
 		return err
@@ -25,7 +31,7 @@ func (p *pass) writeRows(plan *plan) (*claimDraft, error) {
 		}
 		return p.draftClaims(plan.steps), true
 	})
-	if err := p.tables.write(p.session, writes); err != nil {
+	if err := p.executor.write(p.session, p.tables, writes, len(plan.waiting) > 0); err != nil {
 		return nil, err
 	}
 	if err := p.checkSurvivors(plan); err != nil {

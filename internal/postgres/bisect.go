@@ -16,12 +16,13 @@ func bisect(s *session, all []record, like error, try func([]record) error) *rec
 
 // firstFailing keeps a half that succeeds, so that a clash between two records shows at the second; the caller fails
 // the transaction either way. A half that fails in another way than the wanted one is passed over.
+// All the tries together have no more records than the list.
 func firstFailing(s *session, all []record, try func([]record) error, wanted func(error) bool) *record {
 	if len(all) == 1 {
 		return &all[0]
 	}
 	for len(all) > 0 {
-		half := all[:(len(all)+1)/2]
+		half := all[:max(len(all)/2, 1)]
 		err := s.attempt(func() error { return try(half) })
 		switch {
 		case err != nil && !refusal(err):

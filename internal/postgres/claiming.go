@@ -10,7 +10,7 @@ type claimDraft struct {
 	occupied []slot
 }
 
-// draftClaims uses no session. A target that is yet to be recorded has no claim to displace.
+// draftClaims uses no session.
 func (p *pass) draftClaims(steps []*step) *claimDraft {
 	d := &claimDraft{added: make([]*claim, 0, len(steps))}
 	var room slab[claim]
@@ -35,8 +35,9 @@ func (p *pass) claim(d *claimDraft) error {
 	if len(d.added) == 0 {
 		return nil
 	}
-	if err := p.ensureHolder(); err != nil {
-		return err
+	// A new target joins the view only now, since it had no claim to displace.
+	if !slices.ContainsFunc(p.view.ways, func(w way) bool { return w.site == p.view.target }) {
+		p.view.ways = append(p.view.ways, way{site: p.view.target, by: p.view.by})
 	}
 	if err := p.vacate(d); err != nil {
 		return err
@@ -80,6 +81,6 @@ func (p *pass) ensureTarget() error {
 		return p.explain(err)
 	}
 	v.target = &site{Recorded: *created, Table: &p.table.relation, current: created}
-	v.ways, p.holdings.sites = append(v.ways, way{site: v.target, by: v.by}), append(p.holdings.sites, v.target)
+	p.holdings.sites = append(p.holdings.sites, v.target)
 	return nil
 }

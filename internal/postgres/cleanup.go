@@ -6,25 +6,26 @@ import (
 )
 
 // Cleanup ends all of an owner's claims, deleting the rows that its terms say to delete. Its outcome has LedgerID,
-// Deleted and Abandoned or, with an error, only Holding.
+// Deleted and Abandoned or, with an error, only Holding and FailedWrite.
 func (l *Lease) Cleanup(ctx context.Context, terms Terms) (Outcome, error) {
 	var outcome Outcome
 	holding := false
+	writer := newExecutor(terms, func() []*row { return nil })
 	// The owner's lock also waits out a sync whose commit is still on its way.
-	options := sessionOptions{owner: &terms.Owner, careful: terms.Retrying, reserveClaims: terms.ReserveClaims}
+	options := sessionOptions{owner: &terms.Owner, careful: terms.retries(), reserveClaims: terms.ReserveClaims}
 	err := l.run(ctx, terms.Owner.UID, options, func(s *session) (err error) {
-		outcome, err = cleanup(ctx, s, terms)
+		outcome, err = cleanup(ctx, s, terms, writer)
 		holding = holding || outcome.Holding
-		return err
+		return writer.end(err)
 	})
 	if err != nil {
-		return Outcome{Holding: holding}, err
+		return Outcome{Holding: holding, FailedWrite: writer.failed}, err
 	}
 	outcome.Holding = false
 	return outcome, nil
 }
 
-func cleanup(ctx context.Context, s *session, terms Terms) (outcome Outcome, err error) {
+func cleanup(ctx context.Context, s *session, terms Terms, writer *executor) (outcome Outcome, err error) {
 	l, err := openLedger(s)
 	if err != nil {
 		return outcome, err
@@ -34,7 +35,7 @@ func cleanup(ctx context.Context, s *session, terms Terms) (outcome Outcome, err
 		return outcome, err
 	}
 	outcome.LedgerID, outcome.Holding = l.id, h.holding()
-	h, deleted, err := pruneAll(ctx, l, h, terms)
+	h, deleted, err := pruneAll(ctx, l, h, terms, writer)
 	if err != nil {
 		return outcome, err
 	}
@@ -43,7 +44,7 @@ func cleanup(ctx context.Context, s *session, terms Terms) (outcome Outcome, err
 }
 
 // pruneAll returns what is left of the holdings, and the claims whose rows it has deleted.
-func pruneAll(ctx context.Context, l *ledger, before *holdings, terms Terms) (h *holdings, deleted []*claim, err error) {
+func pruneAll(ctx context.Context, l *ledger, before *holdings, terms Terms, writer *executor) (h *holdings, deleted []*claim, err error) {
 	if !before.holding() {
 		return before, nil, nil
 	}
@@ -62,7 +63,7 @@ func pruneAll(ctx context.Context, l *ledger, before *holdings, terms Terms) (h 
 	if err != nil {
 		return nil, nil, err
 	}
-	if err := tables.write(l.session, writes); err != nil {
+	if err := writer.write(l.session, tables, writes, false); err != nil {
 		return nil, nil, err
 	}
 	if err := all.record(l, h); err != nil {

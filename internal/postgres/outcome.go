@@ -21,6 +21,8 @@ type Outcome struct {
 	// Abandoned are the rows that this pass left behind.
 	Abandoned []Abandoned
 	Rewrites  Rewrites
+	// FailedWrite comes only with an error, and is for the next pass's Terms.
+	FailedWrite *FailedWrite
 }
 
 // Counts are numbers of rows.

@@ -46,6 +46,7 @@ func (w *writer) trySync() (postgres.Outcome, error) {
 	}
 	defer lease.Release()
 	outcome, err := lease.Sync(w.db.tb.Context(), w.SyncRequest)
+	w.FailedWrite = outcome.FailedWrite
 	if err == nil {
 		w.Rewrites = outcome.Rewrites
 	}
@@ -58,7 +59,9 @@ func (w *writer) tryCleanup() (postgres.Outcome, error) {
 		return postgres.Outcome{}, err
 	}
 	defer lease.Release()
-	return lease.Cleanup(w.db.tb.Context(), w.Terms)
+	outcome, err := lease.Cleanup(w.db.tb.Context(), w.Terms)
+	w.FailedWrite = outcome.FailedWrite
+	return outcome, err
 }
 
 // sync runs a pass that must succeed, and shows that the next one has nothing to write.
@@ -116,9 +119,13 @@ func (w *writer) requireSameOnRetry(first postgres.Error, pass func() (postgres.
 	w.db.tb.Helper()
 	was := w.Retrying
 	w.Retrying = true
-	_, err := pass()
+	// The second retry is as after a restart, which forgets the failed write.
+	for _, remembered := range []*postgres.FailedWrite{w.FailedWrite, nil} {
+		w.FailedWrite = remembered
+		_, err := pass()
+		require.Equal(w.db.tb, first, requireFailure(w.db.tb, err, first.Reason), "the retry failed differently")
+	}
 	w.Retrying = was
-	require.Equal(w.db.tb, first, requireFailure(w.db.tb, err, first.Reason), "the retry failed differently")
 }
 
 // whileLocked retries a pass for as long as it meets a lock, as the controller does.

@@ -91,6 +91,8 @@ type Terms struct {
 	Tables   AllowList
 	// Retrying says that the owner's previous pass failed.
 	Retrying bool
+	// FailedWrite comes from the owner's previous Outcome. Without it, a write that failed is repeated in full.
+	FailedWrite *FailedWrite
 	// BeforeWrite runs under the owner's lock before a row or claim is written; its error ends the pass.
 	// holding says whether the owner has claims already. A pass that starts over calls it again. Creating the empty
 	// ledger and recording what became of tables do not wait for it.
@@ -98,6 +100,8 @@ type Terms struct {
 	// ReserveClaims, if set, is told as claims are read how many bytes of memory they take in all; its error ends the pass.
 	ReserveClaims func(bytes int64) error
 }
+
+func (t Terms) retries() bool { return t.Retrying || t.FailedWrite != nil }
 
 // SyncRequest is the input of one pass.
 type SyncRequest struct {

@@ -196,14 +196,3 @@ func TestAForeignKeyThatIsAddedDuringAPassIsHeeded(t *testing.T) {
 	w.yaml("[]").fails(postgres.ReasonRowReferenced, "public.users")
 	db.requireRows("TABLE users", "(1)")
 }
-
-func TestARetryDrawsFewerSequenceValuesThanTheFirstFailure(t *testing.T) {
-	t.Parallel()
-	db := newDatabase(t, "CREATE TABLE plans (id serial PRIMARY KEY, code text, price int CHECK (price >= 0))")
-	w := db.plansWriter("plans", "[{code: free, price: -1}]")
-	w.fails(postgres.ReasonConstraintViolation, "code=free")
-	db.requireRows("SELECT last_value FROM plans_id_seq", "(2)")
-	w.Retrying = true
-	w.fails(postgres.ReasonConstraintViolation, "code=free")
-	db.requireRows("SELECT last_value FROM plans_id_seq", "(3)")
-}

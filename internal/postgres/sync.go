@@ -10,18 +10,19 @@ import (
 func (l *Lease) Sync(ctx context.Context, request SyncRequest) (Outcome, error) {
 	var p *pass
 	holding := false
-	options := sessionOptions{readOnly: request.Observe, careful: request.Retrying, reserveClaims: request.ReserveClaims}
+	options := sessionOptions{readOnly: request.Observe, careful: request.retries(), reserveClaims: request.ReserveClaims}
 	if !request.Observe {
 		options.owner = &request.Owner
 	}
+	writer := newExecutor(request.Terms, func() []*row { return p.rows })
 	err := l.run(ctx, request.Table.String(), options, func(s *session) error {
-		p = &pass{request: request, tables: catalog{}, rewrites: Rewrites{}}
+		p = &pass{request: request, executor: writer, tables: catalog{}, rewrites: Rewrites{}}
 		err := p.run(ctx, s)
 		holding = holding || p.outcome.Holding
-		return err
+		return writer.end(err)
 	})
 	if err != nil {
-		return Outcome{Holding: holding}, err
+		return Outcome{Holding: holding, FailedWrite: writer.failed}, err
 	}
 	if !request.Observe {
 		p.outcome.Holding = p.outcome.Held > 0
@@ -41,6 +42,7 @@ type pass struct {
 	request SyncRequest
 	*ledger
 	*binding
+	executor *executor
 	tables   catalog
 	holdings *holdings
 	view     view

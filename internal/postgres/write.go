@@ -19,17 +19,25 @@ type write struct {
 	name func(record) string
 	// referring are the foreign keys whose violation means that an update took a parent away, not that it lacks one.
 	referring []*foreignKey
+
+	// cause is why the write failed, and culprit the record at fault, if one was found.
+	cause   error
+	culprit *record
+	// deferred says that the transaction's writes failed only at the check of a deferred constraint.
+	deferred bool
 }
 
-// write carries out writes whose tables are locked, which is what keeps those as they are once that has been checked.
-func (c catalog) write(s *session, writes []*write) error {
-	if err := c.checkUnchanged(s); err != nil || len(writes) == 0 {
-		return err
-	}
-	// A trigger may do what no rollback undoes, and so is not set off on the off chance.
-	if s.careful || slices.ContainsFunc(writes, func(w *write) bool { return w.table.HasTriggers }) {
-		return runCarefully(s, writes)
-	}
+// needsCare says that the writes are not to be tried on the off chance. A trigger may do what no rollback undoes, and
+// writes that may have to be reordered would be tried too often.
+func needsCare(writes []*write) bool {
+	return slices.ContainsFunc(writes, func(w *write) bool { return w.table.HasTriggers }) || mayReorder(writes)
+}
+
+func mayReorder(writes []*write) bool {
+	return len(writes) > 1 && slices.ContainsFunc(writes, func(w *write) bool { return w.table.foreignKeys.selfReferring() })
+}
+
+func runHastily(s *session, writes []*write) error {
 	for _, w := range writes {
 		if err := w.try(w.records); err != nil {
 			return err
@@ -58,10 +66,38 @@ func runCarefully(s *session, writes []*write) error {
 		return err
 	}
 	// Once more without deferring, to learn which write and which row it was.
-	if immediate := checkConstraints(s); immediate != nil {
-		return immediate
+	named := s.attempt(func() error {
+		if err := checkConstraints(s); err != nil {
+			return err
+		}
+		return cmp.Or(findDeferred(s, writes, err), errUndo)
+	})
+	if errors.Is(named, errUndo) {
+		return violation(s, "a row", err)
 	}
-	return cmp.Or(runInOrder(s, writes), violation(s, "a row", err))
+	return named
+}
+
+// findDeferred looks for what a deferred constraint refused. Inserts are not tried whole again, which would draw their ids
+// once too often.
+func findDeferred(s *session, writes []*write, cause error) error {
+	for _, w := range writes {
+		w.deferred = true
+	}
+	inserts := first(writes, func(w *write) bool { return w.action == ActionInsert })
+	if inserts == nil || len(inserts.records) == 1 || inserts.failedOnItself(cause) {
+		return runInOrder(s, writes)
+	}
+	err := runInOrder(s, filtered(writes, func(w *write) bool { return w != inserts }))
+	failed := failedAmong(writes)
+	if failed != nil {
+		if failureKind(failed.cause) == failureKind(cause) || !mayReorder(writes) {
+			return err
+		}
+		// It only lacks one of the new rows.
+		failed.cause = nil
+	}
+	return inserts.blame(s, cause)
 }
 
 // checkConstraints has deferred constraints fail, and deferred triggers run, now and not at COMMIT.
@@ -73,41 +109,59 @@ func checkConstraints(s *session) error {
 // runInOrder puts off a write that a constraint refuses until the others are done, where rows of the writer refer
 // to each other: a child may have to move to a new parent before its old one can go.
 func runInOrder(s *session, writes []*write) error {
-	reorder := slices.ContainsFunc(writes, func(w *write) bool { return w.table.foreignKeys.selfReferring() })
-	for len(writes) > 0 {
-		var stuck []*write
-		var cause error
-		for _, w := range writes {
-			err := w.run(s)
-			if reorder && (hasReason(err, ReasonRowReferenced) || hasReason(err, ReasonConstraintViolation)) {
-				stuck, cause = append(stuck, w), cmp.Or(cause, err)
-			} else if err != nil {
-				return err
-			}
+	reorder := mayReorder(writes)
+	// causes has the writes that have failed since the last one succeeded.
+	causes := map[*write]error{}
+	for pending := slices.Clone(writes); len(pending) > 0; {
+		w := nextWrite(pending, causes, len(pending) < len(writes))
+		if w == nil {
+			return pending[0].blame(s, causes[pending[0]])
 		}
-		if len(stuck) == len(writes) {
-			return cause
+		switch err := s.attempt(func() error { return w.try(w.records) }); {
+		case err == nil:
+			pending = slices.DeleteFunc(pending, func(other *write) bool { return other == w })
+			clear(causes)
+		case reorder && refusal(err):
+			causes[w] = err
+		default:
+			return w.blame(s, err)
 		}
-		writes = stuck
 	}
 	return nil
 }
 
-// run writes all the records or none, and names the one at fault.
-func (w *write) run(s *session) error {
-	cause := s.attempt(func() error { return w.try(w.records) })
+// nextWrite picks the first that has not just failed. Once the writes are under way the inserts go last, so that they are
+// tried, and draw their ids, twice at most.
+func nextWrite(pending []*write, failed map[*write]error, underWay bool) *write {
+	untried := filtered(pending, func(w *write) bool { return failed[w] == nil })
+	return cmp.Or(
+		first(untried, func(w *write) bool { return !underWay || w.action != ActionInsert }),
+		first(untried, func(*write) bool { return true }))
+}
+
+func failedAmong(writes []*write) *write {
+	return first(writes, func(w *write) bool { return w.cause != nil })
+}
+
+// blame names the record at fault for the write's failure.
+func (w *write) blame(s *session, cause error) error {
+	w.cause = cause
 	if !refusal(cause) {
 		return cause
 	}
+	if lacksReplicaIdentity(cause) {
+		return replicaIdentityFailure(w.table, cause)
+	}
 	return s.attempt(func() error {
-		subject := "a row of " + w.table.String()
 		// Rows that refer to each other fail when they are tried apart, whichever is at fault.
 		if len(w.records) == 1 || !w.failedOnItself(cause) {
-			if culprit := bisect(s, w.records, cause, w.try); culprit != nil {
-				subject = w.name(*culprit)
-			}
-		} else if culprit := orphan(w.table, w.records, cause); culprit != nil {
-			subject = w.name(*culprit)
+			w.culprit = bisect(s, w.records, cause, w.try)
+		} else {
+			w.culprit = orphan(w.table, w.records, cause)
+		}
+		subject := "a row of " + w.table.String()
+		if w.culprit != nil {
+			subject = w.name(*w.culprit)
 		}
 		return w.explain(s, subject, cause)
 	})

@@ -1,0 +1,167 @@
+package postgres
+
+import (
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"io"
+	"math"
+	"slices"
+	"strconv"
+
+	"github.com/jackc/pgerrcode"
+	"github.com/jackc/pgx/v5/pgconn"
+)
+
+// sample is one row of a failed write that fails in the same way on its own. Trying it draws from no column's sequence.
+type sample struct {
+	record [sha256.Size]byte
+	// failure is the kind of its error, as failureKind gives it.
+	failure string
+	// sparing says that a trigger or a function draws from a sequence all the same, and that only a change of data or
+	// schema can mend the failure. So the row is tried only after one.
+	sparing bool
+}
+
+// sampleOf returns nil if the row at fault, or else the first, does not fail on its own as the write did.
+func sampleOf(s *session, w *write) *sample {
+	r := w.records[0]
+	if w.culprit != nil {
+		r = *w.culprit
+	}
+	found := &sample{record: w.digest(r), failure: failureKind(w.cause)}
+	switch sqlState(w.cause) {
+	case pgerrcode.QueryCanceled:
+		return nil
+	case pgerrcode.LockNotAvailable:
+		// Waiting for the lock once more would only keep ours for longer.
+		return found
+	}
+	if _, err := s.exec(raw("DISCARD SEQUENCES")); err != nil || failureKind(tryAlone(s, w, r)) != found.failure {
+		return nil
+	}
+	err := s.attempt(func() error { return s.scan(raw("SELECT pg_catalog.lastval()"), new(int64)) })
+	drew := sqlState(err) != pgerrcode.ObjectNotInPrerequisiteState
+	found.sparing = drew && (constraintOf(w.cause) != "" || is[reached](w.cause))
+	return found
+}
+
+// failsAgain is false too if the row is no longer among the writes.
+func (m *sample) failsAgain(s *session, writes []*write) (bool, error) {
+	for _, w := range writes {
+		i := slices.IndexFunc(w.records, func(r record) bool { return w.digest(r) == m.record })
+		if i < 0 {
+			continue
+		}
+		switch err := tryAlone(s, w, w.records[i]); {
+		case failureKind(err) == m.failure:
+			return true, nil
+		case !refusal(err) && !is[*Error](err):
+			return false, err
+		}
+	}
+	return false, nil
+}
+
+var errUndo = errors.New("the row was only tried")
+
+// tryAlone writes one record, and undoes that.
+func tryAlone(s *session, w *write, r record) error {
+	err := s.attempt(func() error {
+		standIns, err := w.standIns(s, r)
+		if err != nil {
+			return err
+		}
+		r.cells = slices.Concat(r.cells, standIns)
+		if err := checkConstraints(s); err != nil {
+			return err
+		}
+		if err := w.try([]record{r}); err != nil {
+			return err
+		}
+		return errUndo
+	})
+	if errors.Is(err, errUndo) {
+		return nil
+	}
+	return err
+}
+
+var largestIntegers = map[string]int64{"int2": math.MaxInt16, "int4": math.MaxInt32, "int8": math.MaxInt64}
+
+// standIns are values for the integer columns that an insert of the record leaves to a sequence. Each is the last that its
+// sequence could hand out, and so is in nobody's way.
+func (w *write) standIns(s *session, r record) ([]cell, error) {
+	omitted := filtered(w.table.Columns, func(c *column) bool { return find(r.cells, c) == nil && largestIntegers[c.base().Builtin] > 0 })
+	if w.action != ActionInsert || len(omitted) == 0 {
+		return nil, nil
+	}
+	sequences, err := records[sequence](s, sequenceQuery, w.table.OID, columnNames(omitted))
+	var cells []cell
+	for _, q := range sequences {
+		c := w.table.column(q.Column)
+		largest := largestIntegers[c.base().Builtin]
+		value := min(q.Limit, largest)
+		if q.Step < 0 {
+			value = max(q.Lowest, -largest)
+		}
+		if find(cells, c) == nil {
+			cells = append(cells, cell{column: c, text: strconv.FormatInt(value, 10)})
+		}
+	}
+	return cells, err
+}
+
+// blamesSequence says that an insert failed for a sequence that is behind or used up. No stand-in can show when that is
+// mended, and drawing from it does no further harm.
+func blamesSequence(s *session, w *write) bool {
+	server, ok := errors.AsType[*pgconn.PgError](w.cause)
+	if !ok || !clash(server) || w.culprit == nil {
+		return sqlState(w.cause) == pgerrcode.SequenceGeneratorLimitExceeded
+	}
+	drawn, _ := w.standIns(s, *w.culprit)
+	clashing, _ := records[column](s, constraintColumnsQuery, server.SchemaName, server.TableName, server.ConstraintName)
+	return slices.ContainsFunc(drawn, func(c cell) bool { return slices.Contains(columnNames(clashing), c.column.Name) })
+}
+
+// failsByItself says that the plan's other updates and deletes have no bearing on the failure. Otherwise the row might go on
+// failing alone, although it would succeed after them.
+func (w *write) failsByItself(writes []*write) bool {
+	others := slices.ContainsFunc(writes, func(other *write) bool {
+		return other.action != ActionInsert && (other != w || len(w.records) > 1)
+	})
+	switch sqlState(w.cause) {
+	case pgerrcode.CheckViolation, pgerrcode.NotNullViolation, pgerrcode.InsufficientPrivilege:
+		return true
+	case pgerrcode.UniqueViolation:
+		return !others || !w.deferred
+	case pgerrcode.ForeignKeyViolation, pgerrcode.RestrictViolation, "":
+		return !others || !w.failedOnItself(w.cause)
+	}
+	return !others
+}
+
+// failureKind is equal for errors that say the same of whichever row.
+func failureKind(err error) string {
+	if guarded, ok := errors.AsType[reached](err); ok {
+		return "reached " + guarded.key.Name
+	}
+	if known, ok := errors.AsType[*Error](err); ok {
+		return known.Message
+	}
+	return sqlState(err) + " " + constraintOf(err)
+}
+
+func (w *write) digest(r record) [sha256.Size]byte {
+	hash := sha256.New()
+	fmt.Fprintf(hash, "%d %s %q %q\n", w.table.OID, w.action, r.address.rowKey, r.address.matchKey)
+	digestCells(hash, r.cells)
+	return [sha256.Size]byte(hash.Sum(nil))
+}
+
+func digestCells(hash io.Writer, cells []cell) {
+	for _, c := range cells {
+		_, _ = fmt.Fprintln(hash, c.column.Number, c.null, c.secret, c.generator, c.insertOnly, len(c.text))
+		_, _ = io.WriteString(hash, c.text)
+	}
+}

@@ -1,0 +1,25 @@
+package postgres
+
+import (
+	"errors"
+
+	"github.com/jackc/pgerrcode"
+	"github.com/jackc/pgx/v5/pgconn"
+)
+
+// lacksReplicaIdentity says that the server refuses any update or delete of a published table, whichever row it is for.
+func lacksReplicaIdentity(err error) bool {
+	server, ok := errors.AsType[*pgconn.PgError](err)
+	return ok && server.Routine == "CheckCmdReplicaIdentity"
+}
+
+func replicaIdentityFailure(t *table, cause error) error {
+	const subject = "table %s, or one that a foreign key or a trigger carries the write to, is in a publication"
+	if sqlState(cause) != pgerrcode.ObjectNotInPrerequisiteState {
+		return failure(ReasonUnsupportedTable, subject+
+			" whose row filter or column list does not fit its replica identity, so its rows cannot be updated or deleted; correct one of them", t)
+	}
+	return failure(ReasonUnsupportedTable, subject+
+		" and has no replica identity, so its rows cannot be updated or deleted. Give that table, or each of its partitions, "+
+		"a primary key or a replica identity. For this table, run: ALTER TABLE %s REPLICA IDENTITY FULL", t, quote(t.Schema, t.Name))
+}

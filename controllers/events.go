@@ -2,6 +2,8 @@ package controllers
 
 import (
 	"context"
+	"fmt"
+	"hash/crc32"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -31,7 +33,12 @@ func (a announcer) announce(ctx context.Context, object client.Object, eventType
 	if deleting(object) {
 		action = "Delete"
 	}
-	a.recorder.Eventf(object, nil, eventType, string(reason), action, "%s", cut(message, maxEventNote))
+	// The recorder folds events into one series, and drops their messages, unless they differ in something else.
+	related := &corev1.ObjectReference{
+		Namespace: object.GetNamespace(), Name: object.GetName(), UID: object.GetUID(),
+		FieldPath: fmt.Sprintf("message-%08x", crc32.ChecksumIEEE([]byte(message))),
+	}
+	a.recorder.Eventf(object, related, eventType, string(reason), action, "%s", cut(message, maxEventNote))
 }
 
 func (a announcer) warn(ctx context.Context, object client.Object, reason v1.Reason, message string) {

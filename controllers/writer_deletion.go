@@ -142,6 +142,9 @@ func (d *deletion) endClaims(ctx context.Context, terms postgres.Terms) error {
 		outcome.Abandoned = nil
 	}
 	d.announceLeftRows(ctx, d.writer, outcome)
+	if !d.retain {
+		d.announceLostClaims(ctx, d.writer, outcome, false)
+	}
 	return nil
 }
 

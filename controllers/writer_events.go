@@ -1,6 +1,7 @@
 package controllers
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 
@@ -18,6 +19,7 @@ func (r *writerReconciler) recount(ctx context.Context, w *v1.PostgresWriter, in
 		past.inputs == "" && len(in.sources.data) == 0 && w.Status.Phase == v1.WriterSynced && w.Status.ObservedGeneration == w.Generation
 	past.inputs, past.rewrites = in.sources.version, outcome.Rewrites
 	moved := r.announceLeftRows(ctx, w, outcome)
+	r.announceLostClaims(ctx, w, outcome, unchanged)
 	if outcome.Total() == 0 {
 		return
 	}
@@ -49,6 +51,29 @@ func (r *writerReconciler) announceLeftRows(ctx context.Context, w *v1.PostgresW
 			&connection{key: connectionKey(w)}, plural(int(w.Status.Rows), "row"), w.Status.Table, w.Status.LedgerID))
 	}
 	return moved
+}
+
+// announceLostClaims warns of claims that a migration has ended, or has taken along to a table that the writer did not name.
+func (r *writerReconciler) announceLostClaims(ctx context.Context, w *v1.PostgresWriter, outcome postgres.Outcome, drift bool) {
+	const wayBack = "To take such rows back, or to have them deleted, declare them in a writer with adoptionPolicy TakeOver"
+	named := cmp.Or(w.Status.Table, w.Spec.Table)
+	if outcome.Lapsed {
+		r.warn(ctx, w, v1.ReasonRowsAbandoned, fmt.Sprintf("its claims in %s ended when that table, or a column of its key or primary key, "+
+			"was dropped or replaced. Any of their rows that remain, there or in a copy, are no longer held. %s", named, wayBack))
+	}
+	for _, ended := range outcome.Released {
+		table := cut(ended.Table, v1.MaxTableLength)
+		if w.Status.Table != "" && table != w.Status.Table && ended.Table != outcome.Table {
+			r.warn(ctx, w, v1.ReasonRowsAbandoned, fmt.Sprintf("its claims had followed %s, which was renamed to %s; there it deleted %d of its %s. "+
+				"It did not delete any copies of them in a new table %[1]s. %[5]s", named, table, ended.Deleted, plural(ended.Rows, "row"), wayBack))
+		}
+		// A row that the application has deleted, and a sync has put back, is reported as drift.
+		if ended.Missing > 0 && (!drift || ended.Missing > outcome.Inserted) {
+			r.warn(ctx, w, v1.ReasonRowsAbandoned, fmt.Sprintf("%s that it held in %s could not be found by primary key and key. "+
+				"Unless they were deleted, a migration or the application has changed those, and they remain. %s",
+				plural(ended.Missing, "row"), table, wayBack))
+		}
+	}
 }
 
 const abandonedRemedy = "declare them in a writer of this name, adopt them, or delete them by hand"

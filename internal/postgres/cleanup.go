@@ -1,12 +1,9 @@
 package postgres
 
-import (
-	"context"
-	"slices"
-)
+import "context"
 
 // Cleanup ends all of an owner's claims, deleting the rows that its terms say to delete. Its outcome has LedgerID,
-// Deleted and Abandoned or, with an error, only Holding and FailedWrite.
+// Deleted, Abandoned, Released and Lapsed or, with an error, only Holding and FailedWrite.
 func (l *Lease) Cleanup(ctx context.Context, terms Terms) (Outcome, error) {
 	var outcome Outcome
 	holding := false
@@ -35,23 +32,26 @@ func cleanup(ctx context.Context, s *session, terms Terms, writer *executor) (ou
 		return outcome, err
 	}
 	outcome.LedgerID, outcome.Holding = l.id, h.holding()
-	h, deleted, err := pruneAll(ctx, l, h, terms, writer)
-	if err != nil {
-		return outcome, err
+	if h.holding() {
+		if h, outcome.Released, err = pruneAll(ctx, l, h, terms, writer); err != nil {
+			return outcome, err
+		}
 	}
-	outcome.Deleted, outcome.Abandoned = len(deleted), h.abandoned()
-	return outcome, nil
+	for _, released := range outcome.Released {
+		outcome.Deleted += released.Deleted
+	}
+	outcome.Abandoned = h.abandoned()
+	outcome.Lapsed, err = l.reportLapsed(h)
+	return outcome, err
 }
 
-// pruneAll returns what is left of the holdings, and the claims whose rows it has deleted.
-func pruneAll(ctx context.Context, l *ledger, before *holdings, terms Terms, writer *executor) (h *holdings, deleted []*claim, err error) {
-	if !before.holding() {
-		return before, nil, nil
-	}
+// pruneAll also returns what is left of the holdings.
+func pruneAll(ctx context.Context, l *ledger, before *holdings, terms Terms, writer *executor) (*holdings, []Released, error) {
 	if err := terms.BeforeWrite(ctx, true); err != nil {
 		return nil, nil, callerError{err}
 	}
-	if h, err = l.inTurn(before, nil); err != nil {
+	h, err := l.inTurn(before, nil)
+	if err != nil {
 		return nil, nil, err
 	}
 	tables := catalog{}
@@ -69,5 +69,5 @@ func pruneAll(ctx context.Context, l *ledger, before *holdings, terms Terms, wri
 	if err := all.record(l, h); err != nil {
 		return nil, nil, err
 	}
-	return h, slices.Concat(mapped(all.doomed, (*locatedRows).found)...), l.tidy(h)
+	return h, all.released, l.tidy(h)
 }

@@ -9,6 +9,8 @@ type foreignKey struct {
 	ChildColumns, ParentColumns []string
 	// ActsOnDelete and ActsOnUpdate say that the key changes the child's rows rather than refusing.
 	ActsOnDelete, ActsOnUpdate bool
+	// Period says that the last columns are ranges, and that parents must cover the child's instead of equalling it.
+	Period bool
 	// Readable says that the role may select from the child, with no policy in the way.
 	Readable bool
 	// ChildTree is the child and its partitions or, if the parent is in the same partition tree, all of that.
@@ -21,7 +23,7 @@ type foreignKeys struct {
 }
 
 // foreignKeyQuery leaves out the copies that partitioning makes of a key, and looks at the whole partition tree,
-// since a key to or from any level can reach the table's rows.
+// since a key to or from any level can reach the table's rows. It reads through JSON what only PostgreSQL 18 has.
 const foreignKeyQuery = `
 WITH family(id) AS (SELECT $1::oid UNION SELECT relid FROM pg_catalog.pg_partition_ancestors($1::oid)
 	UNION SELECT relid FROM pg_catalog.pg_partition_tree($1::oid))
@@ -31,7 +33,9 @@ SELECT k.conname AS name, (SELECT to_json(r) FROM (SELECT ` + relationColumns + 
 		JOIN pg_catalog.pg_attribute ON attrelid = k.conrelid AND attnum = number ORDER BY place) AS childcolumns,
 	ARRAY(SELECT attname FROM unnest(k.confkey) WITH ORDINALITY AS u(number, place)
 		JOIN pg_catalog.pg_attribute ON attrelid = k.confrelid AND attnum = number ORDER BY place) AS parentcolumns,
-	k.confdeltype IN ('c', 'n', 'd') AS actsondelete, k.confupdtype IN ('c', 'n', 'd') AS actsonupdate,
+	k.confdeltype IN ('c', 'n', 'd') AND NOT to_jsonb(k) @> '{"conenforced": false}' AS actsondelete,
+	k.confupdtype IN ('c', 'n', 'd') AND NOT to_jsonb(k) @> '{"conenforced": false}' AS actsonupdate,
+	to_jsonb(k) @> '{"conperiod": true}' AS period,
 	pg_catalog.has_table_privilege(c.oid, 'SELECT') AND pg_catalog.has_schema_privilege(n.oid, 'USAGE')
 		AND NOT pg_catalog.row_security_active(c.oid) AS readable,
 	ARRAY(SELECT c.oid::int8 UNION SELECT relid::oid::int8 FROM pg_catalog.pg_partition_tree(
@@ -51,11 +55,23 @@ func (t *table) keys(s *session) (*foreignKeys, error) {
 	if err != nil {
 		return nil, err
 	}
-	t.foreignKeys = &foreignKeys{
+	keys := &foreignKeys{
 		parents:  filtered(all, func(k *foreignKey) bool { return k.Child.Root == t.Root }),
 		children: filtered(all, func(k *foreignKey) bool { return k.ParentRoot == t.Root }),
 	}
-	return t.foreignKeys, nil
+	// A migration may have added or renamed a column since the table was described.
+	if _, err := t.columnsNamed(keys.ownColumns()); err != nil {
+		return nil, err
+	}
+	t.foreignKeys = keys
+	return keys, nil
+}
+
+// ownColumns are the names on this table's side of the keys.
+func (k *foreignKeys) ownColumns() []string {
+	return slices.Concat(
+		slices.Concat(mapped(k.parents, func(k *foreignKey) []string { return k.ChildColumns })...),
+		slices.Concat(mapped(k.children, func(k *foreignKey) []string { return k.ParentColumns })...))
 }
 
 // lockForWriting takes the lock that any write takes, but before the foreign keys are read, so that none can be

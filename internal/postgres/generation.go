@@ -11,7 +11,7 @@ func (l *lookup) findDeclared(s *session, missing []*search, rows []*row, unreso
 	if l.own == nil {
 		return l.notFound(missing[0])
 	}
-	key := missing[0].columns()
+	key := l.withoutPeriod(missing[0].columns())
 	own := mapped(key, func(c *column) *column { return l.own.column(c.Name) })
 	lookedUp := slices.ContainsFunc(own, func(c *column) bool { return slices.Contains(unresolved, c) })
 	// The other rows leave these values to the database, so any of them may turn out to be the parent.
@@ -22,7 +22,7 @@ func (l *lookup) findDeclared(s *session, missing []*search, rows []*row, unreso
 		b = append(b, keyRecord(len(b), r, own))
 	}
 	for _, q := range missing {
-		cells := slices.Clone(q.probe.cells)
+		cells := filtered(q.probe.cells, func(c cell) bool { return c.column != l.period })
 		for i := range cells {
 			cells[i].column = own[i]
 		}

@@ -8,6 +8,8 @@ import (
 type holdings struct {
 	owner   Owner
 	holders []*holder
+	// lapsed are the holders whose table, or a column of whose keys, has been dropped. They have no claims.
+	lapsed []*holder
 	// sites are the holders' targets and all in the trees, without lapsed ones.
 	sites []*site
 	// trees are partition roots: the declared table's and, as a rule, those of which the owner has the turn.
@@ -38,7 +40,7 @@ func (l *ledger) holdings(owner Owner, t *table, readOnly bool) (*holdings, erro
 	return h, err
 }
 
-// findSites drops the holders whose claims have lapsed.
+// findSites sets aside the holders whose claims have lapsed.
 func (l *ledger) findSites(h *holdings, t *table, readOnly bool) error {
 	sites, err := l.sitesAround(h.holders, h.trees, t)
 	if err != nil {
@@ -48,6 +50,7 @@ func (l *ledger) findSites(h *holdings, t *table, readOnly bool) error {
 		return prerequisite(followCatalog)
 	}
 	h.sites = filtered(sites, func(s *site) bool { return s.current != nil })
+	h.lapsed = append(h.lapsed, filtered(h.holders, func(o *holder) bool { return h.site(o.TargetID) == nil })...)
 	h.holders = filtered(h.holders, func(o *holder) bool { return h.site(o.TargetID) != nil })
 	return nil
 }
@@ -69,7 +72,7 @@ func (l *ledger) inTurn(before *holdings, t *table) (*holdings, error) {
 // refresh relies on the owner's lock, under which others can only end its claims, and remove the holders that they have
 // emptied. So as many claims are the same claims, of the same holders.
 func (l *ledger) refresh(before *holdings, trees []uint32, t *table) (*holdings, error) {
-	h := &holdings{owner: before.owner, holders: before.holders, claims: before.claims, trees: trees}
+	h := &holdings{owner: before.owner, holders: before.holders, lapsed: before.lapsed, claims: before.claims, trees: trees}
 	if err := l.findSites(h, t, false); err != nil || len(before.holders) == 0 {
 		return h, err
 	}

@@ -2,10 +2,8 @@ package postgres
 
 import (
 	"database/sql"
-	_ "embed"
 	"errors"
 	"fmt"
-	"strings"
 
 	"github.com/jackc/pgerrcode"
 )
@@ -14,11 +12,6 @@ const (
 	ledgerSchema  = "postgreswriter"
 	ledgerVersion = 1
 )
-
-// ledgerDDL is one statement a line. The operator runs the same text that it gives an administrator.
-//
-//go:embed ledger.sql
-var ledgerDDL string
 
 // target is a table together with the columns by which claims address its rows. A change of key or of primary key
 // makes a new target, and each owner moves its own claims over at its next pass.
@@ -73,6 +66,7 @@ const (
 )
 
 const (
+	formatTable  = ledgerSchema + ".format"
 	targetsTable = ledgerSchema + ".targets"
 	holdersTable = ledgerSchema + ".holders"
 	claimsTable  = ledgerSchema + ".claims"
@@ -106,7 +100,13 @@ type ledger struct {
 // empty, and a pass would take their rows for gone.
 const formatQuery = `SELECT version, id::text, pg_catalog.concat_ws(':', %s, tableoid, xmin),
 	EXISTS (SELECT FROM pg_catalog.pg_index WHERE indrelid = (SELECT pg_catalog.to_regclass('` + claimsTable + `')) AND indisprimary)
-FROM ` + ledgerSchema + `.format ORDER BY version DESC LIMIT 1`
+FROM ` + formatTable + ` ORDER BY version DESC LIMIT 1`
+
+// emptyQuery says whether the ledger has all of its tables and keys, and not a single row, as in a copy of the schema alone.
+const emptyQuery = `SELECT count(*) = 4 AND NOT EXISTS (SELECT FROM ` + formatTable + ` UNION ALL SELECT FROM ` + targetsTable + `
+		UNION ALL SELECT FROM ` + holdersTable + ` UNION ALL SELECT FROM ` + claimsTable + `)
+FROM pg_catalog.pg_index WHERE indisprimary
+	AND indrelid = ANY ('{` + formatTable + `,` + targetsTable + `,` + holdersTable + `,` + claimsTable + `}'::regclass[])`
 
 func openLedger(s *session) (*ledger, error) {
 	l := &ledger{session: s}
@@ -120,8 +120,11 @@ func openLedger(s *session) (*ledger, error) {
 	var version int
 	var whole bool
 	err := s.scan(prepared(fmt.Sprintf(formatQuery, system)), &version, &l.id, &l.epoch, &whole)
+	if errors.Is(err, sql.ErrNoRows) {
+		err = s.scan(raw(emptyQuery), &whole)
+	}
 	switch {
-	case err != nil && !errors.Is(err, sql.ErrNoRows):
+	case err != nil:
 		return nil, l.explain(err)
 	case version > ledgerVersion:
 		return nil, failure(ReasonLedgerUnavailable, "the ledger has format %d and this operator knows only %d; upgrade the operator",
@@ -135,48 +138,25 @@ func openLedger(s *session) (*ledger, error) {
 
 func (l *ledger) exists() bool { return l.id != "" }
 
-// createLedger commits on its own, so that passes on different tables need not wait for the first one.
-func createLedger(s *session) error {
-	if err := s.lock(ledgerLocks, 0); err != nil {
-		return err
-	}
-	if err := s.scan(raw("SELECT "+ledgerPresence), &s.hasSchema, &s.hasLedger); err != nil || s.hasLedger {
-		return err
-	}
-	for _, text := range creationStatements(s) {
-		if _, err := s.exec(raw(text)); err != nil {
-			return (&ledger{session: s}).explain(err)
-		}
-	}
-	return nil
-}
-
 // ledgerPresence selects whether the schema and any of the ledger exist. It needs no privilege on either.
 const ledgerPresence = `EXISTS (SELECT FROM pg_catalog.pg_namespace WHERE nspname OPERATOR(pg_catalog.=) '` + ledgerSchema + `'),
 	EXISTS (SELECT FROM pg_catalog.pg_class c JOIN pg_catalog.pg_namespace n ON n.oid OPERATOR(pg_catalog.=) c.relnamespace
 		WHERE n.nspname OPERATOR(pg_catalog.=) '` + ledgerSchema + `'
 			AND c.relname OPERATOR(pg_catalog.=) ANY ('{format,targets,holders,claims}'))`
 
-func creationStatements(s *session) []string {
-	statements := strings.Split(strings.TrimSpace(ledgerDDL), "\n")
-	if s.hasSchema {
-		return statements
-	}
-	return append([]string{"CREATE SCHEMA " + ledgerSchema + ";"}, statements...)
-}
-
 // explain classifies the failure of a statement on the ledger.
 func (l *ledger) explain(err error) error {
 	switch sqlState(err) {
 	case pgerrcode.InsufficientPrivilege:
-		// The role goes by its OID, because its name is a value from a Secret.
-		grant := fmt.Sprintf("DO $$ BEGIN EXECUTE format('GRANT USAGE ON SCHEMA %[1]s TO %%1$s; "+
-			"GRANT SELECT, INSERT, UPDATE, DELETE ON ALL TABLES IN SCHEMA %[1]s TO %%1$s', %[2]d::regrole); END $$;", ledgerSchema, l.role)
 		if l.hasLedger {
-			return failure(ReasonLedgerUnavailable, "the role may not use the ledger; have an administrator run: %s", grant)
+			return failure(ReasonLedgerUnavailable, "the role may not use the ledger; have an administrator run: %s", l.grantToRole())
 		}
-		return failure(ReasonLedgerUnavailable, "the role may not create the ledger; have an administrator run: %s %s",
-			strings.Join(creationStatements(l.session), " "), grant)
+		return failure(ReasonLedgerUnavailable, "the role may not create the ledger; have an administrator run: %s", l.setUpByHand())
+	case pgerrcode.UniqueViolation:
+		if constraintOf(err) == "targets_pkey" || constraintOf(err) == "holders_pkey" {
+			return failure(ReasonLedgerUnavailable, "the ledger's sequences are behind its rows, as logical replication leaves them; "+
+				"have an administrator run: %s %s", catchUp(targetsTable), catchUp(holdersTable))
+		}
 	case pgerrcode.UndefinedTable, pgerrcode.UndefinedColumn, pgerrcode.DuplicateTable:
 		return failure(ReasonLedgerUnavailable, "schema %s does not hold a whole ledger; restore its tables from a backup", ledgerSchema)
 	case pgerrcode.ProgramLimitExceeded:
@@ -184,4 +164,9 @@ func (l *ledger) explain(err error) error {
 			"a row's primary key is too long for the ledger's index, which takes about %d KiB; shorten it", maxKeyBytes>>10)
 	}
 	return err
+}
+
+// catchUp is SQL that moves a table's sequence past its ids, and never back.
+func catchUp(table string) string {
+	return fmt.Sprintf("SELECT setval('%[1]s_id_seq', greatest(max(id), nextval('%[1]s_id_seq'))) FROM %[1]s;", table)
 }

@@ -5,4 +5,3 @@ CREATE INDEX ON postgreswriter.holders (name, namespace, cluster);
 CREATE INDEX ON postgreswriter.holders (target_id);
 CREATE TABLE postgreswriter.claims (target_id bigint, row_key text COLLATE "C", match_key text NOT NULL, holder_id bigint NOT NULL, origin text NOT NULL, PRIMARY KEY (target_id, row_key));
 CREATE INDEX ON postgreswriter.claims (holder_id);
-INSERT INTO postgreswriter.format (version) VALUES (1);

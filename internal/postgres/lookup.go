@@ -19,6 +19,8 @@ type lookup struct {
 	// scope is the other columns of a composite foreign key. The parent must agree with the row in them: else a slug
 	// of another tenant's would yield an id that means something else for this one.
 	scope []link
+	// period is the parent's range in a PERIOD key. It only has to overlap the row's.
+	period *column
 	// own is the writer's table, if the parent may be one of its rows.
 	own *table
 }
@@ -48,7 +50,11 @@ func (l *lookup) findParent(s *session, tables catalog, b *binding, allowed Allo
 	if err := allowed.check(l.parent.relation); err != nil {
 		return err
 	}
-	l.referenced = l.parent.column(key.ParentColumns[slices.Index(key.ChildColumns, l.column.Name)])
+	referenced, err := l.parent.columnsNamed(key.ParentColumns)
+	if err != nil {
+		return err
+	}
+	l.referenced = referenced[slices.Index(key.ChildColumns, l.column.Name)]
 	if l.byName == "" {
 		return nil
 	}
@@ -58,9 +64,16 @@ func (l *lookup) findParent(s *session, tables catalog, b *binding, allowed Allo
 	}
 	if key.selfReferring() {
 		l.own = b.table
+		// A partition's parent is its root, which was described at another moment.
+		if _, err := l.own.columnsNamed([]string{l.by.Name}); err != nil {
+			return err
+		}
+	}
+	if key.Period && referenced[len(referenced)-1] != l.by {
+		l.period = referenced[len(referenced)-1]
 	}
 	for i, name := range key.ChildColumns {
-		if other := (link{b.table.column(name), l.parent.column(key.ParentColumns[i])}); other.child != l.column && other.parent != l.by {
+		if other := (link{b.table.column(name), referenced[i]}); other.child != l.column && other.parent != l.by {
 			l.scope = append(l.scope, other)
 		}
 	}
@@ -164,7 +177,11 @@ func (q *search) columns() []*column {
 // findStored answers the searches that the parent table can, and returns the others.
 func (l *lookup) findStored(s *session, searches []*search) (missing []*search, err error) {
 	m := matcher{table: l.parent, key: searches[0].columns(), reads: []string{asText(l.referenced.stored())}}
-	found, err := m.match(s, mapped(searches, func(q *search) *row { return q.probe }))
+	match := m.match
+	if l.period != nil {
+		match = func(s *session, probes []*row) ([]*storedRow, error) { return m.matchInPeriod(s, probes, l.period) }
+	}
+	found, err := match(s, mapped(searches, func(q *search) *row { return q.probe }))
 	if several, ok := errors.AsType[ambiguousMatchError](err); ok {
 		return nil, l.ambiguous(several.row)
 	}
@@ -198,8 +215,12 @@ func (l *lookup) ambiguous(probe *row) error {
 
 func (l *lookup) notFound(q *search) error {
 	scope := ""
-	if others := q.columns()[1:]; len(others) > 0 {
+	others := l.withoutPeriod(q.columns()[1:])
+	if len(others) > 0 {
 		scope = " and the same " + columnListing(others)
+	}
+	if slices.Contains(q.columns(), l.period) {
+		scope += " and an overlapping " + l.period.String()
 	}
 	return failure(ReasonLookupFailed, "%s: no row of %s has %s as its %s%s; create the parent, or correct the value%s",
 		q.probe.at(l.column), l.parent, q.probe.cells[0].shown(), l.by, scope, l.hiddenHint())

@@ -20,7 +20,11 @@ type Outcome struct {
 	Notices        []Notice
 	// Abandoned are the rows that this pass left behind.
 	Abandoned []Abandoned
-	Rewrites  Rewrites
+	// Released are the claims that this pass ended, since no declared row stood for them.
+	Released []Released
+	// Lapsed says that claims had ended before, with a dropped table or column. Only one pass reports that.
+	Lapsed   bool
+	Rewrites Rewrites
 	// FailedWrite comes only with an error, and is for the next pass's Terms.
 	FailedWrite *FailedWrite
 }
@@ -66,6 +70,13 @@ type Abandoned struct {
 	Rows  int
 }
 
+// Released counts the claims that a pass has ended on one table.
+type Released struct {
+	Table string
+	// Deleted of the Rows were deleted. Missing were to be, but no row had their primary key and key.
+	Rows, Deleted, Missing int
+}
+
 // count adds a plan's writes to the outcome.
 func (o *Outcome) count(p *plan, key []*column) {
 	note := func(action Action, describe func() (string, []*column)) {
@@ -89,6 +100,7 @@ func (o *Outcome) count(p *plan, key []*column) {
 			note(ActionUpdate, func() (string, []*column) { return st.row.key(key), changed })
 		}
 	}
+	o.Released = append(o.Released, p.pruning.released...)
 	for _, group := range p.pruning.doomed {
 		o.Deleted += len(group.records)
 		for _, r := range group.records {

@@ -5,6 +5,8 @@ type pruning struct {
 	// ended are all the claims that go, whether their rows are deleted, let go of, or no longer there.
 	ended  []claimID
 	doomed []*locatedRows
+	// released counts the ended claims, for each holder.
+	released []Released
 	// forbidden are holders on tables that the connection no longer allows. Their claims are abandoned.
 	forbidden []*holder
 }
@@ -30,6 +32,7 @@ func planPruning(l *ledger, tables catalog, h *holdings, terms Terms, keep func(
 			continue
 		}
 		result.ended = append(result.ended, mapped(claims, (*claim).id)...)
+		result.released = append(result.released, Released{Table: where.Table.String(), Rows: len(claims)})
 		claims = filtered(claims, func(c *claim) bool { return terms.Deletion != Retain && c.Origin.under(terms.Adoption) != managed })
 		if len(claims) == 0 {
 			continue
@@ -41,6 +44,8 @@ func planPruning(l *ledger, tables catalog, h *holdings, terms Terms, keep func(
 		if err := l.spareShared(h, group); err != nil {
 			return nil, err
 		}
+		released := &result.released[len(result.released)-1]
+		released.Deleted, released.Missing = len(group.records), len(claims)-len(group.keys)
 		if o.SecretKey {
 			for n := range group.keys {
 				group.keys[n] = "(from a Secret)"

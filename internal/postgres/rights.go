@@ -1,6 +1,7 @@
 package postgres
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 )
@@ -24,7 +25,7 @@ func (p *pass) checkRights(ctx context.Context, steps []*step) error {
 	claims.all = filtered(claims.all, func(c *claim) bool { return p.holdings.claims.find(c.id()) == nil })
 	gone := map[int64]*holder{}
 	for _, st := range doubtful {
-		whose := "this writer did not insert it"
+		var whose string
 		if c := p.view.claimOn(st.stored, claims); c != nil {
 			if gone[c.HolderID] == nil {
 				if gone[c.HolderID], err = p.checkHolderGone(ctx, st, c); err != nil {
@@ -35,7 +36,7 @@ func (p *pass) checkRights(ctx context.Context, steps []*step) error {
 		}
 		if st.claim == nil && p.request.Adoption == AdoptNever {
 			return failure(ReasonRowExists, "%s is already in %s, and %s; set adoptionPolicy to Manage or TakeOver to adopt it, or change the key",
-				st.row.labelled(p.key), p.table, whose)
+				st.row.labelled(p.key), p.table, cmp.Or(whose, p.whyUnclaimed(st.stored)))
 		}
 	}
 	return nil

@@ -163,13 +163,19 @@ func (q *sequence) advance(s *session) error {
 	return err
 }
 
-func (q *sequence) notice(advanceFailed bool) Notice {
-	name := display(q.Schema, q.Name)
-	if advanceFailed {
-		return Notice{Reason: ReasonSequenceBehind, Message: fmt.Sprintf(
-			"sequence %s could not be advanced past the values declared for column %s; run: GRANT USAGE, UPDATE ON SEQUENCE %s TO <role>",
-			name, q.column, quote(q.Schema, q.Name))}
+// notAdvanced explains a failed advance.
+func (q *sequence) notAdvanced(cause error) Notice {
+	message := fmt.Sprintf("sequence %s could not be advanced past the values declared for column %s", display(q.Schema, q.Name), q.column)
+	if hasReason(cause, ReasonPermissionDenied) {
+		message += "; run: GRANT USAGE, UPDATE ON SEQUENCE " + quote(q.Schema, q.Name) + " TO <role>"
+	} else {
+		message += fmt.Sprintf(": %v. The next sync tries again; to do it by hand, run: %s", cause, q.remedy())
 	}
+	return Notice{Reason: ReasonSequenceBehind, Message: message}
+}
+
+func (q *sequence) notice() Notice {
+	name := display(q.Schema, q.Name)
 	return Notice{Reason: ReasonSequenceBehind, Message: fmt.Sprintf(
 		"values declared for column %s are ahead of sequence %s, so an insert by the application will collide with one; "+
 			"set sequencePolicy to Advance, or run: %s", q.column, name, q.remedy())}

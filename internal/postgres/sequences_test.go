@@ -102,3 +102,18 @@ func TestSequencesWithFewPrivileges(t *testing.T) {
 	require.Empty(t, w.sync().Notices)
 	db.requireRows(state, "(5000000000,t)")
 }
+
+func TestAnAdvanceThatFailsForAnotherCauseBlamesNoGrant(t *testing.T) {
+	t.Parallel()
+	db := newDatabase(t, plansDDL)
+	// The statement that draws 10,000 values then runs out of room for its series.
+	db.asSuperuser("ALTER ROLE " + db.login.User + " SET temp_file_limit = 0; ALTER ROLE " + db.login.User + " SET work_mem = '64kB'")
+	w := db.writer("plans", "plans").yaml("[{id: 9999, code: free}]")
+	w.AdvanceSequences = true
+	notices := w.sync().Notices
+	require.Len(t, notices, 1)
+	require.Contains(t, notices[0].Message, "SQLSTATE 53400")
+	require.NotContains(t, notices[0].Message, "GRANT")
+	db.followAdvice(notices[0].Message, db.login)
+	require.Empty(t, w.sync().Notices)
+}

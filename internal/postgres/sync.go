@@ -28,11 +28,14 @@ func (l *Lease) Sync(ctx context.Context, request SyncRequest) (Outcome, error) 
 		p.outcome.Holding = p.outcome.Held > 0
 	}
 	for _, behind := range p.sequences {
-		// Only now, because a rollback would not move a sequence back.
-		if request.advancing() && l.run(ctx, behind.Name, sessionOptions{careful: true}, behind.advance) == nil {
+		if !request.advancing() {
+			p.outcome.Notices = append(p.outcome.Notices, behind.notice())
 			continue
 		}
-		p.outcome.Notices = append(p.outcome.Notices, behind.notice(request.advancing()))
+		// Only now, because a rollback would not move a sequence back.
+		if err := l.run(ctx, behind.Name, sessionOptions{careful: true}, behind.advance); err != nil {
+			p.outcome.Notices = append(p.outcome.Notices, behind.notAdvanced(err))
+		}
 	}
 	return p.outcome, nil
 }
@@ -98,7 +101,7 @@ func (p *pass) open(s *session) (err error) {
 	}
 	p.outcome.Holding = p.holdings.holding()
 	if tableErr != nil {
-		return tableErr
+		return p.holdings.withNewName(tableErr)
 	}
 	p.tables[t.OID] = t
 	if p.binding, err = bound(); err != nil {
@@ -195,7 +198,13 @@ func (p *pass) report() (err error) {
 	if p.sequences, err = sequencesBehind(p.session, p.table, p.rows, p.request.advancing()); err != nil {
 		return err
 	}
-	if len(p.output) > 0 && !p.request.Observe {
+	if p.request.Observe {
+		return nil
+	}
+	if p.outcome.Lapsed, err = p.reportLapsed(p.holdings); err != nil {
+		return err
+	}
+	if len(p.output) > 0 {
 		p.outcome.Output, err = readOutput(p.session, p.binding)
 		if hasReason(err, ReasonOutputTooLarge) {
 			p.outcome.Output, p.outcome.OutputTooLarge, err = nil, true, nil

@@ -50,6 +50,8 @@ type table struct {
 	// Inert says that it lacks even the server's own triggers, which enforce foreign keys and deferrable constraints.
 	Inert     bool
 	Signature string
+	// HasTimescale and HasCitus say that the database has the extension, which may or may not manage this table.
+	HasTimescale, HasCitus bool
 
 	foreignKeys *foreignKeys
 }
@@ -69,8 +71,11 @@ SELECT ` + relationColumns + `, ` + signature + ` AS signature,
 	(SELECT (i.indkey::int2[])[0:i.indnkeyatts - 1] FROM pg_catalog.pg_index i
 		WHERE i.indrelid = c.oid AND i.indisunique AND i.indisvalid AND i.indpred IS NULL AND i.indexprs IS NULL
 			AND NOT EXISTS (SELECT FROM pg_catalog.pg_attribute a
-				WHERE a.attrelid = c.oid AND NOT a.attnotnull AND a.attnum = ANY ((i.indkey::int2[])[0:i.indnkeyatts - 1]))
+				WHERE a.attrelid = c.oid AND a.attnum = ANY ((i.indkey::int2[])[0:i.indnkeyatts - 1]) AND (NOT a.attnotnull
+					OR EXISTS (SELECT FROM pg_catalog.pg_constraint k
+						WHERE k.conrelid = c.oid AND k.contype = 'n' AND NOT k.convalidated AND k.conkey[1] = a.attnum)))
 		ORDER BY i.indisprimary DESC, i.indnkeyatts, i.indkey::text LIMIT 1) AS identity,
+	` + extensionColumns + `,
 	has.rules AS hasrules, c.relkind = 'p' OR c.relispartition OR has.triggers IS TRUE AS hastriggers,
 	c.relkind = 'r' AND NOT c.relispartition AND has.triggers IS NULL AS inert,
 	pg_catalog.row_security_active(c.oid) AND NOT coalesce((
@@ -108,9 +113,13 @@ func findTable(s *session, name TableName, allowed AllowList) (*table, error) {
 	if err := t.checkWritable(); err != nil {
 		return nil, err
 	}
+	if err := t.checkExtensions(s); err != nil {
+		return nil, err
+	}
 	if len(t.Identity) == 0 {
 		return nil, failure(ReasonUnsupportedTable,
-			"table %s has no primary key and no full unique index on NOT NULL columns, so its rows cannot be told apart; add one", t)
+			"table %s has no primary key and no full unique index on NOT NULL columns, so its rows cannot be told apart; add one, "+
+				"or validate a NOT NULL constraint that is NOT VALID", t)
 	}
 	if err := s.unwrap(t.Columns); err != nil {
 		return nil, err
@@ -131,6 +140,9 @@ func (c catalog) describe(s *session, oid uint32) (*table, error) {
 	}
 	if len(found) == 0 {
 		return nil, errRaced
+	}
+	if err := found[0].checkExtensions(s); err != nil {
+		return nil, err
 	}
 	if err := s.unwrap(found[0].Columns); err != nil {
 		return nil, err

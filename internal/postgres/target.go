@@ -111,7 +111,8 @@ func (l *ledger) newTarget(t *table, by addressing) *target {
 }
 
 // followCatalog records renames and restores, and ends the claims on dropped tables. It commits on its own, even
-// if the pass then fails: a later restore must not hand a dropped table's claims to its namesake.
+// if the pass then fails: a later restore must not hand a dropped table's claims to its namesake. The holders stay, so that
+// their owners can say what became of their claims.
 func followCatalog(s *session) error {
 	if err := s.lock(ledgerLocks, 0); err != nil {
 		return err
@@ -129,7 +130,8 @@ func followCatalog(s *session) error {
 			err = l.orm().Table(targetsTable).Select("*").Omit("id").Updates(outdated.current).Error
 		} else {
 			_, err = l.exec(raw(`WITH c AS (DELETE FROM `+claimsTable+` WHERE target_id = $1),
-				h AS (DELETE FROM `+holdersTable+` WHERE target_id = $1) DELETE FROM `+targetsTable+` WHERE id = $1`, outdated.Recorded.ID))
+				h AS (DELETE FROM `+holdersTable+` WHERE target_id = $1 AND uid = '')
+				DELETE FROM `+targetsTable+` WHERE id = $1`, outdated.Recorded.ID))
 		}
 		if err != nil {
 			return l.explain(err)

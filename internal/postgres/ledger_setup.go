@@ -1,0 +1,93 @@
+package postgres
+
+import (
+	"database/sql"
+	_ "embed"
+	"fmt"
+	"strings"
+)
+
+// ledgerDDL is one statement a line. The operator runs the same text that it gives an administrator.
+//
+//go:embed ledger.sql
+var ledgerDDL string
+
+const (
+	createSchema = "CREATE SCHEMA " + ledgerSchema + ";"
+	insertFormat = "INSERT INTO " + formatTable + " (version) VALUES (1);"
+	// grantToOwner keeps the pg_dump of the database's owner working. Its %s is the role.
+	grantToOwner = "GRANT USAGE ON SCHEMA " + ledgerSchema + " TO %[1]s; GRANT SELECT ON " +
+		formatTable + ", " + targetsTable + ", " + holdersTable + ", " + claimsTable + ", " +
+		targetsTable + "_id_seq, " + holdersTable + "_id_seq TO %[1]s"
+	ownerQuery = "SELECT datdba::regrole::text FROM pg_catalog.pg_database WHERE datname = pg_catalog.current_database()"
+)
+
+// createLedger commits on its own, so that passes on different tables need not wait for the first one.
+func createLedger(s *session) error {
+	if err := s.lock(ledgerLocks, 0); err != nil {
+		return err
+	}
+	if err := s.scan(raw("SELECT "+ledgerPresence), &s.hasSchema, &s.hasLedger); err != nil {
+		return err
+	}
+	l, err := openLedger(s)
+	if err != nil || l.exists() {
+		return err
+	}
+	if !s.hasLedger {
+		if err := l.createTables(); err != nil {
+			return l.explain(err)
+		}
+	}
+	_, err = s.exec(raw(insertFormat))
+	return l.explain(err)
+}
+
+func (l *ledger) createTables() error {
+	if err := l.checkUnpublished("SELECT pubname FROM pg_catalog.pg_publication WHERE puballtables"); err != nil {
+		return err
+	}
+	var owner string
+	if err := l.scan(raw(ownerQuery), &owner); err != nil {
+		return err
+	}
+	for _, text := range append(tableStatements(l.hasSchema), fmt.Sprintf(grantToOwner, owner)) {
+		if _, err := l.exec(raw(text)); err != nil {
+			return err
+		}
+	}
+	// A publication may also be of all tables in the ledger's schema, which only shows once there are some.
+	return l.checkUnpublished("SELECT pubname FROM pg_catalog.pg_publication_tables WHERE schemaname = '" + ledgerSchema + "'")
+}
+
+// checkUnpublished fails if the query finds a publication. A subscriber stops at the first change to a table that it lacks.
+func (l *ledger) checkUnpublished(publications string) error {
+	var name sql.NullString
+	if err := l.scan(raw("SELECT min(pubname::text) FROM ("+publications+") AS found"), &name); err != nil || !name.Valid {
+		return err
+	}
+	return failure(ReasonLedgerUnavailable,
+		"publication %s would include the ledger, and its subscribers would stop for lack of those tables. "+
+			"Have an administrator first run on each subscriber: %s Then here: %s "+
+			"Then on each subscriber: ALTER SUBSCRIPTION <subscription> REFRESH PUBLICATION;",
+		display(name.String), "CREATE SCHEMA IF NOT EXISTS "+ledgerSchema+"; "+strings.Join(tableStatements(true), " "), l.setUpByHand())
+}
+
+func tableStatements(hasSchema bool) []string {
+	statements := strings.Split(strings.TrimSpace(ledgerDDL), "\n")
+	if hasSchema {
+		return statements
+	}
+	return append([]string{createSchema}, statements...)
+}
+
+// setUpByHand is all that an administrator has to run. It names no role, because their names may be values from a Secret.
+func (l *ledger) setUpByHand() string {
+	toOwner := fmt.Sprintf("DO $$ BEGIN EXECUTE format('%s', (%s)); END $$;", fmt.Sprintf(grantToOwner, "%1$s"), ownerQuery)
+	return strings.Join(append(tableStatements(l.hasSchema), insertFormat, toOwner, l.grantToRole()), " ")
+}
+
+func (l *ledger) grantToRole() string {
+	return fmt.Sprintf("DO $$ BEGIN EXECUTE format('GRANT USAGE ON SCHEMA %[1]s TO %%1$s; "+
+		"GRANT SELECT, INSERT, UPDATE, DELETE ON ALL TABLES IN SCHEMA %[1]s TO %%1$s', %[2]d::regrole); END $$;", ledgerSchema, l.role)
+}

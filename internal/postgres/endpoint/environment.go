@@ -1,10 +1,12 @@
 package endpoint
 
 import (
+	"cmp"
+	"crypto/tls"
 	"errors"
 	"fmt"
-	"maps"
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/jackc/pgx/v5"
@@ -20,10 +22,6 @@ func FromEnvironment() (e Endpoint, configured bool, err error) {
 			return Endpoint{}, true, fmt.Errorf("%s is set, but no server is named: set PGHOST or DATABASE_URL", name)
 		}
 		return Endpoint{}, false, nil
-	}
-	// pgx would ignore these, and so reach another server or trust a revoked one.
-	if name := firstSet("PGHOSTADDR", "PGSSLCRL", "PGSSLCRLDIR"); name != "" {
-		return Endpoint{}, true, fmt.Errorf("%s is not supported: unset it", name)
 	}
 	p, err := environmentParameters()
 	if err != nil {
@@ -51,15 +49,18 @@ func environmentParameters() (parameters, error) {
 	p := parameters{}
 	if uri := strings.TrimSpace(os.Getenv("DATABASE_URL")); uri != "" {
 		var err error
-		if p, err = parseURI(uri); err != nil {
+		if p, _, err = parseURI(uri); err == nil {
+			err = p.checkForOperator()
+		}
+		if err != nil {
 			return nil, fmt.Errorf("DATABASE_URL %w", err)
 		}
-		maps.DeleteFunc(p, isClientTuning)
-		for _, name := range []string{"schema", "currentSchema", "hostaddr", "sslcrl", "sslcrldir"} {
-			if _, ok := p[name]; ok {
-				return nil, fmt.Errorf("DATABASE_URL has the parameter %s, which is not supported: remove it", name)
-			}
-		}
+	}
+	if err := checkUnreadVariables(); err != nil {
+		return nil, err
+	}
+	if strings.HasPrefix(os.Getenv("PGREQUIRESSL"), "1") && p["sslmode"] == "" && firstSet("PGSSLMODE") == "" {
+		p["sslmode"] = string(sslRequire)
 	}
 	if p["service"] != "" || firstSet("PGSERVICE") != "" {
 		return p, nil // a service file wins over the variables, which pgx sees to
@@ -74,6 +75,36 @@ func environmentParameters() (parameters, error) {
 	return p, nil
 }
 
+// checkUnreadVariables refuses those of libpq's that pgx would ignore, and so reach another server or protect less.
+func checkUnreadVariables() error {
+	for _, name := range []string{"hostaddr", "sslcrl", "sslcrldir", "gssencmode", "requirepeer"} {
+		variable := "PG" + strings.ToUpper(name)
+		if (parameters{name: strings.TrimSpace(os.Getenv(variable))}).checkForOperator() != nil {
+			return fmt.Errorf("%s is not supported: unset it%s", variable, unsupported[name])
+		}
+	}
+	return nil
+}
+
+// applyMinimumTLS does for ssl_min_protocol_version what pgx does not. Go itself allows nothing below TLS 1.2.
+func applyMinimumTLS(config *pgx.ConnConfig) error {
+	const name = "ssl_min_protocol_version"
+	version := cmp.Or(config.RuntimeParams[name], strings.TrimSpace(os.Getenv("PGSSLMINPROTOCOLVERSION")))
+	delete(config.RuntimeParams, name)
+	if version == "" || slices.Contains(tenantsDefaults[name], version) {
+		return nil
+	}
+	if version != "TLSv1.3" {
+		return fmt.Errorf("PGSSLMINPROTOCOLVERSION, or the parameter %s, has an unknown value: remove it, or use TLSv1.2 or TLSv1.3", name)
+	}
+	for _, attempt := range append([]*pgconn.FallbackConfig{{TLSConfig: config.TLSConfig}}, config.Fallbacks...) {
+		if attempt.TLSConfig != nil {
+			attempt.TLSConfig.MinVersion = tls.VersionTLS13
+		}
+	}
+	return nil
+}
+
 func environmentConfig(connString string) (*pgx.ConnConfig, error) {
 	config, err := pgx.ParseConfig(connString)
 	if err != nil {
@@ -83,24 +114,37 @@ func environmentConfig(connString string) (*pgx.ConnConfig, error) {
 	if t := config.TLSConfig; t != nil && t.VerifyPeerCertificate != nil && t.RootCAs == nil {
 		return nil, errors.New("PGSSLMODE or DATABASE_URL asks to check the server's authority, but none is given: set PGSSLROOTCERT")
 	}
+	// Only now are the parameters of a service file known.
+	if err := parameters(config.RuntimeParams).checkForOperator(); err != nil {
+		return nil, fmt.Errorf("the service in PGSERVICEFILE %w", err)
+	}
+	if err := applyMinimumTLS(config); err != nil {
+		return nil, err
+	}
 	return config, nil
 }
 
 // explanations maps a phrase of pgx's to what we say in its place.
-var explanations = []struct{ phrase, variable, remedy string }{
-	{"failed to read service", "PGSERVICE", "name a service that the file in PGSERVICEFILE defines"},
-	{"invalid port", "PGPORT", "use a number from 1 to 65535"},
-	{"port numbers to", "PGPORT", "give one port, or one for each host"},
-	{"CA file", "PGSSLROOTCERT", "name a readable file"},
-	{"CA to cert pool", "PGSSLROOTCERT", "name a file of PEM certificates"},
-	{"sslmode is invalid", "PGSSLMODE", "use disable, allow, prefer, require, verify-ca or verify-full"},
-	{"failed to configure TLS", "PGSSLCERT or PGSSLKEY", "name a readable PEM certificate and its key, with PGSSLPASSWORD if it is encrypted"},
-	{"sslcertmode", "PGSSLCERTMODE", "use disable, allow or require"},
-	{"connect_timeout", "PGCONNECT_TIMEOUT", "use a number of seconds"},
-	{"target_session_attrs", "PGTARGETSESSIONATTRS", "use any, read-write or primary"},
-	{"protocol_version", "PGMINPROTOCOLVERSION or PGMAXPROTOCOLVERSION", "use 3.0, 3.2 or latest, the lower one first"},
-	{"channel_binding", "PGCHANNELBINDING", "use disable, prefer or require"},
-	{"require_auth", "PGREQUIREAUTH", "list methods such as scram-sha-256"},
+var explanations = []struct{ phrase, variable, parameter, remedy string }{
+	{"failed to read service", "PGSERVICE", "service", "name a service that the file in PGSERVICEFILE defines"},
+	{"invalid port", "PGPORT", "port", "use a number from 1 to 65535"},
+	{"port numbers to", "PGPORT", "port", "give one port, or one for each host"},
+	{"CA file", "PGSSLROOTCERT", "sslrootcert", "name a readable file"},
+	{"CA to cert pool", "PGSSLROOTCERT", "sslrootcert", "name a file of PEM certificates"},
+	{"sslmode is invalid", "PGSSLMODE", "sslmode", "use disable, allow, prefer, require, verify-ca or verify-full"},
+	{
+		"failed to configure TLS", "PGSSLCERT or PGSSLKEY", "sslcert or sslkey",
+		"name a readable PEM certificate and its key, with PGSSLPASSWORD if it is encrypted",
+	},
+	{"sslcertmode", "PGSSLCERTMODE", "sslcertmode", "use disable, allow or require"},
+	{"connect_timeout", "PGCONNECT_TIMEOUT", "connect_timeout", "use a number of seconds"},
+	{"target_session_attrs", "PGTARGETSESSIONATTRS", "target_session_attrs", "use any, read-write or primary"},
+	{
+		"protocol_version", "PGMINPROTOCOLVERSION or PGMAXPROTOCOLVERSION", "min_protocol_version or max_protocol_version",
+		"use 3.0, 3.2 or latest, the lower one first",
+	},
+	{"channel_binding", "PGCHANNELBINDING", "channel_binding", "use disable, prefer or require"},
+	{"require_auth", "PGREQUIREAUTH", "require_auth", "list methods such as scram-sha-256"},
 }
 
 // explain replaces an error of pgx's, which quotes its input, with one that does not.
@@ -110,7 +154,7 @@ func explain(err error) error {
 		withoutInput.ConnString = ""
 		for _, e := range explanations {
 			if strings.Contains(withoutInput.Error(), e.phrase) {
-				return fmt.Errorf("%s, or its counterpart in DATABASE_URL, is wrong: %s", e.variable, e.remedy)
+				return fmt.Errorf("%s, or the parameter %s in DATABASE_URL, is wrong: %s", e.variable, e.parameter, e.remedy)
 			}
 		}
 	}

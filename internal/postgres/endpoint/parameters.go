@@ -1,6 +1,8 @@
 package endpoint
 
 import (
+	"cmp"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -20,67 +22,86 @@ func (p parameters) connString() string {
 	return strings.Join(pairs, " ")
 }
 
-// checkForTenant refuses every parameter that we neither honour nor know to be harmless.
-func (p parameters) checkForTenant() error {
+// checkForTenant refuses every parameter that we neither honour nor know to be harmless. written has their order.
+func (p parameters) checkForTenant(written []string) error {
 	for _, name := range slices.Sorted(maps.Keys(p)) {
-		if slices.Contains(honoured, name) || isClientTuning(name, p[name]) || slices.Contains(harmlessValues[name], p[name]) {
+		if slices.Contains(honoured, name) || isHarmless(name, p[name]) || slices.Contains(tenantsDefaults[name], p[name]) {
 			continue
 		}
-		if remedy, known := refused[name]; known {
-			return fmt.Errorf("has the parameter %s, which a connection may not use: %s", name, remedy)
+		remedy, known := unsupported[name]
+		if !known {
+			remedy, known = operatorsOnly[name]
 		}
-		// An unknown name is not quoted: it may be a piece of a password.
-		return fmt.Errorf("has an unknown parameter: keep only %s", strings.Join(honoured, ", "))
+		switch {
+		case !known:
+			// An unknown name is not quoted: it may be a piece of a password.
+			return fmt.Errorf("has an unknown parameter, number %d after the ?: remove it, "+
+				"or give the Secret the keys host, dbname, username and password", slices.Index(written, name)+1)
+		case p[name] != "":
+			return fmt.Errorf("has the parameter %s, which a connection may not use: remove it%s", name, remedy)
+		}
 	}
 	return nil
 }
 
-// honoured are the URI parameters that a tenant may set.
-var honoured = []string{"host", "port", "dbname", "user", "password", "sslmode", "channel_binding"}
-
-// clientTuning are parameters that tune the application's own driver or pool, and say nothing
-// about which table is written or how safely.
-var clientTuning = []string{
-	"application_name", "fallback_application_name", "ApplicationName", "client_encoding",
-	"connect_timeout", "connectTimeout", "socket_timeout", "socketTimeout", "tcp_user_timeout",
-	"connection_limit", "pool", "pgbouncer", "statement_cache_size", "prepareThreshold",
+// checkForOperator drops the harmless parameters and refuses the unsupported. The driver acts on libpq's others, and
+// passes the rest to the server as settings.
+func (p parameters) checkForOperator() error {
+	for _, name := range slices.Sorted(maps.Keys(p)) {
+		remedy, refused := unsupported[name]
+		switch {
+		case isHarmless(name, p[name]), refused && p[name] == "":
+			delete(p, name)
+		case refused:
+			return fmt.Errorf("has the parameter %s, which is not supported: remove it%s", name, remedy)
+		case name == "sslnegotiation" && !slices.Contains([]string{"", "postgres", "direct"}, p[name]):
+			return errors.New("has the parameter sslnegotiation, with an unknown value: remove it, or use postgres or direct")
+		}
+	}
+	return nil
 }
 
-func isClientTuning(name, value string) bool {
-	return slices.Contains(clientTuning, name) ||
-		strings.HasPrefix(name, "pool_") || strings.HasPrefix(name, "keepalives") ||
-		// Prisma adds this to every URL. Any other schema changes what a bare table name means.
-		name == "schema" && value == "public"
-}
+// translate rewrites in libpq's terms what other drivers, and its own old spellings, ask for.
+// A value that it does not know stays, to be refused.
+func (p parameters) translate(jdbc bool) {
+	take := func(name string, values ...string) bool {
+		value, given := p[name]
+		if !given || !slices.Contains(values, strings.ToLower(value)) {
+			return false
+		}
+		delete(p, name)
+		return true
+	}
+	unlessGiven := func(name, value string) { p[name] = cmp.Or(p[name], value) }
 
-// harmlessValues ask for what a tenant's connection does anyway.
-var harmlessValues = map[string][]string{
-	"sslrootcert":          {"system"},
-	"sslsni":               {"1"},
-	"sslnegotiation":       {"postgres"},
-	"gssencmode":           {"disable", "prefer"},
-	"target_session_attrs": {"any", "read-write", "primary"},
-}
-
-const (
-	remedyRemove = "remove it"
-	remedyClient = "remove it and set spec.tls.clientSecretRef"
-	remedyKeys   = "remove it and put host, user and password in the Secret"
-	remedySchema = "remove it and write tables as schema.name"
-)
-
-// refused maps the parameters that would reach into the operator's files or identity, or change the
-// connection's meaning if ignored, to their remedies.
-var refused = map[string]string{
-	"passfile": remedyKeys, "service": remedyKeys, "servicefile": remedyKeys,
-	"sslrootcert": "remove it and set spec.tls.caSecretRef",
-	"sslcert":     remedyClient, "sslkey": remedyClient, "sslpassword": remedyClient, "sslcertmode": remedyClient,
-	"schema": remedySchema, "currentSchema": remedySchema, "search_path": remedySchema,
-	"options":  "remove it and use ALTER ROLE ... SET",
-	"hostaddr": "remove it and set spec.host",
-	"ssl":      "remove it and set spec.sslMode",
-	"sslcrl":   remedyRemove, "sslcrldir": remedyRemove, "sslsni": remedyRemove, "sslnegotiation": remedyRemove,
-	"sslkeylogfile": remedyRemove, "require_auth": remedyRemove, "requirepeer": remedyRemove,
-	"gssencmode": remedyRemove, "gsslib": remedyRemove, "krbsrvname": remedyRemove, "krbspn": remedyRemove,
-	"replication": remedyRemove, "target_session_attrs": remedyRemove,
+	if mode := p["sslmode"]; jdbc && mode != "" {
+		p["sslmode"] = strings.ToLower(mode)
+	}
+	// To libpq ssl=true means require. To JDBC it means verify-full, unless its factory checks nothing.
+	sslTrue := sslRequire
+	if !take("sslfactory", "org.postgresql.ssl.nonvalidatingfactory") && jdbc {
+		sslTrue = sslVerifyFull
+	}
+	if take("ssl", "true", "1", "") {
+		unlessGiven("sslmode", string(sslTrue))
+	}
+	for _, mode := range []sslMode{sslDisable, sslAllow, sslPrefer, sslRequire, sslVerifyCA, sslVerifyFull} {
+		if take("ssl", string(mode)) {
+			unlessGiven("sslmode", string(mode))
+		}
+	}
+	if take("requiressl", "1") {
+		unlessGiven("sslmode", string(sslRequire))
+	}
+	if take("sslaccept", "strict") && p["sslmode"] != string(sslDisable) {
+		p["sslmode"] = string(sslVerifyFull)
+	}
+	for _, binding := range []string{"disable", "prefer", "require"} {
+		if take("channelBinding", binding) {
+			unlessGiven("channel_binding", binding)
+		}
+	}
+	if take("targetServerType", "primary", "master", "preferprimary") {
+		unlessGiven("target_session_attrs", "primary")
+	}
 }

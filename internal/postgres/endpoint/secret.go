@@ -3,6 +3,7 @@ package endpoint
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 )
 
@@ -62,9 +63,13 @@ func (s secret) uriFacts() (facts, error) {
 	if password := s.facts().password.value; password != "" {
 		uri.value = strings.Replace(uri.value, ":"+password+"@", "@", 1)
 	}
-	p, err := parseURI(uri.value)
+	p, written, err := parseURI(uri.value)
 
 	f := facts{sslMode: trimmed(p["sslmode"], uri.origin), channelBinding: trimmed(p["channel_binding"], uri.origin)}
+	// Every server takes the usual negotiation too. What remains of this one is that it never ends in plain text.
+	if p["sslnegotiation"] == "direct" && slices.Contains([]sslMode{"", sslAllow, sslPrefer}, sslMode(f.sslMode.value)) {
+		f.sslMode = fact{string(sslRequire), uri.origin}
+	}
 	if p["sslrootcert"] == "system" {
 		f.sslMode = fact{string(sslVerifyFull), uri.origin}
 	}
@@ -74,7 +79,7 @@ func (s secret) uriFacts() (facts, error) {
 		if password, ok := p["password"]; ok {
 			f.password = fact{password, uri.origin}
 		}
-		err = p.checkForTenant()
+		err = p.checkForTenant(written)
 	}
 	if err != nil {
 		return f, fmt.Errorf("%s %w", uri.origin, err)

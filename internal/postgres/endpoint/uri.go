@@ -1,7 +1,6 @@
 package endpoint
 
 import (
-	"cmp"
 	"errors"
 	"maps"
 	"net/url"
@@ -18,11 +17,11 @@ var (
 )
 
 // parseURI reads libpq's URI form, which net/url does not: it has host lists and sockets, and no fragment.
-// With an error it still returns the query, as far as that could be read.
-func parseURI(uri string) (parameters, error) {
+// With an error it still returns the query, as far as that could be read. written are the query's names, in order.
+func parseURI(uri string) (_ parameters, written []string, _ error) {
 	scheme := uriScheme.FindString(uri)
 	if scheme == "" {
-		return nil, errScheme
+		return nil, nil, errScheme
 	}
 	wellFormed := true
 	decode := func(text string) string {
@@ -36,16 +35,14 @@ func parseURI(uri string) (parameters, error) {
 	for pair := range strings.FieldsFuncSeq(rawQuery, func(r rune) bool { return r == '&' || r == '?' }) {
 		name, value, ok := strings.Cut(pair, "=")
 		// An @ or / here, or an @ in the path, means that a password ran over its end.
-		if !ok || strings.ContainsAny(name, "@/") {
+		if !ok && name != "ssl" || strings.ContainsAny(name, "@/") {
 			wellFormed = false
 			continue
 		}
 		query[decode(name)] = decode(value)
+		written = append(written, decode(name))
 	}
-	if query["ssl"] == "true" { // JDBC's spelling, which libpq takes too
-		delete(query, "ssl")
-		query["sslmode"] = cmp.Or(query["sslmode"], string(sslRequire))
-	}
+	query.translate(strings.HasPrefix(strings.ToLower(scheme), "jdbc:"))
 
 	authority, database, _ := strings.Cut(location, "/")
 	at := strings.LastIndex(authority, "@")
@@ -60,9 +57,9 @@ func parseURI(uri string) (parameters, error) {
 		"host": strings.Join(hosts, ","), "port": strings.Join(ports, ","),
 	}
 	if !wellFormed || strings.Contains(database, "@") || strings.Count(uri, "?") > 1 {
-		return query, errEscaping
+		return query, written, errEscaping
 	}
 	maps.DeleteFunc(all, func(_, value string) bool { return value == "" })
 	maps.Copy(all, query)
-	return all, nil
+	return all, written, nil
 }

@@ -112,7 +112,7 @@ func (r *connectionReconciler) survey(ctx context.Context, conn *connection) (fo
 }
 
 func (r *connectionReconciler) examine(ctx context.Context, conn *connection, found *survey) error {
-	lease, login, err := r.lease(ctx, conn, postgres.Awaited)
+	lease, login, err := r.lease(ctx, conn, postgres.Check)
 	if err != nil {
 		return err
 	}
@@ -145,7 +145,7 @@ func (r *connectionReconciler) served(
 		w := &writers[i]
 		if _, known := allowed[w.Namespace]; !known {
 			_, err := r.access(ctx, reader, conn, w.Namespace)
-			if err != nil && failureOf(err).reason == v1.ReasonKubernetesError {
+			if _, decided := errors.AsType[*failure](err); err != nil && !decided {
 				return nil, staleIfRaced(err)
 			}
 			allowed[w.Namespace] = err == nil || failureOf(err).reason != v1.ReasonNotAllowed

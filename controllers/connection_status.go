@@ -20,9 +20,10 @@ func (r *connectionReconciler) report(ctx context.Context, conn *connection, pas
 	if later, undecided := past.postpone(found.err); undecided {
 		return later
 	}
+	past.logCause(ctx, found.err)
 	if object == nil {
 		r.logDefault(ctx, failureOf(found.err))
-		return past.next(found.err != nil, surveyInterval)
+		return past.nextSurvey(found.err != nil, conn.key)
 	}
 	before, after := *object.Status.DeepCopy(), connectionStatus(object, found)
 	if !storeStatus(ctx, r.cluster, object, before, after) {
@@ -34,7 +35,7 @@ func (r *connectionReconciler) report(ctx context.Context, conn *connection, pas
 		r.warn(ctx, object, v1.ReasonRowsAbandoned,
 			"the database has "+plural(int(after.AbandonedRows), "abandoned row")+"; status.abandoned says whose and where")
 	}
-	return past.next(found.err != nil, surveyInterval)
+	return past.nextSurvey(found.err != nil, conn.key)
 }
 
 // logDefault stands in for the status that the default connection does not have.

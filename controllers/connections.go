@@ -60,9 +60,13 @@ type connections struct {
 	defaultWorked atomic.Bool
 }
 
+// spareSessions are for checks and probes while every worker has a session.
+const spareSessions = 4
+
 func newConnections(kube cluster, options Options) *connections {
 	return &connections{
 		cluster: kube, options: options, lastLease: map[string]time.Time{},
+		pools:    postgres.Pools{MaxSessions: options.Workers + spareSessions},
 		resolved: map[client.ObjectKey]resolvedEndpoint{}, saved: map[client.ObjectKey]resolvedEndpoint{},
 	}
 }
@@ -118,7 +122,7 @@ func (c *connections) acquire(
 	switch {
 	case err == nil:
 		c.lastLease[pool] = time.Now()
-	case errors.Is(err, postgres.ErrBusy) && time.Since(c.lastLease[pool]) < maxBusy:
+	case errors.Is(err, postgres.ErrBusy) && !errors.Is(err, postgres.ErrQueued) && time.Since(c.lastLease[pool]) < maxBusy:
 		err = postgres.ErrQueued
 	}
 	return lease, err

@@ -17,6 +17,8 @@ type history struct {
 	written   string
 	failures  int
 	busySince time.Time
+	// cause is the last one that was logged.
+	cause string
 }
 
 // outdates says whether the operator has written a later version than the cached one.

@@ -2,10 +2,12 @@ package controllers
 
 import (
 	"errors"
+	"hash/maphash"
 	"math/rand/v2"
 	"time"
 
 	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/handler"
 
 	"github.com/postgreswriter/postgres-writer-operator/internal/budget"
@@ -32,6 +34,11 @@ func (h *history) postpone(err error) (ctrl.Result, bool) {
 		h.busySince = time.Time{}
 		return ctrl.Result{RequeueAfter: jitter(maxBackoff)}, true
 	}
+	if errors.Is(err, postgres.ErrNoRoom) {
+		// Its own server has not been asked yet.
+		h.busySince = time.Time{}
+		return ctrl.Result{RequeueAfter: jitter(busyRetry)}, true
+	}
 	if !errors.Is(err, postgres.ErrBusy) {
 		h.busySince = time.Time{}
 		return ctrl.Result{}, false
@@ -56,6 +63,20 @@ func (h *history) next(failed bool, interval time.Duration) ctrl.Result {
 		h.failures++
 	}
 	return ctrl.Result{RequeueAfter: jitter(interval), Priority: new(handler.LowPriority)}
+}
+
+var surveySeed = maphash.MakeSeed()
+
+// nextSurvey gives each working connection its own moment of the interval, so that those that were created together, or
+// started or recovered together, are not checked together.
+func (h *history) nextSurvey(failed bool, key client.ObjectKey) ctrl.Result {
+	next := h.next(failed, surveyInterval)
+	if !failed {
+		offset := time.Duration(maphash.Comparable(surveySeed, key) % uint64(surveyInterval))
+		next.RequeueAfter = time.Until(time.Now().Add(-offset).Truncate(surveyInterval).Add(surveyInterval + offset))
+		next.RequeueAfter = max(next.RequeueAfter, staleRetry) // Zero would mean never.
+	}
+	return next
 }
 
 // jitter shortens a wait by up to a tenth, so that writers created together drift apart.

@@ -2,6 +2,7 @@ package controllers
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -108,7 +109,9 @@ func (c *connections) leaseForCleanup(ctx context.Context, conn *connection) (*p
 	saved, err := endpoint.Load(secret.Data)
 	switch {
 	case err != nil:
-		return nil, fail(failureOf(cause).reason, "%s. Also, %v", failureOf(cause).message, err)
+		both := *failureOf(cause)
+		both.message += ". Also, " + err.Error()
+		return nil, &both
 	case saved == current:
 		// Asking a silent server twice over would take so long that the first answer is outdated by the second.
 		err = cause
@@ -125,7 +128,9 @@ func (c *connections) leaseForCleanup(ctx context.Context, conn *connection) (*p
 	}
 	first := failureOf(cause).message
 	if database, ok := errors.AsType[*postgres.Error](err); ok && database.Message != first {
-		return nil, fail(v1.Reason(database.Reason), "%s. The saved credentials fail too: %s", first, database.Message)
+		both := fail(v1.Reason(database.Reason), "%s. The saved credentials fail too: %s", first, database.Message)
+		both.cause = cmp.Or(database.Cause, failureOf(cause).cause)
+		return nil, both
 	}
 	return nil, cause
 }

@@ -54,6 +54,9 @@ func (d *deletion) conclude(ctx context.Context, err error) error {
 	if err != nil && !abandons {
 		return d.blocked(err)
 	}
+	if _, chosen := errors.AsType[abandonment](err); !chosen {
+		d.past.logCause(ctx, err)
+	}
 	// The pass may have used up its time on the database.
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), confirmTimeout)
 	defer cancel()

@@ -24,6 +24,7 @@ func (r *writerReconciler) report(ctx context.Context, w *v1.PostgresWriter, pas
 		return later
 	}
 	recordPass(done)
+	past.logCause(ctx, done.err)
 	if ctx.Err() != nil || deleting(w) && len(w.Finalizers) == 0 {
 		return ctrl.Result{}
 	}

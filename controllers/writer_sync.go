@@ -93,5 +93,7 @@ func blameSources(err error, spec *v1.PostgresWriterSpec) error {
 		database.Reason == postgres.ReasonInvalidSpec || database.Reason == postgres.ReasonNotAllowed {
 		return err
 	}
-	return fail(v1.Reason(database.Reason), "%s", database.Message)
+	retried := failureOf(database)
+	retried.stalled = false
+	return retried
 }

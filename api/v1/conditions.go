@@ -71,6 +71,9 @@ const (
 	ReasonDatabaseError        Reason = "DatabaseError"
 )
 
+// ReasonInternalError is a failure that the operator did not expect, and can put down to neither the cluster nor the database.
+const ReasonInternalError Reason = "InternalError"
+
 // Reasons of events only.
 const (
 	ReasonRecovered     Reason = "Recovered"

@@ -88,7 +88,7 @@ func TestEachCountLooksUpTheOldestLargeHoldersAgainAndAllThatAreNew(t *testing.T
 		return rows
 	}
 	require.Equal(t, []int{each, each, 2}, count())
-	require.Equal(t, 2, strings.Count(through.sent.take(), "WITH d AS"), "no statement is to look up more than 100,000 claims")
+	require.Equal(t, 2, strings.Count(through.sent.take(), " d AS MATERIALIZED"), "no statement is to look up more than 100,000 claims")
 
 	db.exec("DELETE FROM plans WHERE code IN ('a', '1', '60000')")
 	require.Equal(t, []int{each - 1, each, 1}, count())

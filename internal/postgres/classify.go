@@ -1,16 +1,11 @@
 package postgres
 
 import (
-	"context"
-	"crypto/tls"
-	"crypto/x509"
 	"errors"
-	"net"
-	"strings"
-	"syscall"
 
 	"github.com/jackc/pgerrcode"
 	"github.com/jackc/pgx/v5/pgconn"
+	"github.com/jackc/pgx/v5/pgproto3"
 )
 
 // callerError carries a callback's error through the transaction untouched.
@@ -25,19 +20,31 @@ func classify(err error) error {
 	if known, ok := errors.AsType[*Error](err); ok {
 		return known
 	}
+	if login, ok := errors.AsType[*pgconn.ConnectError](err); ok {
+		return connectFailure(login)
+	}
+	if server, ok := errors.AsType[*pgconn.PgError](err); ok {
+		return statementFailure(server)
+	}
 	switch {
 	case err == nil:
 		return nil
+	case errors.Is(err, ErrNoRoom):
+		return ErrNoRoom
 	case errors.Is(err, errRaced):
 		return failure(ReasonDatabaseError, "the rows changed under every attempt to write them; the operator keeps trying")
-	case sqlState(err) == "":
-		return networkFailure(err)
+	case errors.Is(err, errOutOfTime):
+		return failure(ReasonDatabaseError, "the work on the database ran out of time before it was done; "+
+			"index the key, look for slow triggers, or split the writer. The operator keeps trying")
+	case errors.Is(err, errInterrupted):
+		return failure(ReasonDatabaseError, "the work on the database was interrupted before it was done, as when the operator stops")
+	case is[*pgproto3.ExceededMaxBodyLenErr](err):
+		return failure(ReasonDatabaseError, "the database sent a row or a message of more than %d MiB, which the operator does not read; "+
+			"look for a huge value in the table, or a trigger that prints one", maxMessageBytes>>20)
+	case networkCause(err) != "":
+		return unreachable(ReasonDatabaseUnavailable, networkCause(err))
 	}
-	server, _ := errors.AsType[*pgconn.PgError](err)
-	if _, connecting := errors.AsType[*pgconn.ConnectError](err); connecting {
-		return loginFailure(server)
-	}
-	return statementFailure(server)
+	return Unexpected(err)
 }
 
 func sqlState(err error) string {
@@ -67,70 +74,9 @@ func aboutData(err error) bool {
 	return true
 }
 
-func unreachable(reason Reason, message string) *Error {
-	return &Error{Reason: reason, Message: message, Unreachable: true}
-}
-
-func networkFailure(err error) *Error {
-	var cause string
-	switch {
-	case is[x509.HostnameError](err):
-		cause = "the server's certificate is not valid for the connection's host; use a name that it lists, or sslMode verify-ca"
-	case is[x509.UnknownAuthorityError](err):
-		cause = "the server's certificate is not signed by a trusted authority; check the connection's CA"
-	case is[x509.CertificateInvalidError](err), is[*tls.CertificateVerificationError](err):
-		cause = "the server's certificate is expired or otherwise invalid; renew it"
-	case is[*net.DNSError](err):
-		cause = "the database's host name does not resolve; check the connection's host"
-	case errors.Is(err, syscall.ECONNREFUSED):
-		cause = "the database refuses connections; check that it is running, and the connection's host and port"
-	case errors.Is(err, context.DeadlineExceeded), errors.Is(err, context.Canceled), pgconn.Timeout(err):
-		cause = "the database did not answer in time; check the server and the network on the way to it"
-	case strings.Contains(err.Error(), "server refused TLS"):
-		cause = "the database does not offer TLS; turn it on, or lower the connection's sslMode"
-	case strings.Contains(err.Error(), "tls: "):
-		cause = "the TLS handshake with the database failed; check the connection's CA and client certificate"
-	default:
-		cause = "the database cannot be reached, or the connection to it broke; check the server and the network on the way to it"
-	}
-	return unreachable(ReasonDatabaseUnavailable, cause)
-}
-
 func is[E error](err error) bool {
 	_, ok := errors.AsType[E](err)
 	return ok
-}
-
-// loginState is the SQLSTATE that PostgreSQL itself would give. PgBouncer has one for all refusals, and never translates.
-func loginState(server *pgconn.PgError) string {
-	switch pooler := server.Code == pgerrcode.ProtocolViolation; {
-	case pooler && strings.Contains(server.Message, "authentication failed"):
-		return pgerrcode.InvalidPassword
-	case pooler && strings.Contains(server.Message, "no more connections allowed"):
-		return pgerrcode.TooManyConnections
-	}
-	return server.Code
-}
-
-func loginFailure(server *pgconn.PgError) *Error {
-	switch loginState(server) {
-	case pgerrcode.InvalidPassword:
-		return unreachable(ReasonAuthenticationFailed, "the database refused the user name or password; check the connection's credentials")
-	case pgerrcode.InvalidAuthorizationSpecification:
-		return unreachable(ReasonAuthenticationFailed,
-			"the database refused the login; check that the role exists and may log in, pg_hba.conf, and the client certificate")
-	case pgerrcode.InsufficientPrivilege:
-		return unreachable(ReasonPermissionDenied, "the role may not connect to the database; grant it CONNECT")
-	case pgerrcode.InvalidCatalogName:
-		err := unreachable(ReasonDatabaseUnavailable, "the server has no database of that name; create it, or correct the connection's database")
-		err.DatabaseMissing = true
-		return err
-	case pgerrcode.TooManyConnections:
-		return unreachable(ReasonDatabaseUnavailable, "the database has too many connections; free some, or raise its limit")
-	case pgerrcode.CannotConnectNow, pgerrcode.AdminShutdown, pgerrcode.CrashShutdown:
-		return unreachable(ReasonDatabaseUnavailable, "the database is starting up or shutting down")
-	}
-	return unreachable(ReasonDatabaseUnavailable, "the database refused the connection with SQLSTATE "+server.Code+"; its log has the cause")
 }
 
 func errReadOnly() *Error {
@@ -146,6 +92,9 @@ func statementFailure(server *pgconn.PgError) *Error {
 		return failure(ReasonTableLocked, "every attempt ended in a deadlock with another session. The operator keeps trying")
 	case code == pgerrcode.QueryCanceled:
 		return failure(ReasonDatabaseError, "a statement was cancelled or ran past %s; an index on the key may help", statementTimeout)
+	case code == pgerrcode.IdleInTransactionSessionTimeout:
+		return failure(ReasonDatabaseError, "the operator took more than %s between two statements, so the database ended the transaction; "+
+			"check the operator's CPU, the API server and the network. The operator keeps trying", idleTimeout)
 	case code == pgerrcode.ReadOnlySQLTransaction:
 		return errReadOnly()
 	case code == pgerrcode.InsufficientPrivilege && server.Routine == "aclcheck_error":

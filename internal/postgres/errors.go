@@ -49,6 +49,8 @@ type Error struct {
 	Unreachable bool
 	// DatabaseMissing says that the server answered and has no such database.
 	DatabaseMissing bool
+	// Cause is for the log, where Message cannot say what went wrong. It holds no value either.
+	Cause string
 }
 
 func (e *Error) Error() string { return e.Message }

@@ -42,10 +42,17 @@ func (s seat) take(ctx context.Context) error {
 	return err
 }
 
+func (s seat) takeNow() bool {
+	free := s.capacity.TryAcquire(s.share)
+	if free {
+		s.taken.Add(s.share)
+	}
+	return free
+}
+
 // takeSoon gives up rather than wait long.
 func (s seat) takeSoon(ctx context.Context) error {
-	if s.capacity.TryAcquire(s.share) {
-		s.taken.Add(s.share)
+	if s.takeNow() {
 		return nil
 	}
 	if s.congested.Load() {
@@ -58,6 +65,22 @@ func (s seat) takeSoon(ctx context.Context) error {
 		return s.refusal
 	}
 	return nil
+}
+
+// takeAll takes the seats soon and in order, or none of them.
+func takeAll(ctx context.Context, seats []seat) (leave func(), err error) {
+	leaveFirst := func(n int) {
+		for _, each := range seats[:n] {
+			each.leave()
+		}
+	}
+	for i, each := range seats {
+		if err := each.takeSoon(ctx); err != nil {
+			leaveFirst(i)
+			return nil, err
+		}
+	}
+	return func() { leaveFirst(len(seats)) }, nil
 }
 
 func (s seat) leave() {

@@ -1,7 +1,10 @@
 package postgres
 
 import (
+	"cmp"
 	"context"
+	"fmt"
+	"math"
 	"sync"
 	"time"
 
@@ -13,9 +16,17 @@ const patience = 250 * time.Millisecond
 
 // Pools holds one bounded pool for each named connection. Its zero value is ready for use.
 type Pools struct {
-	mu    sync.Mutex
-	pools map[string]*pool
+	// MaxSessions bounds the sessions of all pools together, whether they are opening, in use, idle or closing.
+	// Zero means no bound. It must be set before the first use.
+	MaxSessions int
+
+	mu     sync.Mutex
+	pools  map[string]*pool
+	limits *limits
 }
+
+// ErrNoRoom is the ErrQueued of a wait behind other connections. A pass that has to log in may end with it too.
+var ErrNoRoom = fmt.Errorf("%w: other connections have the sessions", ErrQueued)
 
 // pool bounds a connection's passes and probes. Its capacity outlives a change of endpoint or size, so however fast
 // credentials rotate, the server sees at most size sessions in use and size idle ones.
@@ -41,10 +52,11 @@ func (l *Lease) ServerVersion() string { return l.server.version() }
 type Priority uint8
 
 // Routine passes get a quarter of the sessions, so that a long queue of them neither delays an edit nor keeps the
-// server busy.
+// server busy. A Check is of the connection itself: few run at once, and each closes its session.
 const (
 	Awaited Priority = iota
 	Routine
+	Check
 )
 
 // Acquire leases a session of the named connection, replacing its pool if the endpoint has changed.
@@ -53,53 +65,58 @@ const (
 // meanwhile, as when all sessions are taken, the error is ErrBusy. So a silent server ties up no caller.
 func (p *Pools) Acquire(ctx context.Context, name string, to endpoint.Endpoint, size int, priority Priority) (*Lease, error) {
 	owner, srv, err := p.use(name, to, max(size, 1))
-	switch {
-	case err != nil:
-		return nil, err
-	case priority == Routine:
-		return srv.lease(ctx, owner.routine.oneOf((size+3)/4), srv.seat)
-	}
-	return srv.lease(ctx, srv.seat)
-}
-
-// lease takes the seats in order. It ends the caller's hold on the server, now or on release.
-func (s *server) lease(ctx context.Context, seats ...seat) (*Lease, error) {
-	var taken []seat
-	leave := func() {
-		s.drop()
-		for _, each := range taken {
-			each.leave()
-		}
-	}
-	err := s.check(ctx)
-	for i := 0; i < len(seats) && err == nil; i++ {
-		if err = seats[i].takeSoon(ctx); err == nil {
-			taken = seats[:i+1]
-		}
-	}
 	if err != nil {
-		leave()
 		return nil, err
 	}
-	s.addPasses(1)
-	return &Lease{server: s, release: sync.OnceFunc(func() {
-		s.addPasses(-1)
+	seats := []seat{srv.seat}
+	if priority == Routine {
+		seats = []seat{owner.routine.oneOf((size + 3) / 4), srv.seat}
+	}
+	leave, err := srv.admit(ctx, priority, seats)
+	if err != nil {
+		srv.drop()
+		return nil, err
+	}
+	srv.startPass()
+	return &Lease{server: srv, release: sync.OnceFunc(func() {
+		srv.endPass(priority)
+		srv.drop()
 		leave()
 	})}, nil
+}
+
+// admit takes the seats of a healthy server, and for a check also a turn among those of all connections.
+func (s *server) admit(ctx context.Context, priority Priority, seats []seat) (leave func(), err error) {
+	if err := s.check(ctx, priority); err != nil {
+		return nil, err
+	}
+	leaveSeats, err := takeAll(ctx, seats)
+	if err != nil || priority != Check {
+		return leaveSeats, err
+	}
+	leaveLane, err := s.limits.enter(ctx, lane{address: s.lastRoute().address, background: true})
+	if err != nil {
+		leaveSeats()
+		return nil, err
+	}
+	return func() {
+		leaveLane()
+		leaveSeats()
+	}, nil
 }
 
 func (p *Pools) use(name string, to endpoint.Endpoint, size int) (*pool, *server, error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.pools == nil {
-		p.pools = map[string]*pool{}
+		p.pools, p.limits = map[string]*pool{}, newLimits(cmp.Or(p.MaxSessions, math.MaxInt32), p.closeLongestIdle)
 	}
 	current := p.pools[name]
 	if current == nil {
 		current = &pool{sessions: newGate(ErrBusy), routine: newGate(ErrQueued)}
 	}
 	if old := current.server; old == nil || old.size != size || old.endpoint != to {
-		srv, err := openServer(to, size, current.sessions.oneOf(size))
+		srv, err := openServer(to, size, current.sessions.oneOf(size), p.limits)
 		if err != nil {
 			return nil, nil, err
 		}
@@ -110,6 +127,23 @@ func (p *Pools) use(name string, to endpoint.Endpoint, size int) (*pool, *server
 	}
 	current.server.hold()
 	return current, current.server, nil
+}
+
+// closeLongestIdle makes room for another session.
+func (p *Pools) closeLongestIdle() {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	var longest *server
+	var earliest time.Time
+	for _, current := range p.pools {
+		since, spare := current.server.spareSince()
+		if spare && (longest == nil || since.Before(earliest)) {
+			longest, earliest = current.server, since
+		}
+	}
+	if longest != nil {
+		longest.closeOneIdle()
+	}
 }
 
 // Usage counts a pool's sessions.

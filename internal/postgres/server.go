@@ -4,13 +4,10 @@ import (
 	"context"
 	"database/sql"
 	"errors"
-	"strings"
 	"sync"
 	"time"
 
 	"github.com/jackc/pgerrcode"
-	"github.com/jackc/pgx/v5"
-	"github.com/jackc/pgx/v5/stdlib"
 	driver "gorm.io/driver/postgres"
 	"gorm.io/gorm"
 	"gorm.io/gorm/logger"
@@ -19,8 +16,6 @@ import (
 )
 
 const (
-	// verdictLife is how long the last contact with a server stands for its health.
-	verdictLife = 2 * time.Second
 	// Idle sessions close soon, so that an operator at rest costs the server nothing.
 	maxSessionIdle = 10 * time.Second
 	maxSessionLife = 30 * time.Minute
@@ -33,6 +28,7 @@ type server struct {
 	endpoint endpoint.Endpoint
 	size     int
 	seat     seat
+	limits   *limits
 	sessions *sql.DB
 	db       *gorm.DB
 	// inService ends on retirement, which takes a waiting probe out of the queue for seats.
@@ -44,115 +40,41 @@ type server struct {
 	verdict       error
 	verdictAt     time.Time
 	probe         *probe
-	serverVersion string
-	locked        map[string]bool
+	// crowdedOut says that the last probe found no room, and so no verdict.
+	crowdedOut bool
+	route      route
+	// usedAt is when a session was last given back, and writerAt when that was by a writer's pass.
+	usedAt, writerAt time.Time
+	serverVersion    string
+	locked           map[string]bool
 }
 
-type probe struct {
-	started time.Time
-	done    chan struct{}
-}
-
-func openServer(to endpoint.Endpoint, size int, each seat) (*server, error) {
-	config, err := sessionConfig(to)
-	if err != nil {
+func openServer(to endpoint.Endpoint, size int, each seat, shared *limits) (*server, error) {
+	if _, err := sessionConfig(to); err != nil {
 		return nil, err
 	}
-	// The default connection's certificate and password files may be replaced while the pool lives.
-	sessions := stdlib.OpenDB(*config, stdlib.OptionBeforeConnect(func(_ context.Context, next *pgx.ConnConfig) error {
-		fresh, err := sessionConfig(to)
-		if err == nil {
-			*next = *fresh
-		}
-		return err
-	}))
-	sessions.SetMaxOpenConns(size)
-	sessions.SetMaxIdleConns(size)
-	sessions.SetConnMaxIdleTime(maxSessionIdle)
-	sessions.SetConnMaxLifetime(maxSessionLife)
+	s := &server{endpoint: to, size: size, seat: each, limits: shared, locked: map[string]bool{}}
+	s.sessions = sql.OpenDB(connector{s})
+	// The seats bound the sessions in use. With a bound of its own, database/sql would log in behind the caller's back.
+	s.sessions.SetMaxIdleConns(size)
+	s.sessions.SetConnMaxIdleTime(maxSessionIdle)
+	s.sessions.SetConnMaxLifetime(maxSessionLife)
 	// GORM's logger prints values.
-	db, err := gorm.Open(driver.New(driver.Config{Conn: sessions}),
+	var err error
+	s.db, err = gorm.Open(driver.New(driver.Config{Conn: s.sessions}),
 		&gorm.Config{Logger: logger.Discard, DisableAutomaticPing: true, SkipDefaultTransaction: true})
 	if err != nil {
-		return nil, errors.Join(err, sessions.Close())
+		return nil, classify(errors.Join(err, s.sessions.Close()))
 	}
-	s := &server{endpoint: to, size: size, seat: each, sessions: sessions, db: db, locked: map[string]bool{}}
 	s.inService, s.endService = context.WithCancel(context.Background())
 	return s, nil
 }
 
-func sessionConfig(to endpoint.Endpoint) (*pgx.ConnConfig, error) {
-	config, err := to.Config()
-	if err != nil {
-		return nil, unreachable(ReasonInvalidConnection, err.Error())
-	}
-	config.ConnectTimeout = connectTimeout
-	// A tenant chooses the server, which must not decide how much the operator allocates.
-	config.MaxProtocolMessageBodyLen = 64 << 20
-	// Prepared statements break behind a transaction pooler. prepared.go has the exceptions.
-	config.DefaultQueryExecMode = pgx.QueryExecModeExec
-	if config.RuntimeParams == nil {
-		config.RuntimeParams = map[string]string{}
-	}
-	config.RuntimeParams["application_name"] = "postgres-writer-operator"
-	config.RuntimeParams["client_encoding"] = "UTF8"
-	return config, nil
-}
-
-// check returns the server's health, probing it if the verdict is old.
-func (s *server) check(ctx context.Context) error {
-	s.mu.Lock()
-	// Passes under way will report for themselves, and may hold every session that a probe could use.
-	if time.Since(s.verdictAt) < verdictLife || s.verdict == nil && s.passes > 0 {
-		defer s.mu.Unlock()
-		return s.verdict
-	}
-	if s.probe == nil {
-		s.probe = &probe{started: time.Now(), done: make(chan struct{})}
-		s.holds++
-		go s.runProbe(context.WithoutCancel(ctx), s.probe)
-	}
-	running := s.probe
-	s.mu.Unlock()
-
-	select {
-	case <-running.done:
-		s.mu.Lock()
-		defer s.mu.Unlock()
-		return s.verdict
-	case <-time.After(patience - time.Since(running.started)):
-		return ErrBusy
-	}
-}
-
-func (s *server) runProbe(ctx context.Context, running *probe) {
-	defer s.drop()
-	version, verdict := s.askVersion(ctx)
-
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.verdict, s.verdictAt, s.probe = verdict, time.Now(), nil
-	if verdict == nil {
-		s.serverVersion = version
-	}
-	close(running.done)
-}
-
-// askVersion takes a seat as a pass does, or else every rotation would add a session to those the pool allows.
-func (s *server) askVersion(ctx context.Context) (version string, err error) {
-	if s.seat.take(s.inService) != nil {
-		return "", ErrBusy
-	}
-	defer s.seat.leave()
-	ctx, cancel := context.WithTimeout(ctx, connectTimeout)
-	defer cancel()
-	err = s.db.WithContext(ctx).Raw("SHOW server_version").Row().Scan(&version)
-	version, _, _ = strings.Cut(version, " ")
-	return version, classify(err)
-}
-
 // learn records what the end of a pass says about the server, and returns the error as it may be shown.
 func (s *server) learn(subject string, err error) error {
+	if errors.Is(err, ErrBusy) || errors.Is(err, errOutOfTime) || errors.Is(err, errInterrupted) {
+		return classify(err)
+	}
 	standby := errors.Is(err, errStandby) || sqlState(err) == pgerrcode.ReadOnlySQLTransaction
 	if standby {
 		err = errReadOnly()
@@ -163,8 +85,8 @@ func (s *server) learn(subject string, err error) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	broken := known != nil && known.Unreachable
-	if broken {
-		// One broken session does not condemn the server: the next caller has it probed.
+	if broken || standby && len(s.route.passedOver) > 0 {
+		// One broken session does not condemn the server: the next caller has it probed, from its first address on.
 		s.verdict, s.verdictAt = known, time.Time{}
 	} else {
 		s.verdict, s.verdictAt = nil, time.Now()
@@ -176,11 +98,43 @@ func (s *server) learn(subject string, err error) error {
 		s.locked[subject] = true
 	}
 	// After a failover, idle sessions still lead to the old primary; after a restart, nowhere.
-	if (standby || broken) && !s.retired() {
-		s.sessions.SetMaxIdleConns(0)
-		s.sessions.SetMaxIdleConns(s.size)
+	if standby || broken {
+		s.keepIdle(0)
 	}
 	return shown
+}
+
+// keepIdle closes the idle sessions beyond a number. The caller holds the lock.
+func (s *server) keepIdle(most int) {
+	if !s.retired() {
+		s.sessions.SetMaxIdleConns(most)
+		s.sessions.SetMaxIdleConns(s.size)
+	}
+}
+
+// spareSince says since when the server has had an idle session that no lease is about to use.
+func (s *server) spareSince() (since time.Time, spare bool) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	stats := s.sessions.Stats()
+	return s.usedAt, stats.Idle > 0 && stats.OpenConnections > s.passes
+}
+
+func (s *server) closeOneIdle() { s.change(func() { s.keepIdle(max(0, s.sessions.Stats().Idle-1)) }) }
+
+func (s *server) startPass() { s.change(func() { s.passes++ }) }
+
+// endPass closes the session of a check, unless writers have been using it too.
+func (s *server) endPass(priority Priority) {
+	s.change(func() {
+		s.passes--
+		s.usedAt = time.Now()
+		if priority != Check {
+			s.writerAt = s.usedAt
+		} else if s.passes == 0 && time.Since(s.writerAt) > maxSessionIdle {
+			s.keepIdle(0)
+		}
+	})
 }
 
 func (s *server) lockTimeoutFor(subject string) time.Duration {
@@ -198,9 +152,15 @@ func (s *server) version() string {
 	return s.serverVersion
 }
 
-func (s *server) addPasses(n int) { s.change(func() { s.passes += n }) }
-func (s *server) hold()           { s.change(func() { s.holds++ }) }
-func (s *server) drop()           { s.change(func() { s.holds-- }) }
+func (s *server) lastRoute() route {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.route
+}
+
+func (s *server) setRoute(found route) { s.change(func() { s.route = found }) }
+func (s *server) hold()                { s.change(func() { s.holds++ }) }
+func (s *server) drop()                { s.change(func() { s.holds-- }) }
 
 func (s *server) retired() bool { return s.inService.Err() != nil }
 

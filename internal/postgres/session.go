@@ -32,7 +32,8 @@ const (
 type session struct {
 	tx *gorm.DB
 	// watchdog ends the transaction when the server goes silent, which no server-side timeout can.
-	watchdog *time.Timer
+	watchdog      *time.Timer
+	lastStatement callSite
 	sessionOptions
 
 	notes                *notes
@@ -62,7 +63,7 @@ SELECT (SELECT pg_catalog.count(pg_catalog.set_config(name, value, true)) FROM (
 		('TimeZone', 'UTC'), ('DateStyle', 'ISO, MDY'), ('IntervalStyle', 'postgres'), ('extra_float_digits', '3'),
 		('bytea_output', 'hex'), ('xmloption', 'content'), ('array_nulls', 'on'), ('row_security', 'on'), ('jit', 'off'),
 		('timezone_abbreviations', 'Default'), ('plan_cache_mode', 'auto'),
-		('search_path', pg_catalog.regexp_replace(pg_catalog.current_setting('search_path'), ', *"?pg_catalog"? *(?=,|$)', '')),
+		('search_path', ` + searchPath + `),
 		('lock_timeout', $1), ('statement_timeout', $2), ('idle_in_transaction_session_timeout', $3)) AS s(name, value)
 		WHERE pg_catalog.current_setting(name) OPERATOR(pg_catalog.<>) value),
 	pg_catalog.current_setting('transaction_read_only')::boolean, pg_catalog.current_setting('track_counts')::boolean,
@@ -70,30 +71,56 @@ SELECT (SELECT pg_catalog.count(pg_catalog.set_config(name, value, true)) FROM (
 	pg_catalog.has_function_privilege('public', 'pg_catalog.pg_control_system()', 'EXECUTE'),
 	pg_catalog.pg_try_advisory_xact_lock($4::integer, $5::integer), ` + ledgerPresence
 
+// searchPath is the role's, without pg_catalog and with the ledger's schema last. That schema is "$user" for a role of
+// its name, and its tables must hide none of the application's.
+const searchPath = `(SELECT COALESCE(pg_catalog.string_agg(entry[1], ', ' ORDER BY
+		pg_catalog.lower(entry[1]) OPERATOR(pg_catalog.=) '` + ledgerSchema + `' OR entry[1] OPERATOR(pg_catalog.=) '"` + ledgerSchema + `"'
+			OR current_user OPERATOR(pg_catalog.=) '` + ledgerSchema + `' AND entry[1] OPERATOR(pg_catalog.~*) '^"?[$]user"?$', place), '')
+	FROM pg_catalog.regexp_matches(pg_catalog.current_setting('search_path'), '(?:"[^"]*")+|[^,[:space:]]+', 'g')
+		WITH ORDINALITY AS path(entry, place)
+	WHERE entry[1] OPERATOR(pg_catalog.<>) ALL (ARRAY['pg_catalog', '"pg_catalog"']))`
+
+// Why a transaction was cancelled.
+var (
+	errSilent      = errors.New("the server did not answer")
+	errOutOfTime   = errors.New("the caller's deadline passed")
+	errInterrupted = errors.New("the caller gave up")
+)
+
 // transact runs work in a READ COMMITTED transaction, so that what is read after taking a lock is current.
 func transact(ctx context.Context, db *gorm.DB, options sessionOptions, work func(*session) error) error {
-	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
-	s := &session{watchdog: time.AfterFunc(connectTimeout, cancel), sessionOptions: options}
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	s := &session{watchdog: time.AfterFunc(connectTimeout, func() { cancel(errSilent) }), sessionOptions: options}
 	defer s.watchdog.Stop()
 
 	err := db.WithContext(ctx).Transaction(func(tx *gorm.DB) error {
-		s.tx = tx
+		s.tx = tx.WithContext(ctx)
+		s.tx.Statement.ConnPool = primaryOnly{tx.Statement.ConnPool}
 		if err := s.open(); err != nil {
 			return err
 		}
+		defer s.awaitAnswer() // To COMMIT or ROLLBACK.
 		return work(s)
 	}, &sql.TxOptions{Isolation: sql.LevelReadCommitted, ReadOnly: options.readOnly})
 
-	// database/sql reports a cancelled transaction in several ways.
-	if err != nil && ctx.Err() != nil && !is[callerError](err) {
-		return ctx.Err()
+	// database/sql reports a cancelled transaction in several ways, so the context is asked.
+	switch {
+	case err == nil, is[callerError](err):
+		return err
+	case errors.Is(context.Cause(ctx), errSilent):
+		return errSilent
+	case errors.Is(ctx.Err(), context.DeadlineExceeded):
+		return errOutOfTime
+	case ctx.Err() != nil:
+		return errInterrupted
 	}
-	return err
+	return &locatedError{err, s.lastStatement}
 }
 
 // open also takes the owner's lock, which is nearly always free, and then costs no round trip.
 func (s *session) open() error {
+	s.lastStatement.record()
 	var settings int
 	var backend uint32
 	var readOnly bool
@@ -128,9 +155,13 @@ func millis(d time.Duration) string { return strconv.FormatInt(d.Milliseconds(),
 
 // orm returns the transaction for one more statement.
 func (s *session) orm() *gorm.DB {
-	s.watchdog.Reset(statementTimeout + connectTimeout)
+	s.awaitAnswer()
+	s.lastStatement.record()
 	return s.tx
 }
+
+// awaitAnswer starts the watchdog. exec, scan and each stop it again, so that the operator's own time is not the server's.
+func (s *session) awaitAnswer() { s.watchdog.Reset(statementTimeout + connectTimeout) }
 
 // statement is finished SQL with $n parameters. As a clause.Expression it passes through GORM untouched, where a
 // plain string would have every ? and @ replaced, even inside a quoted name.
@@ -155,16 +186,19 @@ func (st statement) Build(builder clause.Builder) {
 }
 
 func (s *session) exec(st statement) (affected int, err error) {
+	defer s.watchdog.Stop()
 	result := s.orm().Exec("?", st)
 	return int(result.RowsAffected), result.Error
 }
 
 // scan reads a result of exactly one row.
 func (s *session) scan(st statement, into ...any) error {
+	defer s.watchdog.Stop()
 	return s.orm().Raw("?", st).Row().Scan(into...)
 }
 
 func (s *session) each(st statement, read func(*sql.Rows) error) error {
+	defer s.watchdog.Stop()
 	result, err := s.orm().Raw("?", st).Rows()
 	if err != nil {
 		return err

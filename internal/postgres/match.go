@@ -18,7 +18,7 @@ type storedRow struct {
 
 // difference is an enforced column whose stored value is not the declared one.
 type difference struct {
-	cell cell
+	cell *cell
 	// stored is a hash, so that the value itself, which may be large and is not ours, stays in the database.
 	stored int64
 }
@@ -103,16 +103,25 @@ func (m matcher) read(s *session, b batch, all []record, visit func(int, *stored
 	}
 	var rows slab[storedRow]
 	var texts slab[sql.NullString]
+	var previous []sql.NullString
+	var differs []difference
 	return s.each(b.onTable(m.query(b, compared)), func(result *sql.Rows) error {
 		if err := result.Scan(into...); err != nil || !partition.Valid {
 			return err
 		}
-		stored := rows.one(storedRow{partition: partition.Int64, values: append(texts.take(len(values))[:0], values...)})
-		for i, hash := range hashes {
-			if hash.Valid {
-				stored.differs = append(stored.differs, difference{all[n].cells[compared[i]], hash.Int64})
+		for i := range previous {
+			// A long part of the key may be the same in all rows, which then share one copy.
+			if values[i] == previous[i] {
+				values[i] = previous[i]
 			}
 		}
+		previous, differs = append(texts.take(len(values))[:0], values...), differs[:0]
+		for i, hash := range hashes {
+			if hash.Valid {
+				differs = append(differs, difference{&all[n].cells[compared[i]], hash.Int64})
+			}
+		}
+		stored := rows.one(storedRow{partition: partition.Int64, values: previous, differs: append([]difference(nil), differs...)})
 		return visit(int(n), stored)
 	})
 }

@@ -1,0 +1,60 @@
+// Package fault has the one error type that is fit to show to users, for the engine and the controllers alike.
+// Its reasons are those of the API's conditions.
+package fault
+
+import (
+	"errors"
+	"fmt"
+
+	v1 "github.com/postgreswriter/postgres-writer-operator/api/v1"
+)
+
+// Error is a failure whose message holds nothing from a Secret and is the same on every retry.
+// It does not wrap the driver's error, which may quote values and addresses.
+type Error struct {
+	Reason  v1.Reason
+	Message string
+	// Permanent says that only a change of the spec can help.
+	Permanent bool
+	// Unreachable says that no database session could be opened or kept.
+	Unreachable bool
+	// DatabaseMissing says that the server answered and has no such database.
+	DatabaseMissing bool
+	// Cause is for the log, where Message cannot say what went wrong. It holds no value either.
+	Cause string
+}
+
+func (e *Error) Error() string { return e.Message }
+
+// New is a failure that may end without a change of the spec.
+func New(reason v1.Reason, format string, args ...any) *Error {
+	return &Error{Reason: reason, Message: fmt.Sprintf(format, args...)}
+}
+
+// Permanent is a failure that only a change of the spec can end.
+func Permanent(reason v1.Reason, format string, args ...any) *Error {
+	return &Error{Reason: reason, Message: fmt.Sprintf(format, args...), Permanent: true}
+}
+
+// Unreachable is a failure to open or keep a database session.
+func Unreachable(reason v1.Reason, message string) *Error {
+	return &Error{Reason: reason, Message: message, Unreachable: true}
+}
+
+// HasReason says whether err is an Error with that reason.
+func HasReason(err error, reason v1.Reason) bool {
+	e, ok := errors.AsType[*Error](err)
+	return ok && e.Reason == reason
+}
+
+// Is says whether err's chain has an E.
+func Is[E error](err error) bool {
+	_, ok := errors.AsType[E](err)
+	return ok
+}
+
+// Notice is something that a person should look at although the rows are in place.
+type Notice struct {
+	Reason  v1.Reason
+	Message string
+}

@@ -2,6 +2,7 @@ package controllers
 
 import (
 	v1 "github.com/postgreswriter/postgres-writer-operator/api/v1"
+	"github.com/postgreswriter/postgres-writer-operator/internal/fault"
 	"github.com/postgreswriter/postgres-writer-operator/internal/postgres"
 	"github.com/postgreswriter/postgres-writer-operator/internal/rows"
 )
@@ -47,7 +48,7 @@ func declareRows(source *v1.RowSource, from sources) (*postgres.Document, error)
 		DateOrder: dateOrders[source.DateOrder], Decimal: decimals[source.DecimalSeparator],
 	}
 	options.Warn = func(message string) {
-		document.Notices = append(document.Notices, postgres.Notice{Reason: postgres.ReasonAmbiguousValue, Message: where + ": " + message})
+		document.Notices = append(document.Notices, fault.Notice{Reason: v1.ReasonAmbiguousValue, Message: where + ": " + message})
 	}
 	var err error
 	if document.Rows, err = parse(text, options); err != nil {

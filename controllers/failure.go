@@ -13,6 +13,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	v1 "github.com/postgreswriter/postgres-writer-operator/api/v1"
+	"github.com/postgreswriter/postgres-writer-operator/internal/fault"
 	"github.com/postgreswriter/postgres-writer-operator/internal/postgres"
 )
 
@@ -56,7 +57,7 @@ func failureOf(err error) *failure {
 	if known, ok := errors.AsType[*failure](err); ok {
 		return known
 	}
-	if database, ok := errors.AsType[*postgres.Error](err); ok {
+	if database, ok := errors.AsType[*fault.Error](err); ok {
 		return &failure{reason: v1.Reason(database.Reason), message: database.Message, stalled: database.Permanent, cause: database.Cause}
 	}
 	if errors.Is(err, postgres.ErrBusy) {
@@ -66,7 +67,7 @@ func failureOf(err error) *failure {
 	if refusal, ok := errors.AsType[*apierrors.StatusError](err); ok {
 		return fail(v1.ReasonKubernetesError, "the API server refused a request of the operator: %s", refusal.ErrStatus.Message)
 	}
-	unknown := postgres.Unexpected(err)
+	unknown := fault.Unexpected(err)
 	f := &failure{reason: v1.Reason(unknown.Reason), message: unknown.Message, cause: unknown.Cause}
 	switch {
 	case fromTransport(err):

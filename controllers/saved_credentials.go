@@ -16,6 +16,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
 	v1 "github.com/postgreswriter/postgres-writer-operator/api/v1"
+	"github.com/postgreswriter/postgres-writer-operator/internal/fault"
 	"github.com/postgreswriter/postgres-writer-operator/internal/postgres"
 	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/endpoint"
 )
@@ -127,7 +128,7 @@ func (c *connections) leaseForCleanup(ctx context.Context, conn *connection) (*p
 		return nil, errors.Join(cause, err)
 	}
 	first := failureOf(cause).message
-	if database, ok := errors.AsType[*postgres.Error](err); ok && database.Message != first {
+	if database, ok := errors.AsType[*fault.Error](err); ok && database.Message != first {
 		both := fail(v1.Reason(database.Reason), "%s. The saved credentials fail too: %s", first, database.Message)
 		both.cause = cmp.Or(database.Cause, failureOf(cause).cause)
 		return nil, both
@@ -136,7 +137,7 @@ func (c *connections) leaseForCleanup(ctx context.Context, conn *connection) (*p
 }
 
 func databaseMissing(err error) bool {
-	database, ok := errors.AsType[*postgres.Error](err)
+	database, ok := errors.AsType[*fault.Error](err)
 	return ok && database.DatabaseMissing
 }
 

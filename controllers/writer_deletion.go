@@ -133,7 +133,7 @@ func (d *deletion) endClaims(ctx context.Context, terms postgres.Terms) error {
 		terms.Deletion = postgres.Retain
 	}
 	terms.BeforeWrite, terms.FailedWrite = d.confirm, d.past.failedWrite
-	outcome, err := lease.Cleanup(ctx, terms)
+	outcome, err := postgres.Cleanup(ctx, lease, terms)
 	d.past.failedWrite = outcome.FailedWrite
 	if err != nil {
 		return err

@@ -10,6 +10,7 @@ import (
 	ctrl "sigs.k8s.io/controller-runtime"
 
 	v1 "github.com/postgreswriter/postgres-writer-operator/api/v1"
+	"github.com/postgreswriter/postgres-writer-operator/internal/fault"
 	"github.com/postgreswriter/postgres-writer-operator/internal/postgres"
 )
 
@@ -96,7 +97,7 @@ func (c *conditions) observed(outcome *postgres.Outcome) {
 	c.raise(v1.ConditionDrifted, v1.ReasonObserved, message)
 }
 
-func (c *conditions) attend(notices []postgres.Notice) {
+func (c *conditions) attend(notices []fault.Notice) {
 	if len(notices) == 0 {
 		return
 	}

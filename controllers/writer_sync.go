@@ -6,6 +6,7 @@ import (
 	"errors"
 
 	v1 "github.com/postgreswriter/postgres-writer-operator/api/v1"
+	"github.com/postgreswriter/postgres-writer-operator/internal/fault"
 	"github.com/postgreswriter/postgres-writer-operator/internal/postgres"
 	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/endpoint"
 )
@@ -40,7 +41,7 @@ func (r *writerReconciler) send(
 ) (postgres.Outcome, error) {
 	request.Rewrites, request.FailedWrite = past.rewrites, past.failedWrite
 	request.BeforeWrite = func(ctx context.Context, holding bool) error { return r.confirm(ctx, w, in, past, holding) }
-	outcome, err := lease.Sync(ctx, request)
+	outcome, err := postgres.Sync(ctx, lease, request)
 	past.failedWrite = outcome.FailedWrite
 	return outcome, err
 }
@@ -88,9 +89,9 @@ func closing(conn *connection) error {
 
 // blameSources keeps a bad value from stalling a writer whose Secret or ConfigMap may be what has to change.
 func blameSources(err error, spec *v1.PostgresWriterSpec) error {
-	database, ok := errors.AsType[*postgres.Error](err)
+	database, ok := errors.AsType[*fault.Error](err)
 	if !ok || len(writerReferences(spec)) == 0 ||
-		database.Reason == postgres.ReasonInvalidSpec || database.Reason == postgres.ReasonNotAllowed {
+		database.Reason == v1.ReasonInvalidSpec || database.Reason == v1.ReasonNotAllowed {
 		return err
 	}
 	retried := failureOf(database)

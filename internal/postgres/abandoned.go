@@ -7,6 +7,8 @@ import (
 	"maps"
 	"slices"
 	"time"
+
+	"github.com/postgreswriter/postgres-writer-operator/internal/lists"
 )
 
 const (
@@ -17,11 +19,6 @@ const (
 	// lookupTime bounds the lookups of one count. Claims that they have never got to all count.
 	lookupTime = 20 * time.Second
 )
-
-// Abandoned is the first count of a new AbandonedCounter.
-func (l *Lease) Abandoned(ctx context.Context, cluster string, living func(Owner) bool) ([]Abandoned, error) {
-	return new(AbandonedCounter).Count(ctx, l, cluster, living)
-}
 
 // AbandonedCounter counts a database's abandoned rows time after time. Its zero value is ready for use.
 //
@@ -44,15 +41,15 @@ type claimGroup struct {
 type lookupResult struct{ stored, round int }
 
 // Count lists the rows of the cluster's owners that living does not know, by owner and table. It writes nothing.
-func (c *AbandonedCounter) Count(ctx context.Context, l *Lease, cluster string, living func(Owner) bool) ([]Abandoned, error) {
+func (c *AbandonedCounter) Count(ctx context.Context, db Database, cluster string, living func(Owner) bool) ([]Abandoned, error) {
 	var count *abandonedCount
 	c.round++
-	err := l.run(ctx, "", sessionOptions{readOnly: true}, func(s *session) (err error) {
+	err := db.Run(ctx, "", Options{ReadOnly: true}, func(s *session) (err error) {
 		count = &abandonedCount{
 			counter: c, due: c.oldest(), deadline: time.Now().Add(lookupTime), tables: catalog{}, unreadable: map[uint32]bool{},
 			results: map[claimGroup]lookupResult{}, rows: map[Abandoned]int{},
 		}
-		if count.ledger, err = openLedger(s); err != nil || !count.exists() {
+		if count.ledger, err = openLedger(s, nil); err != nil || !count.exists() {
 			return err
 		}
 		return count.run(cluster, living)
@@ -95,11 +92,11 @@ type abandonedCount struct {
 func (c *abandonedCount) run(cluster string, living func(Owner) bool) error {
 	for after := int64(0); ; {
 		var page []*holder
-		err := c.orm().Table(holdersTable).Where("cluster = ? AND id > ?", cluster, after).Order("id").Limit(holderPage).Find(&page).Error
+		err := c.db.Find(&page, holdersTable, holderPage, "cluster = ? AND id > ?", cluster, after)
 		if err != nil {
 			return c.explain(err)
 		}
-		err = c.add(filtered(page, func(o *holder) bool { return o.UID == "" || !living(o.owner()) }))
+		err = c.add(lists.Filter(page, func(o *holder) bool { return o.UID == "" || !living(o.owner()) }))
 		if err != nil || len(page) < holderPage {
 			return err
 		}
@@ -121,11 +118,11 @@ func (c *abandonedCount) add(holders []*holder) error {
 	if err != nil {
 		return c.explain(err)
 	}
-	for _, where := range filtered(sites, func(s *site) bool { return s.current != nil }) {
-		here := filtered(holders, func(o *holder) bool { return o.TargetID == where.Recorded.ID && claims[o.ID] > 0 })
-		groups := mapped(here, func(o *holder) claimGroup { return claimGroup{c.id, o.ID, where.Table.OID, claims[o.ID]} })
+	for _, where := range lists.Filter(sites, func(s *site) bool { return s.current != nil }) {
+		here := lists.Filter(holders, func(o *holder) bool { return o.TargetID == where.Recorded.ID && claims[o.ID] > 0 })
+		groups := lists.Map(here, func(o *holder) claimGroup { return claimGroup{c.id, o.ID, where.Table.OID, claims[o.ID]} })
 		stored := c.stillStored(where, groups)
-		for _, o := range filtered(here, func(o *holder) bool { return stored[o.ID] > 0 }) {
+		for _, o := range lists.Filter(here, func(o *holder) bool { return stored[o.ID] > 0 }) {
 			c.rows[Abandoned{Owner: Owner{Cluster: o.Cluster, Namespace: o.Namespace, Name: o.Name}, Table: where.Table.String()}] += stored[o.ID]
 		}
 	}
@@ -185,7 +182,7 @@ func (c *abandonedCount) list() []Abandoned {
 // countByHolder reads a result of holders' ids and numbers.
 func (l *ledger) countByHolder(query statement) (map[int64]int, error) {
 	counts := map[int64]int{}
-	return counts, l.each(query, func(result *sql.Rows) error {
+	return counts, l.db.Each(query, func(result *sql.Rows) error {
 		var id int64
 		var n int
 		err := result.Scan(&id, &n)

@@ -1,8 +1,9 @@
 package postgres
 
 import (
-	"errors"
 	"fmt"
+
+	"github.com/postgreswriter/postgres-writer-operator/internal/lists"
 )
 
 // claimsPerLookup keeps a statement far from its timeout. It is as many claims as one writer may have.
@@ -31,36 +32,26 @@ WITH d AS MATERIALIZED (
 SELECT holder_id, count(*) FROM (SELECT d.holder_id FROM d JOIN %s AS t ON %s GROUP BY d.n, d.holder_id HAVING count(*) = 1) AS found
 GROUP BY holder_id`
 
-// errRollBack undoes a savepoint whose work has succeeded.
-var errRollBack = errors.New("the savepoint is no longer needed")
-
 // countStored counts, by holder, the groups' rows that are still in the table. No claim leaves the server.
 func (l *ledger) countStored(tables catalog, where *site, groups []claimGroup) (stored map[int64]int, err error) {
 	claims := 0
 	for _, group := range groups {
 		claims += group.claims
 	}
-	holders := mapped(groups, func(g claimGroup) int64 { return g.holder })
-	err = l.attempt(func() error {
-		t, by, err := addressedTable(l.session, tables, where)
+	holders := lists.Map(groups, func(g claimGroup) int64 { return g.holder })
+	// That frees the table's lock, for which a migration would else wait until all tables are counted.
+	err = DryRun(l.db, func() error {
+		t, by, err := addressedTable(l.db, tables, where)
 		if err == nil && claims >= manyRows {
-			err = l.allowWorkMemory()
+			err = allowWorkMemory(l.db)
 		}
 		if err != nil {
 			return err
 		}
-		err = by.orUntyped(l.session, func() (err error) {
+		return by.orUntyped(l.db, func() (err error) {
 			stored, err = l.countByHolder(raw(fmt.Sprintf(storedQuery, claims, t.only(), by.join()), holders))
 			return err
 		})
-		if err != nil {
-			return err
-		}
-		// That frees the table's lock, for which a migration would else wait until all tables are counted.
-		return errRollBack
 	})
-	if errors.Is(err, errRollBack) {
-		return stored, nil
-	}
-	return nil, err
+	return stored, err
 }

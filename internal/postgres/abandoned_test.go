@@ -138,7 +138,7 @@ func TestACountHoldsNoLockOnATableThatItIsDoneWith(t *testing.T) {
 	defer stop()
 	counting.Go(func() {
 		for ctx.Err() == nil {
-			_, _ = lease.Abandoned(ctx, "here", func(postgres.Owner) bool { return false })
+			_, _ = new(postgres.AbandonedCounter).Count(ctx, lease, "here", func(postgres.Owner) bool { return false })
 		}
 	})
 	db.waitUntil(`SELECT FROM pg_locks WHERE database = (SELECT oid FROM pg_database WHERE datname = current_database()) GROUP BY pid

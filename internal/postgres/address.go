@@ -1,33 +1,17 @@
 package postgres
 
 import (
-	"database/sql"
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/postgreswriter/postgres-writer-operator/internal/lists"
 )
 
 // address finds a stored row again: the texts of its identity and of its key, each as a text[] literal.
 // Both must still hold, since a surrogate id alone may have passed to someone else's row.
 type address struct {
 	rowKey, matchKey string
-}
-
-// appendElement adds to a text[] literal. It is part of the ledger's format: equal values must give equal bytes in every release.
-func appendElement(literal []byte, value sql.NullString) []byte {
-	if len(literal) > len("{") {
-		literal = append(literal, ',')
-	}
-	if !value.Valid {
-		return append(literal, "NULL"...)
-	}
-	literal, text, start := append(literal, '"'), value.String, 0
-	for i := range len(text) {
-		if b := text[i]; b == '"' || b == '\\' {
-			literal, start = append(append(literal, text[start:i]...), '\\'), i
-		}
-	}
-	return append(append(literal, text[start:]...), '"')
 }
 
 // addressing is the columns that addresses on one table are made of.
@@ -66,7 +50,7 @@ func (w watchlist) with(columns ...*column) watchlist {
 }
 
 func (w watchlist) reads() []string {
-	return mapped(w, func(c *column) string { return asText(c.stored()) })
+	return lists.Map(w, func(c *column) string { return asText(c.stored()) })
 }
 
 func (w watchlist) address(stored *storedRow, by addressing) address {

@@ -7,6 +7,8 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/postgreswriter/postgres-writer-operator/internal/fault"
+	"github.com/postgreswriter/postgres-writer-operator/internal/lists"
 	"github.com/postgreswriter/postgres-writer-operator/internal/rows"
 )
 
@@ -49,7 +51,7 @@ func adviceFor(c cell) string {
 	case c.notation.style.Has(rows.InCSV) && !c.notation.style.Has(rows.Quoted) && rows.StartsLikeComment(c.text):
 		return "if the line is a comment, set rows.comment to what such lines start with, such as '#'"
 	case c.column.isNumber():
-		return cmp.Or(faultIf(c.notation.decimal == 0, separatorAdvice(c)), symbolAdvice(c.text), lookalikeAdvice(c.text))
+		return cmp.Or(textIf(c.notation.decimal == 0, separatorAdvice(c)), symbolAdvice(c.text), lookalikeAdvice(c.text))
 	}
 	return cmp.Or(syntaxAdvice(c), lookalikeAdvice(c.text))
 }
@@ -58,10 +60,10 @@ func adviceFor(c cell) string {
 func secretAdvice(c cell) string {
 	advice := []string{
 		syntaxAdvice(cell{column: c.column, notation: c.notation}),
-		faultIf(c.notation.inDocument(), "if it means NULL, "+nullValuesAdvice(c)),
-		faultIf(c.notation.inDocument() && c.column.isNumber(), "if it has a comma or a thousands separator, check rows.decimalSeparator"),
+		textIf(c.notation.inDocument(), "if it means NULL, "+nullValuesAdvice(c)),
+		textIf(c.notation.inDocument() && c.column.isNumber(), "if it has a comma or a thousands separator, check rows.decimalSeparator"),
 	}
-	return strings.Join(filtered(advice, func(part string) bool { return part != "" }), "; ")
+	return strings.Join(lists.Filter(advice, func(part string) bool { return part != "" }), "; ")
 }
 
 func nullValuesAdvice(c cell) string {
@@ -69,7 +71,7 @@ func nullValuesAdvice(c cell) string {
 		return "list it in rows.nullValues"
 	}
 	// Without quotes, a manifest would take NULL for no entry at all.
-	return fmt.Sprintf("list it in rows.nullValues: ['%s']", shorten(c.text))
+	return fmt.Sprintf("list it in rows.nullValues: ['%s']", fault.Shorten(c.text))
 }
 
 // syntaxAdvice is for a value that does not even start as the values of its type do.
@@ -93,7 +95,7 @@ func syntaxAdvice(c cell) string {
 }
 
 func symbolAdvice(text string) string {
-	return faultIf(hasDigit(text) && strings.ContainsFunc(text, func(r rune) bool { return r == '%' || unicode.Is(unicode.Sc, r) }),
+	return textIf(hasDigit(text) && strings.ContainsFunc(text, func(r rune) bool { return r == '%' || unicode.Is(unicode.Sc, r) }),
 		"write the number without a currency or percent sign")
 }
 

@@ -3,6 +3,9 @@ package postgres
 import (
 	"slices"
 	"strings"
+
+	v1 "github.com/postgreswriter/postgres-writer-operator/api/v1"
+	"github.com/postgreswriter/postgres-writer-operator/internal/fault"
 )
 
 // AllowList says which tables an owner may touch. Its zero value allows none.
@@ -29,8 +32,8 @@ func ParseAllowList(patterns []string, remedy string) (AllowList, error) {
 		}
 		for _, part := range []namePart{name.schema, name.table} {
 			if part != wildcard && !part.quoted && strings.Contains(part.text, "*") {
-				return AllowList{}, permanent(ReasonInvalidSpec,
-					"%q is not a table pattern; * stands for a whole name, as in flags.*", shorten(pattern))
+				return AllowList{}, fault.Permanent(v1.ReasonInvalidSpec,
+					"%q is not a table pattern; * stands for a whole name, as in flags.*", fault.Shorten(pattern))
 			}
 		}
 		list.patterns = append(list.patterns, name)
@@ -54,7 +57,7 @@ func (l AllowList) Screen(name TableName) error {
 
 func (l AllowList) check(r relation) error {
 	if r.Schema == ledgerSchema || r.Schema == "information_schema" || strings.HasPrefix(r.Schema, "pg_") {
-		return permanent(ReasonNotAllowed, "%s belongs to the ledger or the system catalog, which no writer may touch; name another table", r)
+		return fault.Permanent(v1.ReasonNotAllowed, "%s belongs to the ledger or the system catalog, which no writer may touch; name another table", r)
 	}
 	for _, pattern := range l.patterns {
 		inSchema := pattern.schema == wildcard || pattern.schema.text == r.Schema ||
@@ -67,5 +70,5 @@ func (l AllowList) check(r relation) error {
 }
 
 func (l AllowList) refusal(table string) error {
-	return failure(ReasonNotAllowed, "the connection does not allow table %s; %s", table, l.remedy)
+	return fault.New(v1.ReasonNotAllowed, "the connection does not allow table %s; %s", table, l.remedy)
 }

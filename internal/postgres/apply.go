@@ -1,113 +1,125 @@
 package postgres
 
-import "slices"
+import (
+	"slices"
 
-// apply carries out a plan: the rows first, then the claims on them as they turned out.
-func (p *pass) apply(plan *plan) error {
+	v1 "github.com/postgreswriter/postgres-writer-operator/api/v1"
+	"github.com/postgreswriter/postgres-writer-operator/internal/fault"
+	"github.com/postgreswriter/postgres-writer-operator/internal/lists"
+)
+
+// applier carries out plans: the rows first, then the claims on them as they turned out.
+type applier struct {
+	*snapshot
+	tx       *session
+	executor *executor
+	// rewrites collects what triggers made of the written values.
+	rewrites Rewrites
+}
+
+// apply takes a plan in which no row waits. all are the declared rows, planned or not, and more says that another plan
+// follows. It returns each pending step's row as it is stored now.
+func (a *applier) apply(plan *Plan, all []*row, more bool) ([]*storedRow, error) {
+	steps, writer := plan.pending(), a.ledger.Writer(a.tx)
 	// Should the ledger refuse this, no row has drawn an id yet.
-	if len(plan.steps) > 0 {
-		if err := p.ensureHolder(); err != nil {
-			return err
+	if len(steps) > 0 {
+		if err := writer.ensureHolder(a.claims, a.index); err != nil {
+			return nil, err
 		}
 	}
-	draft, err := p.writeRows(plan)
-	if err != nil {
-		return err
-	}
-	if err := plan.pruning.record(p.ledger, p.holdings); err != nil {
-		return err
-	}
-	return p.claim(draft)
-}
-
-func (p *pass) writeRows(plan *plan) (*claimDraft, error) {
-	writes, err := p.writes(plan)
+	written, err := a.writeRows(plan, all, more)
 	if err != nil {
 		return nil, err
 	}
-	foreseen := meanwhile(len(plan.steps), func() (*claimDraft, bool) {
-		if !p.foresee(plan.steps, writes) {
-			return nil, false
+	after := lists.Map(steps, func(st *step) *storedRow { return st.stored })
+	for i, st := range steps {
+		if st.writes() {
+			after[i], written = written[0], written[1:]
 		}
-		return p.draftClaims(plan.steps), true
+	}
+	if err := recordRemovals(writer, a.claims, plan.removals); err != nil {
+		return nil, err
+	}
+	return after, writer.claimRows(a.claims, a.index, func(yield func(claimedRow) bool) {
+		for i, st := range steps {
+			claimed := claimedRow{after: after[i], claim: st.claim, origin: st.origin}
+			if st.action == ActionUpdate {
+				claimed.before = st.stored
+			}
+			if !yield(claimed) {
+				return
+			}
+		}
 	})
-	if err := p.executor.write(p.session, p.tables, writes, len(plan.waiting) > 0); err != nil {
-		return nil, err
-	}
-	if err := p.checkSurvivors(plan); err != nil {
-		return nil, err
-	}
-	if draft, complete := foreseen(); complete {
-		return draft, nil
-	}
-	if err := p.readBack(plan.steps); err != nil {
-		return nil, err
-	}
-	return p.draftClaims(plan.steps), nil
 }
 
-// writes orders the plan so that unique values are freed before they are taken; in a table that refers to itself,
-// so that parents exist before they are needed, and go after their children have moved.
-func (p *pass) writes(plan *plan) ([]*write, error) {
-	writes, err := plan.pruning.writes(p.session, p.request.Deletion)
-	inserts, updates := filtered(plan.steps, (*step).inserts), filtered(plan.steps, (*step).updates)
-	if err != nil || len(inserts)+len(updates) == 0 {
-		return writes, err
+// writeRows returns the inserted and updated rows as they are stored now, in the order of their steps.
+func (a *applier) writeRows(plan *Plan, all []*row, more bool) ([]*storedRow, error) {
+	steps, counts := lists.Filter(plan.steps, (*step).writes), plan.Counts()
+	target := writeTarget{table: a.table, by: a.index.by, cascade: a.request.Deletion.cascades()}
+	// A trigger may change a row after its statement has returned it, and so may a foreign key on an update or a delete.
+	returnsFinalRows := a.table.Inert || !a.table.HasTriggers && counts.Total() == counts.Inserted
+	if returnsFinalRows {
+		target.returning = a.index.reads()
 	}
-	keys, err := p.table.lockForWriting(p.session)
+	changes := lists.Map(steps, func(st *step) *rowWrite {
+		if st.action == ActionInsert {
+			return &rowWrite{row: st.row}
+		}
+		return &rowWrite{row: st.row, at: a.index.address(st.stored), changed: st.changed}
+	})
+	writes, err := removalWrites(a.tx, plan.removals, a.request.Deletion)
 	if err != nil {
 		return nil, err
 	}
-	if len(updates) > 0 {
-		writes = append(writes, p.updates(updates, keys))
+	if writes, err = target.writes(a.tx, writes, changes); err != nil {
+		return nil, err
 	}
-	if len(inserts) > 0 {
-		writes = append(writes, p.inserts(inserts))
+	if err := a.executor.write(a.tx, a.tables, writes, more); err != nil {
+		return nil, err
 	}
-	if keys.selfReferring() {
-		slices.Reverse(writes)
+	if target.cascade && counts.Deleted > 0 {
+		if err := a.checkSurvivors(all); err != nil {
+			return nil, err
+		}
 	}
-	return writes, nil
+	if returnsFinalRows {
+		return lists.Map(changes, func(c *rowWrite) *storedRow { return c.result }), nil
+	}
+	// Only a trigger can make an insert store something else.
+	return a.readBack(steps, a.table.HasTriggers || counts.Updated > 0)
 }
-
-func (p *pass) nameRecord(r record) string { return r.row.labelled(p.key) }
 
 // checkSurvivors refuses a cascade that has taken declared rows with it.
-func (p *pass) checkSurvivors(plan *plan) error {
-	if p.request.Deletion != Cascade || len(plan.pruning.doomed) == 0 {
-		return nil
-	}
-	found, err := matcher{table: p.table, key: p.key}.match(p.session, p.rows)
-	if is[ambiguousMatchError](err) {
+func (a *applier) checkSurvivors(all []*row) error {
+	found, err := matcher{table: a.table, key: a.key}.match(a.db, all)
+	if fault.Is[ambiguousMatchError](err) {
 		return errRaced
 	}
-	if i := slices.Index(found, nil); err == nil && i >= 0 {
-		return failure(ReasonRowReferenced,
+	gone := slices.Index(found, nil)
+	if err == nil && gone >= 0 {
+		return fault.New(v1.ReasonRowReferenced,
 			"%s refers to a row that is to be deleted, and would go with it; remove it too, or give it another parent",
-			p.rows[i].labelled(p.key))
+			all[gone].labelled(a.key))
 	}
 	return err
 }
 
-// readBack finds the rows that could not be foreseen as they are stored now. RETURNING would miss what AFTER triggers do.
-func (p *pass) readBack(steps []*step) error {
-	written := filtered(steps, func(st *step) bool { return st.after == nil })
-	// Only a trigger can make an insert store something else.
-	found, err := p.matchRows(written, p.table.HasTriggers || slices.ContainsFunc(written, (*step).updates))
+// readBack finds written rows by their keys.
+func (a *applier) readBack(steps []*step, compare bool) ([]*storedRow, error) {
+	found, err := a.match(steps, compare)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	for i, st := range written {
-		stored := found[i]
+	for i, stored := range found {
 		if stored == nil {
-			return failure(ReasonInvalidKey,
+			return nil, fault.New(v1.ReasonInvalidKey,
 				"%s is not found by its key once written, so a trigger changes column %s; declare the key as it is stored, or choose another",
-				st.row.labelled(p.key), columnListing(p.key))
+				steps[i].row.labelled(a.key), columnListing(a.key))
 		}
 		for _, d := range stored.differs {
-			p.rewrites[p.fingerprint(stored, d)] = d.cell.column.String()
+			a.rewrites[a.fingerprint(stored, d)] = d.cell.column.String()
 		}
-		st.after = stored
 	}
-	return nil
+	return found, nil
 }

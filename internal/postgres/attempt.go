@@ -1,40 +1,55 @@
 package postgres
 
-import "errors"
+import (
+	"cmp"
+	"errors"
+)
 
-// A pass is hasty at first: it spends no round trips on savepoints, and leaves out checks that a later statement makes
-// anyway. If the server then refuses a value, the pass starts over with care, to find out which one it was.
-
-// errHasty asks for the pass to be repeated with care.
+// errHasty asks for the transaction to be repeated with savepoints. The first attempt spends no round trips on them; if
+// the server then refuses a value, the second finds out which one it was.
 var errHasty = errors.New("a statement failed without a savepoint")
 
-// attempt runs work under a savepoint, so that the transaction outlives its failure. GORM's nested transactions
-// never release theirs, and every one left open costs a lock and slows the whole server's snapshots.
-func (s *session) attempt(work func() error) error {
-	if _, err := s.exec(raw("SAVEPOINT attempt")); err != nil {
+// UsesSavepoints says whether this attempt is to name the value or the row that the server refuses.
+func (s *session) UsesSavepoints() bool { return s.options.UseSavepoints }
+
+// Savepoint implements Reader. GORM's nested transactions never release their savepoints, and every one left open
+// costs a lock and slows the whole server's snapshots.
+func (s *session) Savepoint(work func() error) error {
+	if _, err := s.Exec(raw("SAVEPOINT attempt")); err != nil {
 		return err
 	}
-	careful := s.careful
-	s.careful = true
+	before := s.options.UseSavepoints
+	s.options.UseSavepoints = true
 	cause := work()
-	s.careful = careful
+	s.options.UseSavepoints = before
 	if cause == nil {
-		_, err := s.exec(raw("RELEASE attempt"))
+		_, err := s.Exec(raw("RELEASE attempt"))
 		return err
 	}
 	// If this fails the session is gone, and so the next statement fails too.
-	_, _ = s.exec(raw("ROLLBACK TO attempt; RELEASE attempt"))
+	_, _ = s.Exec(raw("ROLLBACK TO attempt; RELEASE attempt"))
 	return cause
 }
 
-// attemptRead is attempt for work that writes nothing and seldom fails.
-func (s *session) attemptRead(work func() error) error {
-	if s.careful {
-		return s.attempt(work)
+// TryRead implements Reader.
+func (s *session) TryRead(read func() error) error {
+	if s.UsesSavepoints() {
+		return s.Savepoint(read)
 	}
-	err := work()
+	err := read()
 	if aboutData(err) {
 		return errHasty
+	}
+	return err
+}
+
+var errUndo = errors.New("the savepoint is no longer needed")
+
+// DryRun is Savepoint for work that is undone even if it succeeds. That also frees the locks that it took.
+func DryRun(s Reader, work func() error) error {
+	err := s.Savepoint(func() error { return cmp.Or(work(), errUndo) })
+	if errors.Is(err, errUndo) {
+		return nil
 	}
 	return err
 }

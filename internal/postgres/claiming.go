@@ -1,86 +1,96 @@
 package postgres
 
-import "slices"
+import (
+	"iter"
+	"slices"
+	"strings"
 
-// claimDraft is the claims that written rows need, before the ledger is asked for their holder.
-type claimDraft struct {
-	added []*claim
-	packs []claimPack
-	// occupied are the rows' places in the ledger. Any other claim there has ended or been adopted.
-	occupied []slot
+	"github.com/postgreswriter/postgres-writer-operator/internal/lists"
+)
+
+// claimedRow is a stored row that the owner is to hold.
+type claimedRow struct {
+	// before is the row ahead of its update, or nil if there was none.
+	before, after *storedRow
+	// claim is the one that the row had, if any.
+	claim  *claim
+	origin origin
 }
 
-// draftClaims uses no session.
-func (p *pass) draftClaims(steps []*step) *claimDraft {
-	d := &claimDraft{added: make([]*claim, 0, len(steps))}
-	var room slab[claim]
-	for _, st := range steps {
-		at := p.view.address(st.after)
-		if p.claimIsCurrent(st) && st.claim.address() == at {
-			st.claim.settled = st.row
-			continue
+// ensureHolder records today's target and holder, if they are new.
+func (l *ledgerWriter) ensureHolder(h *holdings, v *view) error {
+	if v.target == nil {
+		created := l.newTarget(v.table, v.by)
+		if err := l.tx.Table(targetsTable).Create(created).Error; err != nil {
+			return l.explain(err)
 		}
-		if st.updates() {
-			d.occupied = slices.AppendSeq(d.occupied, p.view.slots(st.stored))
-		}
-		d.occupied = slices.AppendSeq(d.occupied, p.view.slots(st.after))
-		d.added = append(d.added, room.one(claim{RowKey: at.rowKey, MatchKey: at.matchKey, Origin: st.origin, settled: st.row}))
+		v.target = &site{Recorded: *created, Table: &v.table.relation, current: created}
+		h.sites = append(h.sites, v.target)
 	}
-	d.packs = packClaims(d.added)
-	return d
-}
-
-// claim records the drafted claims as the owner's.
-func (p *pass) claim(d *claimDraft) error {
-	if len(d.added) == 0 {
+	if v.holder != nil {
 		return nil
 	}
-	// A new target joins the view only now, since it had no claim to displace.
-	if !slices.ContainsFunc(p.view.ways, func(w way) bool { return w.site == p.view.target }) {
-		p.view.ways = append(p.view.ways, way{site: p.view.target, by: p.view.by})
+	v.holder = &holder{
+		Cluster: h.owner.Cluster, Namespace: h.owner.Namespace, Name: h.owner.Name, UID: h.owner.UID,
+		TargetID: v.target.Recorded.ID, SecretKey: v.secretKey,
 	}
-	if err := p.vacate(d); err != nil {
-		return err
-	}
-	for _, c := range d.added {
-		c.TargetID, c.HolderID = p.view.holder.TargetID, p.view.holder.ID
-	}
-	p.holdings.claims.add(d.added)
-	return p.addClaims(p.view.holder, d.packs)
+	h.holders = append(h.holders, v.holder)
+	return l.explain(l.tx.Table(holdersTable).Create(v.holder).Error)
 }
 
-func (p *pass) vacate(d *claimDraft) error {
-	ended, err := p.displaced(d.occupied)
+// claimRows makes the rows the owner's, after EnsureHolder. Any other claim at their addresses ends.
+func (l *ledgerWriter) claimRows(h *holdings, v *view, claimed iter.Seq[claimedRow]) error {
+	var added []*claim
+	var occupied []slot
+	for r := range claimed {
+		at := v.address(r.after)
+		if v.isCurrent(r.claim, r.origin) && r.claim.address() == at {
+			continue
+		}
+		if r.before != nil {
+			occupied = slices.AppendSeq(occupied, v.slots(r.before))
+		}
+		occupied = slices.AppendSeq(occupied, v.slots(r.after))
+		added = append(added, &claim{TargetID: v.holder.TargetID, HolderID: v.holder.ID, RowKey: at.rowKey, MatchKey: at.matchKey, Origin: r.origin})
+	}
+	if len(added) == 0 {
+		return nil
+	}
+	// A new target joins the index only now, since it had no claim to displace.
+	if !slices.ContainsFunc(v.ways, func(w way) bool { return w.site == v.target }) {
+		v.ways = append(v.ways, way{site: v.target, by: v.by})
+	}
+	ended, err := l.displaced(occupied)
 	if err != nil {
 		return err
 	}
-	return p.endClaims(p.holdings, ended)
-}
-
-// ensureHolder records today's target and holder in the ledger, if they are new.
-func (p *pass) ensureHolder() error {
-	if err := p.ensureTarget(); err != nil || p.view.holder != nil {
+	if err := l.endClaims(h, ended); err != nil {
 		return err
 	}
-	owner := p.request.Owner
-	p.view.holder = &holder{
-		Cluster: owner.Cluster, Namespace: owner.Namespace, Name: owner.Name, UID: owner.UID,
-		TargetID: p.view.target.Recorded.ID, SecretKey: p.view.secretKey,
-	}
-	p.holdings.holders = append(p.holdings.holders, p.view.holder)
-	return p.explain(p.recurringORM(holdersTable).Create(p.view.holder).Error)
+	h.claims.add(added)
+	return l.insertClaims(v.holder, added)
 }
 
-func (p *pass) ensureTarget() error {
-	v := &p.view
-	if v.target != nil {
-		return nil
+func (l *ledgerWriter) insertClaims(of *holder, claims []*claim) error {
+	for _, how := range []origin{inserted, managed, taken} {
+		alike := lists.Filter(claims, func(c *claim) bool { return c.Origin == how })
+		if len(alike) == 0 {
+			continue
+		}
+		// The index takes keys fastest in its own order.
+		slices.SortFunc(alike, byRowKey)
+		matchKeys := "{}"
+		if slices.ContainsFunc(alike, func(c *claim) bool { return c.MatchKey != c.RowKey }) {
+			matchKeys = textArray(alike, func(c *claim) string { return c.MatchKey })
+		}
+		_, err := l.tx.Exec(prepared("INSERT INTO "+claimsTable+" (target_id, holder_id, origin, row_key, match_key) "+
+			"SELECT $1::int8, $2::int8, $3::text, r, coalesce(m, r) FROM (SELECT unnest($4::text[]), unnest($5::text[])) AS keys(r, m)",
+			of.TargetID, of.ID, string(how), textArray(alike, func(c *claim) string { return c.RowKey }), matchKeys))
+		if err != nil {
+			return l.explain(err)
+		}
 	}
-	created := p.newTarget(p.table, v.by)
-	if err := p.orm().Table(targetsTable).Create(created).Error; err != nil {
-		return p.explain(err)
-	}
-	v.target = &site{Recorded: *created, Table: &p.table.relation, current: created}
-	p.holdings.sites = append(p.holdings.sites, v.target)
 	return nil
 }
+
+func byRowKey(a, b *claim) int { return strings.Compare(a.RowKey, b.RowKey) }

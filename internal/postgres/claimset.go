@@ -9,7 +9,7 @@ type claimID struct {
 }
 
 func (c *claim) id() claimID      { return claimID{c.TargetID, c.RowKey} }
-func (c *claim) address() address { return address{c.RowKey, c.MatchKey} }
+func (c *claim) address() address { return address{rowKey: c.RowKey, matchKey: c.MatchKey} }
 
 // claimSet is claims that can be found by id. It is a list first: walking or filling a large map takes many times as long.
 type claimSet struct {
@@ -28,10 +28,11 @@ func (s *claimSet) find(id claimID) *claim {
 
 // holding returns the claim in a slot, if it has the slot's key.
 func (s *claimSet) holding(at slot) *claim {
-	if c := s.find(at.id); c != nil && c.MatchKey == at.matchKey {
-		return c
+	c := s.find(at.id)
+	if c == nil || c.MatchKey != at.matchKey {
+		return nil
 	}
-	return nil
+	return c
 }
 
 func (s *claimSet) index(claims []*claim) {
@@ -44,7 +45,8 @@ func (s *claimSet) index(claims []*claim) {
 }
 
 func (s *claimSet) add(claims []*claim) {
-	if s.all = append(s.all, claims...); s.byID != nil {
+	s.all = append(s.all, claims...)
+	if s.byID != nil {
 		s.index(claims)
 	}
 }

@@ -6,18 +6,23 @@ import (
 	"github.com/jackc/pgerrcode"
 	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgproto3"
+
+	v1 "github.com/postgreswriter/postgres-writer-operator/api/v1"
+	"github.com/postgreswriter/postgres-writer-operator/internal/fault"
 )
 
 // callerError carries a callback's error through the transaction untouched.
-type callerError struct{ error }
+type callerError struct{ Err error }
+
+func (e callerError) Error() string { return e.Err.Error() }
 
 // classify turns whatever ended a transaction into an *Error. Messages are built from the SQLSTATE and from
 // names, because the server's and the driver's own texts echo values, hosts and user names.
 func classify(err error) error {
 	if caller, ok := errors.AsType[callerError](err); ok {
-		return caller.error
+		return caller.Err
 	}
-	if known, ok := errors.AsType[*Error](err); ok {
+	if known, ok := errors.AsType[*fault.Error](err); ok {
 		return known
 	}
 	if login, ok := errors.AsType[*pgconn.ConnectError](err); ok {
@@ -29,22 +34,22 @@ func classify(err error) error {
 	switch {
 	case err == nil:
 		return nil
-	case errors.Is(err, ErrNoRoom):
-		return ErrNoRoom
+	case errors.Is(err, errStandby):
+		return errReadOnly()
 	case errors.Is(err, errRaced):
-		return failure(ReasonDatabaseError, "the rows changed under every attempt to write them; the operator keeps trying")
+		return fault.New(v1.ReasonDatabaseError, "the rows changed under every attempt to write them; the operator keeps trying")
 	case errors.Is(err, errOutOfTime):
-		return failure(ReasonDatabaseError, "the work on the database ran out of time before it was done; "+
+		return fault.New(v1.ReasonDatabaseError, "the work on the database ran out of time before it was done; "+
 			"index the key, look for slow triggers, or split the writer. The operator keeps trying")
 	case errors.Is(err, errInterrupted):
-		return failure(ReasonDatabaseError, "the work on the database was interrupted before it was done, as when the operator stops")
-	case is[*pgproto3.ExceededMaxBodyLenErr](err):
-		return failure(ReasonDatabaseError, "the database sent a row or a message of more than %d MiB, which the operator does not read; "+
+		return fault.New(v1.ReasonDatabaseError, "the work on the database was interrupted before it was done, as when the operator stops")
+	case fault.Is[*pgproto3.ExceededMaxBodyLenErr](err):
+		return fault.New(v1.ReasonDatabaseError, "the database sent a row or a message of more than %d MiB, which the operator does not read; "+
 			"look for a huge value in the table, or a trigger that prints one", maxMessageBytes>>20)
 	case networkCause(err) != "":
-		return unreachable(ReasonDatabaseUnavailable, networkCause(err))
+		return fault.Unreachable(v1.ReasonDatabaseUnavailable, networkCause(err))
 	}
-	return Unexpected(err)
+	return fault.Unexpected(err)
 }
 
 func sqlState(err error) string {
@@ -74,43 +79,55 @@ func aboutData(err error) bool {
 	return true
 }
 
-func is[E error](err error) bool {
-	_, ok := errors.AsType[E](err)
-	return ok
+func errReadOnly() *fault.Error {
+	return fault.New(v1.ReasonDatabaseUnavailable, "the database is read-only, as a standby is; point the connection at the primary")
 }
 
-func errReadOnly() *Error {
-	return failure(ReasonDatabaseUnavailable, "the database is read-only, as a standby is; point the connection at the primary")
-}
-
-func statementFailure(server *pgconn.PgError) *Error {
+func statementFailure(server *pgconn.PgError) *fault.Error {
 	switch code := server.Code; {
 	case code == pgerrcode.LockNotAvailable:
-		return failure(ReasonTableLocked,
+		return fault.New(v1.ReasonTableLocked,
 			"another session holds a lock on the table or on one of the rows; pg_locks shows which. The operator keeps trying")
 	case code == pgerrcode.DeadlockDetected, code == pgerrcode.SerializationFailure:
-		return failure(ReasonTableLocked, "every attempt ended in a deadlock with another session. The operator keeps trying")
+		return fault.New(v1.ReasonTableLocked, "every attempt ended in a deadlock with another session. The operator keeps trying")
 	case code == pgerrcode.QueryCanceled:
-		return failure(ReasonDatabaseError, "a statement was cancelled or ran past %s; an index on the key may help", statementTimeout)
+		return fault.New(v1.ReasonDatabaseError, "a statement was cancelled or ran past %s; an index on the key may help", statementTimeout)
 	case code == pgerrcode.IdleInTransactionSessionTimeout:
-		return failure(ReasonDatabaseError, "the operator took more than %s between two statements, so the database ended the transaction; "+
+		return fault.New(v1.ReasonDatabaseError, "the operator took more than %s between two statements, so the database ended the transaction; "+
 			"check the operator's CPU, the API server and the network. The operator keeps trying", idleTimeout)
 	case code == pgerrcode.ReadOnlySQLTransaction:
 		return errReadOnly()
 	case code == pgerrcode.InsufficientPrivilege && server.Routine == "aclcheck_error":
 		// This routine's message is only a kind of object and its name.
-		return failure(ReasonPermissionDenied,
+		return fault.New(v1.ReasonPermissionDenied,
 			"%s; the role needs SELECT, INSERT, UPDATE and DELETE on the table, SELECT on a lookup's parent, "+
 				"and USAGE on their schemas and sequences",
 			server.Message)
 	case code == pgerrcode.InsufficientPrivilege:
-		return failure(ReasonPermissionDenied,
+		return fault.New(v1.ReasonPermissionDenied,
 			"the role lacks a privilege, such as USAGE on a sequence that a column's default uses; the database's log names it")
 	case pgerrcode.IsOperatorIntervention(code), pgerrcode.IsConnectionException(code), server.SeverityUnlocalized == "FATAL":
-		return unreachable(ReasonDatabaseUnavailable, "the database ended the session with SQLSTATE "+code+"; its log has the cause")
+		return fault.Unreachable(v1.ReasonDatabaseUnavailable, "the database ended the session with SQLSTATE "+code+"; its log has the cause")
 	case pgerrcode.IsInsufficientResources(code):
-		return failure(ReasonDatabaseUnavailable, "the database is out of disk space, memory or another resource (SQLSTATE %s)", code)
+		return fault.New(v1.ReasonDatabaseUnavailable, "the database is out of disk space, memory or another resource (SQLSTATE %s)", code)
 	default:
-		return failure(ReasonDatabaseError, "a statement failed with SQLSTATE %s; the database's log has the cause", code)
+		return fault.New(v1.ReasonDatabaseError, "a statement failed with SQLSTATE %s; the database's log has the cause", code)
 	}
+}
+
+func constraintOf(err error) string {
+	if server, ok := errors.AsType[*pgconn.PgError](err); ok {
+		return server.ConstraintName
+	}
+	return ""
+}
+
+// readOnlyServer says that the transaction met a standby, or a primary that has become one.
+func readOnlyServer(err error) bool {
+	return errors.Is(err, errStandby) || sqlState(err) == pgerrcode.ReadOnlySQLTransaction
+}
+
+// abortedByCaller says that the caller's context ended the transaction, which tells nothing about the server.
+func abortedByCaller(err error) bool {
+	return errors.Is(err, errOutOfTime) || errors.Is(err, errInterrupted)
 }

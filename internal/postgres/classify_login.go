@@ -17,30 +17,29 @@ import (
 
 	"github.com/jackc/pgerrcode"
 	"github.com/jackc/pgx/v5/pgconn"
-)
 
-func unreachable(reason Reason, message string) *Error {
-	return &Error{Reason: reason, Message: message, Unreachable: true}
-}
+	v1 "github.com/postgreswriter/postgres-writer-operator/api/v1"
+	"github.com/postgreswriter/postgres-writer-operator/internal/fault"
+)
 
 // networkCause is empty for an error that did not come from the network or from TLS.
 func networkCause(err error) string {
 	switch {
-	case is[x509.HostnameError](err):
+	case fault.Is[x509.HostnameError](err):
 		return "the server's certificate is not valid for the connection's host; use a name that it lists, or sslMode verify-ca"
-	case is[x509.UnknownAuthorityError](err):
+	case fault.Is[x509.UnknownAuthorityError](err):
 		return "the server's certificate is not signed by a trusted authority; check the connection's CA"
-	case is[x509.CertificateInvalidError](err), is[*tls.CertificateVerificationError](err):
+	case fault.Is[x509.CertificateInvalidError](err), fault.Is[*tls.CertificateVerificationError](err):
 		return "the server's certificate is expired or otherwise invalid; renew it"
-	case is[*net.DNSError](err):
+	case fault.Is[*net.DNSError](err):
 		return "the database's host name does not resolve; check the connection's host"
 	case errors.Is(err, syscall.ECONNREFUSED):
 		return "the database refuses connections; check that it is running, and the connection's host and port"
 	case errors.Is(err, errSilent), errors.Is(err, context.DeadlineExceeded), pgconn.Timeout(err):
 		return "the database did not answer in time; check the server and the network on the way to it"
-	case is[tls.RecordHeaderError](err), is[*pgconn.ConnectError](err) && strings.Contains(err.Error(), "tls: "):
+	case fault.Is[tls.RecordHeaderError](err), fault.Is[*pgconn.ConnectError](err) && strings.Contains(err.Error(), "tls: "):
 		return "the TLS handshake with the database failed; check the connection's CA and client certificate"
-	case is[*net.OpError](err), errors.Is(err, io.EOF), errors.Is(err, io.ErrUnexpectedEOF), errors.Is(err, pgconn.ErrConnClosed),
+	case fault.Is[*net.OpError](err), errors.Is(err, io.EOF), errors.Is(err, io.ErrUnexpectedEOF), errors.Is(err, pgconn.ErrConnClosed),
 		errors.Is(err, driver.ErrBadConn), errors.Is(err, sql.ErrConnDone):
 		return "the database cannot be reached, or the connection to it broke; check the server and the network on the way to it"
 	}
@@ -61,28 +60,28 @@ var unmetDemands = []struct{ phrase, message string }{
 }
 
 // connectFailure explains a failed login. With several hosts, or with and without TLS, the error has one part for each try.
-func connectFailure(err *pgconn.ConnectError) *Error {
+func connectFailure(err *pgconn.ConnectError) *fault.Error {
 	if server, ok := errors.AsType[*pgconn.PgError](err); ok {
 		return loginFailure(server, err.Config.RuntimeParams)
 	}
 	for _, demand := range unmetDemands {
 		if strings.Contains(err.Error(), demand.phrase) {
-			return unreachable(ReasonDatabaseUnavailable, demand.message)
+			return fault.Unreachable(v1.ReasonDatabaseUnavailable, demand.message)
 		}
 	}
 	cause := networkCause(err)
-	hungUp := is[tls.RecordHeaderError](err) || errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) ||
+	hungUp := fault.Is[tls.RecordHeaderError](err) || errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) ||
 		errors.Is(err, syscall.ECONNRESET)
 	switch {
 	case hungUp && err.Config.SSLNegotiation == "direct":
-		return unreachable(ReasonDatabaseUnavailable,
+		return fault.Unreachable(v1.ReasonDatabaseUnavailable,
 			"the server did not take the direct TLS handshake that sslnegotiation asks for, which needs PostgreSQL 17; remove the parameter")
 	case cause != "":
-		return unreachable(ReasonDatabaseUnavailable, cause)
+		return fault.Unreachable(v1.ReasonDatabaseUnavailable, cause)
 	}
-	unknown := unreachable(ReasonDatabaseUnavailable, "the server answered, but not with a login that the operator can follow; "+
+	unknown := fault.Unreachable(v1.ReasonDatabaseUnavailable, "the server answered, but not with a login that the operator can follow; "+
 		"check that the connection's host and port lead to PostgreSQL. The operator's log has the cause")
-	unknown.Cause = describeCause(err)
+	unknown.Cause = fault.Describe(err)
 	return unknown
 }
 
@@ -97,29 +96,29 @@ func loginState(server *pgconn.PgError) string {
 	return server.Code
 }
 
-func loginFailure(server *pgconn.PgError, settings map[string]string) *Error {
+func loginFailure(server *pgconn.PgError, settings map[string]string) *fault.Error {
 	if parameter := refusedParameter(server, settings); parameter != "" {
-		return unreachable(ReasonInvalidConnection, "the server does not accept "+parameter+", which the login passes on as a setting; "+
+		return fault.Unreachable(v1.ReasonInvalidConnection, "the server does not accept "+parameter+", which the login passes on as a setting; "+
 			"correct it, or remove it from DATABASE_URL or the PG* variables")
 	}
 	switch loginState(server) {
 	case pgerrcode.InvalidPassword:
-		return unreachable(ReasonAuthenticationFailed, "the database refused the user name or password; check the connection's credentials")
+		return fault.Unreachable(v1.ReasonAuthenticationFailed, "the database refused the user name or password; check the connection's credentials")
 	case pgerrcode.InvalidAuthorizationSpecification:
-		return unreachable(ReasonAuthenticationFailed,
+		return fault.Unreachable(v1.ReasonAuthenticationFailed,
 			"the database refused the login; check that the role exists and may log in, pg_hba.conf, and the client certificate")
 	case pgerrcode.InsufficientPrivilege:
-		return unreachable(ReasonPermissionDenied, "the role may not connect to the database; grant it CONNECT")
+		return fault.Unreachable(v1.ReasonPermissionDenied, "the role may not connect to the database; grant it CONNECT")
 	case pgerrcode.InvalidCatalogName:
-		err := unreachable(ReasonDatabaseUnavailable, "the server has no database of that name; create it, or correct the connection's database")
+		err := fault.Unreachable(v1.ReasonDatabaseUnavailable, "the server has no database of that name; create it, or correct the connection's database")
 		err.DatabaseMissing = true
 		return err
 	case pgerrcode.TooManyConnections:
-		return unreachable(ReasonDatabaseUnavailable, "the database has too many connections; free some, or raise its limit")
+		return fault.Unreachable(v1.ReasonDatabaseUnavailable, "the database has too many connections; free some, or raise its limit")
 	case pgerrcode.CannotConnectNow, pgerrcode.AdminShutdown, pgerrcode.CrashShutdown:
-		return unreachable(ReasonDatabaseUnavailable, "the database is starting up or shutting down")
+		return fault.Unreachable(v1.ReasonDatabaseUnavailable, "the database is starting up or shutting down")
 	}
-	return unreachable(ReasonDatabaseUnavailable, "the database refused the connection with SQLSTATE "+server.Code+"; its log has the cause")
+	return fault.Unreachable(v1.ReasonDatabaseUnavailable, "the database refused the connection with SQLSTATE "+server.Code+"; its log has the cause")
 }
 
 var settingName = regexp.MustCompile(`[\w.]+`)

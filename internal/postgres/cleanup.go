@@ -1,73 +1,73 @@
 package postgres
 
-import "context"
+import (
+	"context"
+	"crypto/sha256"
+)
 
-// Cleanup ends all of an owner's claims, deleting the rows that its terms say to delete. Its outcome has LedgerID,
+// Cleanup ends all of an owner's claims, deleting the rows that its policy says to delete. Its outcome has LedgerID,
 // Deleted, Abandoned, Released and Lapsed or, with an error, only Holding and FailedWrite.
-func (l *Lease) Cleanup(ctx context.Context, terms Terms) (Outcome, error) {
+func Cleanup(ctx context.Context, db Database, policy Terms) (Outcome, error) {
 	var outcome Outcome
 	holding := false
-	writer := newExecutor(terms, func() []*row { return nil })
+	writer := newExecutor(policy.FailedWrite, func() [sha256.Size]byte { return policy.digest(nil) })
 	// The owner's lock also waits out a sync whose commit is still on its way.
-	options := sessionOptions{owner: &terms.Owner, careful: terms.retries(), reserveClaims: terms.ReserveClaims}
-	err := l.run(ctx, terms.Owner.UID, options, func(s *session) (err error) {
-		outcome, err = cleanup(ctx, s, terms, writer)
+	err := db.Run(ctx, policy.Owner.UID, policy.options(false), func(tx *session) (err error) {
+		outcome, err = cleanup(ctx, tx, &policy, writer)
 		holding = holding || outcome.Holding
 		return writer.end(err)
 	})
 	if err != nil {
-		return Outcome{Holding: holding, FailedWrite: writer.failed}, err
+		return Outcome{Holding: holding, FailedWrite: writer.Failed()}, err
 	}
 	outcome.Holding = false
 	return outcome, nil
 }
 
-func cleanup(ctx context.Context, s *session, terms Terms, writer *executor) (outcome Outcome, err error) {
-	l, err := openLedger(s)
+func cleanup(ctx context.Context, tx *session, policy *Terms, writer *executor) (outcome Outcome, err error) {
+	l, err := openLedger(tx, policy.ReserveClaims)
 	if err != nil {
 		return outcome, err
 	}
-	h, err := l.holdings(terms.Owner, nil, false)
+	claims, err := l.holdings(policy.Owner, nil, false)
 	if err != nil {
 		return outcome, err
 	}
-	outcome.LedgerID, outcome.Holding = l.id, h.holding()
-	if h.holding() {
-		if h, outcome.Released, err = pruneAll(ctx, l, h, terms, writer); err != nil {
+	outcome.LedgerID, outcome.Holding = l.ID(), claims.holding()
+	if claims.holding() {
+		if err := policy.confirm(ctx, true); err != nil {
+			return outcome, err
+		}
+		if claims, err = l.Writer(tx).inTurn(claims, nil); err != nil {
+			return outcome, err
+		}
+		if outcome.Released, err = removeAll(tx, l, claims, policy, writer); err != nil {
 			return outcome, err
 		}
 	}
-	for _, released := range outcome.Released {
-		outcome.Deleted += released.Deleted
+	for _, r := range outcome.Released {
+		outcome.Deleted += r.Deleted
 	}
-	outcome.Abandoned = h.abandoned()
-	outcome.Lapsed, err = l.reportLapsed(h)
+	outcome.Abandoned = claims.abandoned()
+	outcome.Lapsed, err = l.Writer(tx).reportLapsed(claims)
 	return outcome, err
 }
 
-// pruneAll also returns what is left of the holdings.
-func pruneAll(ctx context.Context, l *ledger, before *holdings, terms Terms, writer *executor) (*holdings, []Released, error) {
-	if err := terms.BeforeWrite(ctx, true); err != nil {
-		return nil, nil, callerError{err}
-	}
-	h, err := l.inTurn(before, nil)
-	if err != nil {
-		return nil, nil, err
-	}
+func removeAll(tx *session, l *ledger, claims *holdings, policy *Terms, writer *executor) ([]Released, error) {
 	tables := catalog{}
-	all, err := planPruning(l, tables, h, terms, func(*claim) bool { return false })
+	removals, err := planRemovals(l, claims, tables, policy, claims.leftovers(func(claimID) bool { return false }))
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
-	writes, err := all.writes(l.session, terms.Deletion)
+	writes, err := removalWrites(tx, removals, policy.Deletion)
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
-	if err := writer.write(l.session, tables, writes, false); err != nil {
-		return nil, nil, err
+	if err := writer.write(tx, tables, writes, false); err != nil {
+		return nil, err
 	}
-	if err := all.record(l, h); err != nil {
-		return nil, nil, err
+	if err := recordRemovals(l.Writer(tx), claims, removals); err != nil {
+		return nil, err
 	}
-	return h, all.released, l.tidy(h)
+	return released(removals), l.Writer(tx).tidy(claims)
 }

@@ -5,6 +5,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	v1 "github.com/postgreswriter/postgres-writer-operator/api/v1"
 	"github.com/postgreswriter/postgres-writer-operator/internal/postgres"
 	"github.com/postgreswriter/postgres-writer-operator/internal/rows"
 )
@@ -30,11 +31,11 @@ func TestGeneratedValuesAreSetWhenWrittenAndNeverCompared(t *testing.T) {
 		"(b,f,f,theirs)")
 	require.Equal(t, ids, db.query("SELECT id FROM t ORDER BY code"))
 
-	w.key().refuses(postgres.ReasonInvalidKey, "column id", "not generated", "spec.key")
+	w.key().refuses(v1.ReasonInvalidKey, "column id", "not generated", "spec.key")
 	for column, fault := range map[string]string{"price": "is not a integer", "letter": "is not a", "tiny": "too long",
 		"day": "is not a date"} {
 		w.Columns = []postgres.Column{{Name: column, Generator: postgres.UUID}}
-		w.refuses(postgres.ReasonInvalidValue, "column "+column, fault)
+		w.refuses(v1.ReasonInvalidValue, "column "+column, fault)
 	}
 }
 
@@ -57,7 +58,7 @@ func TestOnlyEnforcedColumnsAreOurs(t *testing.T) {
 	db.exec("UPDATE flags SET team = 'x'; DELETE FROM flags WHERE name = 'b'")
 	require.Equal(t, [3]int{1, 0, 0}, counts(w.sync()))
 	db.requireRows(stored, "(a,t,x,theirs)", "(b,f,web,new)", "(c,t,x,theirs)")
-	w.yaml("[{name: a, enabled: perhaps}]").refuses(postgres.ReasonInvalidValue, "column enabled")
+	w.yaml("[{name: a, enabled: perhaps}]").refuses(v1.ReasonInvalidValue, "column enabled")
 }
 
 func TestSerialIdentityAndGeneratedColumns(t *testing.T) {
@@ -70,8 +71,8 @@ func TestSerialIdentityAndGeneratedColumns(t *testing.T) {
 	db.requireRows("SELECT * FROM t ORDER BY code", "(1,1,a,5,10)", "(70,2,b,6,12)", "(2,3,c,,)", "(3,4,d,4,8)")
 	db.requireRows("SELECT last_value FROM t_n_seq", "(4)")
 
-	w.yaml("[{code: b, id: 71}]").refuses(postgres.ReasonInvalidValue, "column id", "GENERATED ALWAYS")
-	w.yaml("[{code: b, doubled: 2}]").refuses(postgres.ReasonInvalidValue, "column doubled", "leave it out")
+	w.yaml("[{code: b, id: 71}]").refuses(v1.ReasonInvalidValue, "column id", "GENERATED ALWAYS")
+	w.yaml("[{code: b, doubled: 2}]").refuses(v1.ReasonInvalidValue, "column doubled", "leave it out")
 }
 
 func TestRequiredColumnsAreNamedBeforeASequenceValueIsSpent(t *testing.T) {
@@ -82,12 +83,12 @@ func TestRequiredColumnsAreNamedBeforeASequenceValueIsSpent(t *testing.T) {
 		CREATE TABLE split (id int PRIMARY KEY, b required) PARTITION BY HASH (id);
 		CREATE TABLE part PARTITION OF split FOR VALUES WITH (MODULUS 1, REMAINDER 0)`)
 	w := db.writer("t", "t").key("code")
-	w.yaml("[{code: x}]").refuses(postgres.ReasonConstraintViolation, "row 1 (line 1) has no value for column a, b, which")
-	w.yaml("[{code: x, a: a, b: ~}]").refuses(postgres.ReasonInvalidValue, "column b: NULL is not allowed by domain derived")
+	w.yaml("[{code: x}]").refuses(v1.ReasonConstraintViolation, "row 1 (line 1) has no value for column a, b, which")
+	w.yaml("[{code: x, a: a, b: ~}]").refuses(v1.ReasonInvalidValue, "column b: NULL is not allowed by domain derived")
 	w.yaml("[{code: x, a: a, b: b}]").sync()
 	db.requireRows("TABLE t", "(1,x,a,b,x,)")
 	require.Equal(t, 1, w.yaml("[{code: x, a: z}]").sync().Updated, "a row that exists need not name them")
-	db.writer("split", "split").yaml("[{id: 1}]").refuses(postgres.ReasonConstraintViolation, "row 1", "domain public.required")
+	db.writer("split", "split").yaml("[{id: 1}]").refuses(v1.ReasonConstraintViolation, "row 1", "domain public.required")
 }
 
 func TestOutputHoldsTheValuesAsStored(t *testing.T) {
@@ -110,7 +111,7 @@ func TestOutputHoldsTheValuesAsStored(t *testing.T) {
 
 	w.Columns = []postgres.Column{{Name: "note", Value: rows.Value{Text: "hidden"}, Secret: true}}
 	w.Output.Public = true
-	w.refuses(postgres.ReasonInvalidSpec, "column note comes from a Secret")
+	w.refuses(v1.ReasonInvalidSpec, "column note comes from a Secret")
 	w.Output.Public = false
 	require.Equal(t, "hidden", w.sync().Output[1][6].Text)
 	require.Empty(t, w.yaml("[]").sync().Output)

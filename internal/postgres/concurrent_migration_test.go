@@ -5,6 +5,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	v1 "github.com/postgreswriter/postgres-writer-operator/api/v1"
 	"github.com/postgreswriter/postgres-writer-operator/internal/postgres"
 )
 
@@ -23,7 +24,7 @@ func TestAReferencedColumnThatIsAddedUnderAPassIsHeeded(t *testing.T) {
 	t.Parallel()
 	const migration = `ALTER TABLE plans ADD slug text UNIQUE; UPDATE plans SET slug = code;
 		CREATE TABLE users (plan text REFERENCES plans (slug) ON UPDATE CASCADE ON DELETE CASCADE); INSERT INTO users VALUES ('free')`
-	for rows, want := range map[string]postgres.Reason{"[{code: free, price: 1}]": "", "[{code: pro}]": postgres.ReasonRowReferenced} {
+	for rows, want := range map[string]v1.Reason{"[{code: free, price: 1}]": "", "[{code: pro}]": v1.ReasonRowReferenced} {
 		db := newDatabase(t, plansDDL+"CREATE TABLE invoices (plan int REFERENCES plans)")
 		w := db.plansWriter("plans", "[{code: free}]")
 		w.sync()

@@ -45,8 +45,8 @@ func timeChecks(checks ...func(string) string) func(cell, string) string {
 			}
 		}
 		for _, check := range checks {
-			if fault := check(scalar); fault != "" {
-				return fault
+			if problem := check(scalar); problem != "" {
+				return problem
 			}
 		}
 		return ""
@@ -60,24 +60,24 @@ func dateChecks(checks ...func(string) string) func(cell, string) string {
 		if !ambiguousDate(scalar) {
 			return others(c, scalar)
 		}
-		fault := "does not show which number is the day, the month and the year; write the date as YYYY-MM-DD"
+		problem := "does not show which number is the day, the month and the year; write the date as YYYY-MM-DD"
 		lookalike := lookalikeAdvice(scalar)
 		switch {
 		case lookalike != "" && !c.secret:
-			fault += ", and " + lookalike
+			problem += ", and " + lookalike
 		case !c.notation.inDocument():
 		case c.secret:
-			fault += ", or with four digits for the year and in the order of rows.dateOrder"
+			problem += ", or with four digits for the year and in the order of rows.dateOrder"
 		case dayNumber.MatchString(scalar):
-			fault += ". If it is a spreadsheet's day number, format the cell as a date"
+			problem += ". If it is a spreadsheet's day number, format the cell as a date"
 		case c.notation.dateOrder != 0:
-			fault += ", or with four digits for the year"
+			problem += ", or with four digits for the year"
 		case dayAndMonth.MatchString(scalar):
-			fault += ", or set rows.dateOrder to DMY or MDY"
+			problem += ", or set rows.dateOrder to DMY or MDY"
 		default:
-			fault += ", or give the year four digits and set rows.dateOrder to DMY or MDY"
+			problem += ", or give the year four digits and set rows.dateOrder to DMY or MDY"
 		}
-		return cmp.Or(timeChecks()(c, scalar), fault)
+		return cmp.Or(timeChecks()(c, scalar), problem)
 	}
 }
 
@@ -114,7 +114,7 @@ func yearFirst(text string) string {
 }
 
 // inDateOrder rewrites every date such as 3/5/2024 in text with its year first.
-func inDateOrder(text string, order DateOrder) (rewritten, fault string) {
+func inDateOrder(text string, order DateOrder) (rewritten, problem string) {
 	var out strings.Builder
 	for at := dayAndMonth.FindStringSubmatchIndex(text); at != nil; at = dayAndMonth.FindStringSubmatchIndex(text) {
 		day, _ := strconv.Atoi(text[at[2]:at[3]])
@@ -142,13 +142,13 @@ func ambiguousDate(scalar string) bool {
 }
 
 func foreignZone(scalar string) string {
-	const fault = "has a time zone, which a column without one would drop; write the time without it, or in UTC"
+	const problem = "has a time zone, which a column without one would drop; write the time without it, or in UTC"
 	if iso := isoTime.FindStringSubmatch(scalar); iso != nil {
-		return faultIf(strings.Trim(iso[2], "Z+-0:") != "", fault)
+		return textIf(strings.Trim(iso[2], "Z+-0:") != "", problem)
 	}
 	shift := offset.FindStringSubmatch(scalar)
 	named := hasDigit(scalar) && slices.ContainsFunc(word.FindAllString(scalar, -1), func(w string) bool { return !plainWord.MatchString(w) })
-	return faultIf(named || shift != nil && strings.Trim(shift[1], "0:") != "", fault)
+	return textIf(named || shift != nil && strings.Trim(shift[1], "0:") != "", problem)
 }
 
 func timeOfDay(scalar string) string {
@@ -160,11 +160,11 @@ func timeOfDay(scalar string) string {
 	if half == "am" {
 		digits = strings.TrimPrefix(digits, "12")
 	}
-	return faultIf(strings.Trim(digits, "0:.") != "" || half == "pm", "has a time of day, which a date column would drop; write only the date")
+	return textIf(strings.Trim(digits, "0:.") != "" || half == "pm", "has a time of day, which a date column would drop; write only the date")
 }
 
 func dateOfTime(scalar string) string {
-	return faultIf(dateThenClock.MatchString(scalar), "has a date, which a time column would drop; write only the time of day")
+	return textIf(dateThenClock.MatchString(scalar), "has a date, which a time column would drop; write only the time of day")
 }
 
 // without blanks what the pattern's groups match first.

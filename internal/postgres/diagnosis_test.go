@@ -7,6 +7,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	v1 "github.com/postgreswriter/postgres-writer-operator/api/v1"
 	"github.com/postgreswriter/postgres-writer-operator/internal/postgres"
 )
 
@@ -33,10 +34,10 @@ func TestASyncThatRunsOutOfTimeOrIsStoppedDoesNotBlameTheServer(t *testing.T) {
 		lease, err := db.leaseAs(db.login)
 		require.NoError(t, err)
 		ctx, cancel := limit(t.Context())
-		_, err = lease.Sync(ctx, db.plansWriter("plans", "[{code: free}]").SyncRequest)
+		_, err = postgres.Sync(ctx, lease, db.plansWriter("plans", "[{code: free}]").SyncRequest)
 		cancel()
 		lease.Release()
-		require.False(t, requireFailure(t, err, postgres.ReasonDatabaseError, part).Unreachable)
+		require.False(t, requireFailure(t, err, v1.ReasonDatabaseError, part).Unreachable)
 	}
 }
 
@@ -60,7 +61,7 @@ func TestAnAnswerPastTheLimitIsNamed(t *testing.T) {
 	t.Parallel()
 	db := newDatabase(t, plansDDL)
 	db.beforeEachInsert("RAISE NOTICE '%', repeat('x', 65 << 20)")
-	require.False(t, db.plansWriter("plans", "[{code: free}]").fails(postgres.ReasonDatabaseError, "more than 64 MiB").Unreachable)
+	require.False(t, db.plansWriter("plans", "[{code: free}]").fails(v1.ReasonDatabaseError, "more than 64 MiB").Unreachable)
 }
 
 func TestAnOperatorThatIsTooSlowForItsTransactionSaysSo(t *testing.T) {
@@ -72,5 +73,5 @@ func TestAnOperatorThatIsTooSlowForItsTransactionSaysSo(t *testing.T) {
 		db.waitUntil("SELECT FROM pg_sleep(0.2) WHERE NOT EXISTS (" + operatorSessions + ")")
 		return nil
 	}
-	require.False(t, w.yaml("[]").fails(postgres.ReasonDatabaseError, "the operator took more than 20s").Unreachable)
+	require.False(t, w.yaml("[]").fails(v1.ReasonDatabaseError, "the operator took more than 20s").Unreachable)
 }

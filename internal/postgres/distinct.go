@@ -8,10 +8,14 @@ import (
 	"regexp"
 	"slices"
 	"strconv"
+
+	v1 "github.com/postgreswriter/postgres-writer-operator/api/v1"
+	"github.com/postgreswriter/postgres-writer-operator/internal/fault"
+	"github.com/postgreswriter/postgres-writer-operator/internal/lists"
 )
 
 // checkDistinct refuses two rows with one key. It asks the server, for which 1 and 01 may be the same.
-func checkDistinct(s *session, rows []*row, key []*column) error {
+func checkDistinct(s Reader, rows []*row, key []*column) error {
 	if len(rows) < 2 || plainlyDistinct(rows, key) {
 		return nil
 	}
@@ -20,9 +24,9 @@ func checkDistinct(s *session, rows []*row, key []*column) error {
 		b[n] = keyRecord(n, r, key)
 	}
 	var first, second int
-	err := s.scan(b.statement(fmt.Sprintf(
+	err := s.Scan(b.statement(fmt.Sprintf(
 		"SELECT min(n), (array_agg(n ORDER BY n))[2] FROM d GROUP BY %s HAVING count(*) > 1 ORDER BY 2 LIMIT 1",
-		commas(mapped(key, func(k *column) string { return k.comparable(k.declared()) })))), &first, &second)
+		commas(lists.Map(key, func(k *column) string { return k.comparable(k.declared()) })))), &first, &second)
 	if errors.Is(err, sql.ErrNoRows) {
 		return nil
 	}
@@ -41,7 +45,7 @@ func plainlyDistinct(rows []*row, key []*column) bool {
 		hash.Reset()
 		for _, k := range key {
 			value := find(r.cells, k)
-			if !value.onlySpelling() {
+			if !onlySpelling(value) {
 				return false
 			}
 			_, _ = hash.WriteString(value.text)
@@ -56,7 +60,7 @@ func plainlyDistinct(rows []*row, key []*column) bool {
 var printedUUID = regexp.MustCompile(`^[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}$`)
 
 // onlySpelling says that the server prints the value just so, and takes no other such text for the same value.
-func (c *cell) onlySpelling() bool {
+func onlySpelling(c *cell) bool {
 	switch base := c.column.base(); {
 	case c.null:
 		return false
@@ -77,5 +81,26 @@ func repeatedKey(first, second *row, key []*column) error {
 	if second.number < first.number {
 		first, second = second, first
 	}
-	return permanent(ReasonInvalidKey, "%s has the same key as %s; remove one, or add a column to spec.key", second.labelled(key), first)
+	return fault.Permanent(v1.ReasonInvalidKey, "%s has the same key as %s; remove one, or add a column to spec.key", second.labelled(key), first)
+}
+
+// firstEquals gives, for each record, the first one that has the same key by the types' own equality.
+func firstEquals(s Reader, b batch, key []*column) ([]int, error) {
+	equal := make([]int, len(b))
+	query := fmt.Sprintf("SELECT n, min(n) OVER (PARTITION BY %s) FROM d",
+		commas(lists.Map(key, func(k *column) string { return k.comparable(k.declared()) })))
+	err := s.Savepoint(func() error {
+		return s.Each(b.statement(query), func(result *sql.Rows) error {
+			var n, earliest int
+			if err := result.Scan(&n, &earliest); err != nil {
+				return err
+			}
+			equal[n] = earliest
+			return nil
+		})
+	})
+	if aboutData(err) {
+		return nil, blameValue(s, b, err)
+	}
+	return equal, err
 }

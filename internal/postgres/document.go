@@ -4,6 +4,9 @@ import (
 	"fmt"
 	"slices"
 
+	v1 "github.com/postgreswriter/postgres-writer-operator/api/v1"
+	"github.com/postgreswriter/postgres-writer-operator/internal/fault"
+	"github.com/postgreswriter/postgres-writer-operator/internal/lists"
 	"github.com/postgreswriter/postgres-writer-operator/internal/rows"
 )
 
@@ -13,7 +16,7 @@ type Document struct {
 	// Secret keeps its values and field names out of every message.
 	Secret bool
 	// Notices are what the parser wants a person to look at.
-	Notices []Notice
+	Notices []fault.Notice
 	// Renamed says that the names of the fields are the spec's, through header or select, and not the document's own.
 	Renamed bool
 	// DateOrder and Decimal say how it writes dates and numbers, if the spec does.
@@ -62,26 +65,26 @@ func (b *binder) checkShape() error {
 		return nil
 	}
 	source := d.Rows[0]
-	names := mapped(source.Cells, func(c rows.Cell) string { return c.Column })
-	missing := filtered(names, func(name string) bool { return b.table.column(name) == nil })
+	names := lists.Map(source.Cells, func(c rows.Cell) string { return c.Column })
+	missing := lists.Filter(names, func(name string) bool { return b.table.column(name) == nil })
 	isCSV := slices.ContainsFunc(source.Cells, func(c rows.Cell) bool { return c.Value.Style.Has(rows.InCSV) })
-	var fault string
+	var problem string
 	switch {
 	case len(missing) == 0:
 		return nil
 	case !isCSV && rows.IsDjangoFixture(names):
-		fault = fmt.Sprintf("line %d: %s", source.Line, rows.DjangoFixtureAdvice)
+		problem = fmt.Sprintf("line %d: %s", source.Line, rows.DjangoFixtureAdvice)
 	case !isCSV || len(missing) < len(names):
 		return nil
 	case rows.StartsLikeComment(names[0]):
-		fault = "a comment line was read as the header; remove it, or set rows.comment to what such lines start with, such as '#'"
+		problem = "a comment line was read as the header; remove it, or set rows.comment to what such lines start with, such as '#'"
 	default:
 		shown := ""
 		if !d.Secret {
-			shown = " (" + listing(mapped(names, func(name string) string { return quote(name) })) + ")"
+			shown = " (" + fault.List(lists.Map(names, func(name string) string { return quote(name) })) + ")"
 		}
-		fault = "the header seems to be missing, since no name in it" + shown + " is a column; " +
+		problem = "the header seems to be missing, since no name in it" + shown + " is a column; " +
 			"add a header line, or name the fields in rows.header. If it is the header, rename its fields with rows.select"
 	}
-	return failure(ReasonColumnNotFound, "%s. The columns of table %s are %s", fault, b.table, columnListing(b.table.Columns))
+	return fault.New(v1.ReasonColumnNotFound, "%s. The columns of table %s are %s", problem, b.table, columnListing(b.table.Columns))
 }

@@ -1,11 +1,16 @@
 package postgres
 
+import (
+	v1 "github.com/postgreswriter/postgres-writer-operator/api/v1"
+	"github.com/postgreswriter/postgres-writer-operator/internal/fault"
+)
+
 // extensionColumns select whether the catalogs of TimescaleDB and Citus exist.
 const extensionColumns = `EXISTS (SELECT FROM pg_catalog.pg_namespace WHERE nspname = '_timescaledb_catalog') AS hastimescale,
 	pg_catalog.to_regclass('pg_catalog.pg_dist_partition') IS NOT NULL AS hascitus`
 
 // checkExtensions refuses a table whose rows an extension stores elsewhere. The database's other tables are ordinary ones.
-func (t *table) checkExtensions(s *session) error {
+func (t *table) checkExtensions(s Reader) error {
 	for _, extension := range []struct {
 		installed bool
 		manages   statement
@@ -27,11 +32,11 @@ func (t *table) checkExtensions(s *session) error {
 			continue
 		}
 		var managed bool
-		if err := s.scan(extension.manages, &managed); err != nil {
+		if err := s.Scan(extension.manages, &managed); err != nil {
 			return err
 		}
 		if managed {
-			return failure(ReasonUnsupportedTable, extension.refusal, t)
+			return fault.New(v1.ReasonUnsupportedTable, extension.refusal, t)
 		}
 	}
 	return nil

@@ -3,6 +3,7 @@ package postgres_test
 import (
 	"testing"
 
+	v1 "github.com/postgreswriter/postgres-writer-operator/api/v1"
 	"github.com/postgreswriter/postgres-writer-operator/internal/postgres"
 )
 
@@ -20,11 +21,11 @@ func TestTablesThatTimescaleOrCitusManagesAreRefusedByName(t *testing.T) {
 		w := db.plansWriter("plans", "[{code: free}]")
 		w.sync()
 		db.asSuperuser(takeOver)
-		w.refuses(postgres.ReasonUnsupportedTable, "public.plans", name)
-		w.cleanupFails(postgres.ReasonUnsupportedTable, name)
+		w.refuses(v1.ReasonUnsupportedTable, "public.plans", name)
+		w.cleanupFails(v1.ReasonUnsupportedTable, name)
 		users := db.writer("users", "users").yaml("[{name: ann}]")
 		users.sync()
-		users.lookingUp("plan", "code").yaml("[{name: ann, plan: free}]").refuses(postgres.ReasonUnsupportedTable, name)
+		users.lookingUp("plan", "code").yaml("[{name: ann, plan: free}]").refuses(v1.ReasonUnsupportedTable, name)
 		w.deleting(postgres.Retain).cleanup()
 		db.requireRows(storedCodes, "(free)")
 	}

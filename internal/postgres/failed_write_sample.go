@@ -4,13 +4,12 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
-	"io"
-	"math"
 	"slices"
-	"strconv"
 
 	"github.com/jackc/pgerrcode"
 	"github.com/jackc/pgx/v5/pgconn"
+
+	"github.com/postgreswriter/postgres-writer-operator/internal/fault"
 )
 
 // sample is one row of a failed write that fails in the same way on its own. Trying it draws from no column's sequence.
@@ -37,12 +36,12 @@ func sampleOf(s *session, w *write) *sample {
 		// Waiting for the lock once more would only keep ours for longer.
 		return found
 	}
-	if _, err := s.exec(raw("DISCARD SEQUENCES")); err != nil || failureKind(tryAlone(s, w, r)) != found.failure {
+	if _, err := s.Exec(raw("DISCARD SEQUENCES")); err != nil || failureKind(tryAlone(s, w, r)) != found.failure {
 		return nil
 	}
-	err := s.attempt(func() error { return s.scan(raw("SELECT pg_catalog.lastval()"), new(int64)) })
+	err := s.Savepoint(func() error { return s.Scan(raw("SELECT pg_catalog.lastval()"), new(int64)) })
 	drew := sqlState(err) != pgerrcode.ObjectNotInPrerequisiteState
-	found.sparing = drew && (constraintOf(w.cause) != "" || is[reached](w.cause))
+	found.sparing = drew && (constraintOf(w.cause) != "" || fault.Is[reached](w.cause))
 	return found
 }
 
@@ -56,60 +55,33 @@ func (m *sample) failsAgain(s *session, writes []*write) (bool, error) {
 		switch err := tryAlone(s, w, w.records[i]); {
 		case failureKind(err) == m.failure:
 			return true, nil
-		case !refusal(err) && !is[*Error](err):
+		case !refusal(err) && !fault.Is[*fault.Error](err):
 			return false, err
 		}
 	}
 	return false, nil
 }
 
-var errUndo = errors.New("the row was only tried")
-
 // tryAlone writes one record, and undoes that.
 func tryAlone(s *session, w *write, r record) error {
-	err := s.attempt(func() error {
-		standIns, err := w.standIns(s, r)
+	return DryRun(s, func() error {
+		drawn, err := w.standIns(s, r)
 		if err != nil {
 			return err
 		}
-		r.cells = slices.Concat(r.cells, standIns)
+		r.cells = slices.Concat(r.cells, drawn)
 		if err := checkConstraints(s); err != nil {
 			return err
 		}
-		if err := w.try([]record{r}); err != nil {
-			return err
-		}
-		return errUndo
+		return w.try([]record{r})
 	})
-	if errors.Is(err, errUndo) {
-		return nil
-	}
-	return err
 }
 
-var largestIntegers = map[string]int64{"int2": math.MaxInt16, "int4": math.MaxInt32, "int8": math.MaxInt64}
-
-// standIns are values for the integer columns that an insert of the record leaves to a sequence. Each is the last that its
-// sequence could hand out, and so is in nobody's way.
 func (w *write) standIns(s *session, r record) ([]cell, error) {
-	omitted := filtered(w.table.Columns, func(c *column) bool { return find(r.cells, c) == nil && largestIntegers[c.base().Builtin] > 0 })
-	if w.action != ActionInsert || len(omitted) == 0 {
+	if w.action != inserting {
 		return nil, nil
 	}
-	sequences, err := records[sequence](s, sequenceQuery, w.table.OID, columnNames(omitted))
-	var cells []cell
-	for _, q := range sequences {
-		c := w.table.column(q.Column)
-		largest := largestIntegers[c.base().Builtin]
-		value := min(q.Limit, largest)
-		if q.Step < 0 {
-			value = max(q.Lowest, -largest)
-		}
-		if find(cells, c) == nil {
-			cells = append(cells, cell{column: c, text: strconv.FormatInt(value, 10)})
-		}
-	}
-	return cells, err
+	return standIns(s, w.table, r.cells)
 }
 
 // blamesSequence says that an insert failed for a sequence that is behind or used up. No stand-in can show when that is
@@ -128,7 +100,7 @@ func blamesSequence(s *session, w *write) bool {
 // failing alone, although it would succeed after them.
 func (w *write) failsByItself(writes []*write) bool {
 	others := slices.ContainsFunc(writes, func(other *write) bool {
-		return other.action != ActionInsert && (other != w || len(w.records) > 1)
+		return other.action != inserting && (other != w || len(w.records) > 1)
 	})
 	switch sqlState(w.cause) {
 	case pgerrcode.CheckViolation, pgerrcode.NotNullViolation, pgerrcode.InsufficientPrivilege:
@@ -146,7 +118,7 @@ func failureKind(err error) string {
 	if guarded, ok := errors.AsType[reached](err); ok {
 		return "reached " + guarded.key.Name
 	}
-	if known, ok := errors.AsType[*Error](err); ok {
+	if known, ok := errors.AsType[*fault.Error](err); ok {
 		return known.Message
 	}
 	return sqlState(err) + " " + constraintOf(err)
@@ -157,11 +129,4 @@ func (w *write) digest(r record) [sha256.Size]byte {
 	fmt.Fprintf(hash, "%d %s %q %q\n", w.table.OID, w.action, r.address.rowKey, r.address.matchKey)
 	digestCells(hash, r.cells)
 	return [sha256.Size]byte(hash.Sum(nil))
-}
-
-func digestCells(hash io.Writer, cells []cell) {
-	for _, c := range cells {
-		_, _ = fmt.Fprintln(hash, c.column.Number, c.null, c.secret, c.generator, c.insertOnly, len(c.text))
-		_, _ = io.WriteString(hash, c.text)
-	}
 }

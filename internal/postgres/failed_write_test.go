@@ -9,6 +9,8 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	v1 "github.com/postgreswriter/postgres-writer-operator/api/v1"
+	"github.com/postgreswriter/postgres-writer-operator/internal/fault"
 	"github.com/postgreswriter/postgres-writer-operator/internal/postgres"
 )
 
@@ -43,7 +45,7 @@ func (db *database) drawnIDs() int {
 }
 
 // retriesForFree fails a few more times as the controller would, and shows that this costs the table nothing.
-func (w *writer) retriesForFree(first postgres.Error, pass func() (postgres.Outcome, error)) {
+func (w *writer) retriesForFree(first fault.Error, pass func() (postgres.Outcome, error)) {
 	w.db.tb.Helper()
 	const size = "SELECT pg_relation_size('items') / 8192"
 	drawn, pages := w.db.drawnIDs(), w.db.number(size)
@@ -121,7 +123,7 @@ func TestABusyTableMakesNoRetryDraw(t *testing.T) {
 	t.Parallel()
 	db := newDatabase(t, itemsDDL+"ALTER TABLE items ADD FOREIGN KEY (owner) REFERENCES owners")
 	w := db.writer("items", "items").key("code").yaml(manyItems(itemCount, "owner: 9"))
-	w.retriesForFree(w.fails(postgres.ReasonConstraintViolation), func() (postgres.Outcome, error) {
+	w.retriesForFree(w.fails(v1.ReasonConstraintViolation), func() (postgres.Outcome, error) {
 		db.exec("UPDATE owners SET id = id")
 		db.settleCounters()
 		return w.trySync()
@@ -140,7 +142,7 @@ func TestAFailingWriteAmongOthersRewritesNoRowOnRetry(t *testing.T) {
 			w := db.writer("items", "items").key("code").yaml(held)
 			w.sync()
 			before := db.drawnIDs()
-			first := w.yaml(manyItems(place, "rank: 0")).fails(postgres.ReasonConstraintViolation, fmt.Sprint("row ", place))
+			first := w.yaml(manyItems(place, "rank: 0")).fails(v1.ReasonConstraintViolation, fmt.Sprint("row ", place))
 			require.LessOrEqual(t, db.drawnIDs()-before, 3*200, name)
 			w.retriesForFree(first, w.trySync)
 			require.Equal(t, [3]int{200, 300, 1}, counts(w.yaml(manyItems(0, "")).sync()), "a changed declaration is tried at once")
@@ -154,7 +156,7 @@ func TestASequenceThatATriggerDrawsFromIsSparedToo(t *testing.T) {
 		trigger("BEFORE INSERT", "NEW.id = nextval('items_id_seq')"))
 	db.settleCounters()
 	w := db.writer("items", "items").key("code").yaml(manyItems(itemCount, "owner: 9"))
-	w.retriesForFree(w.fails(postgres.ReasonConstraintViolation), w.trySync)
+	w.retriesForFree(w.fails(v1.ReasonConstraintViolation), w.trySync)
 	require.LessOrEqual(t, db.drawnIDs(), 3*itemCount)
 	db.exec("INSERT INTO owners VALUES (9)")
 	db.settleCounters()
@@ -169,7 +171,7 @@ func TestABlockedCleanupSetsOffNoTriggerOnRetry(t *testing.T) {
 	w.sync()
 	db.exec("INSERT INTO uses VALUES (99)")
 	_, err := w.tryCleanup()
-	w.retriesForFree(requireFailure(t, err, postgres.ReasonRowReferenced, "code=99"), w.tryCleanup)
+	w.retriesForFree(requireFailure(t, err, v1.ReasonRowReferenced, "code=99"), w.tryCleanup)
 	db.exec("DELETE FROM uses")
 	require.Equal(t, itemCount, w.cleanup().Deleted)
 }
@@ -180,7 +182,7 @@ func TestAFailureThatNoSingleRowShowsIsRetriedWhenTheDataChanges(t *testing.T) {
 	w := db.writer("items", "items").key("code").yaml(strings.ReplaceAll(manyItems(0, ""), "rank: ", "parent: 1, rank: "))
 	w.sync()
 	db.exec("INSERT INTO items (code, parent) VALUES (-1, 250)")
-	w.cleanupFails(postgres.ReasonRowReferenced)
+	w.cleanupFails(v1.ReasonRowReferenced)
 	db.exec("DELETE FROM items WHERE code = -1")
 	db.settleCounters()
 	require.Equal(t, itemCount, w.cleanup().Deleted)
@@ -191,7 +193,7 @@ func TestALockedParentCostsNoIDsOnRetry(t *testing.T) {
 	db := newDatabase(t, itemsDDL+"ALTER TABLE items ADD FOREIGN KEY (owner) REFERENCES owners")
 	migration := db.begin("LOCK owners")
 	w := db.writer("items", "items").key("code").yaml(manyItems(0, ""))
-	w.retriesForFree(w.fails(postgres.ReasonTableLocked), w.trySync)
+	w.retriesForFree(w.fails(v1.ReasonTableLocked), w.trySync)
 	require.LessOrEqual(t, db.drawnIDs(), 3*itemCount)
 	require.NoError(t, migration.Commit(t.Context()))
 	require.Equal(t, itemCount, w.sync().Inserted)
@@ -204,7 +206,7 @@ func TestAMissingGrantOnTheLedgerCostsNoIDsOnRetry(t *testing.T) {
 	db.exec("REVOKE INSERT ON postgreswriter.claims FROM " + db.login.User)
 	db.settleCounters()
 	w := db.writer("items", "items").key("code").yaml(manyItems(0, ""))
-	w.retriesForFree(w.fails(postgres.ReasonLedgerUnavailable), w.trySync)
+	w.retriesForFree(w.fails(v1.ReasonLedgerUnavailable), w.trySync)
 	db.exec("GRANT INSERT ON postgreswriter.claims TO " + db.login.User)
 	require.Equal(t, itemCount, w.sync().Inserted)
 }
@@ -213,7 +215,7 @@ func TestAnInsertFollowsTheSetvalThatMendsItsSequence(t *testing.T) {
 	t.Parallel()
 	db := newDatabase(t, itemsDDL+"INSERT INTO items (id) SELECT generate_series(1, 5000)")
 	w := db.writer("items", "items").key("code").yaml(manyItems(0, ""))
-	w.fails(postgres.ReasonConstraintViolation, "sequence is behind")
+	w.fails(v1.ReasonConstraintViolation, "sequence is behind")
 	db.exec("SELECT setval('items_id_seq', 5000)")
 	require.Equal(t, itemCount, w.sync().Inserted)
 }

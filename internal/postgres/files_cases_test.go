@@ -8,7 +8,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/postgreswriter/postgres-writer-operator/internal/postgres"
+	v1 "github.com/postgreswriter/postgres-writer-operator/api/v1"
 	"github.com/postgreswriter/postgres-writer-operator/internal/rows"
 )
 
@@ -113,14 +113,14 @@ func TestNotNullExplainsAnEmptyCellOnUpdateToo(t *testing.T) {
 	db := newDatabase(t, "CREATE TABLE t (id int PRIMARY KEY, v text NOT NULL); CREATE TABLE n (id int PRIMARY KEY, v int NOT NULL)")
 	w := db.writer("t", "t")
 	w.reading(commaCSV("a")).sync()
-	w.reading(commaCSV("")).refuses(postgres.ReasonConstraintViolation, "line 2", `an empty cell is NULL; write ""`)
+	w.reading(commaCSV("")).refuses(v1.ReasonConstraintViolation, "line 2", `an empty cell is NULL; write ""`)
 	w.reading(commaCSV(`""`)).sync()
 	db.requireRows("SELECT id, v FROM t", `(1,"")`)
 
 	w = db.writer("n", "n")
-	require.NotContains(t, w.reading(commaCSV("")).refuses(postgres.ReasonConstraintViolation).Message, "empty string")
+	require.NotContains(t, w.reading(commaCSV("")).refuses(v1.ReasonConstraintViolation).Message, "empty string")
 	w.reading(commaCSV("1")).sync()
-	require.NotContains(t, w.reading(commaCSV("")).refuses(postgres.ReasonConstraintViolation).Message, "empty string")
+	require.NotContains(t, w.reading(commaCSV("")).refuses(v1.ReasonConstraintViolation).Message, "empty string")
 }
 
 func TestAFileOfAnotherShapeIsCalledByItsName(t *testing.T) {
@@ -131,9 +131,9 @@ func TestAFileOfAnotherShapeIsCalledByItsName(t *testing.T) {
 	commented := file{format: rows.CSV, text: "# canary, 2024\nid,v\n1,canary\n2,b\n"}
 	django := file{format: rows.YAML, text: `[{"model": "shop.canary", "pk": 1, "fields": {"v": "a"}}]`}
 	for says, f := range map[string]file{"rows.header": headless, "rows.comment": commented, "Django fixture": django} {
-		w.reading(f).refuses(postgres.ReasonColumnNotFound, says, "are id, v")
+		w.reading(f).refuses(v1.ReasonColumnNotFound, says, "are id, v")
 		require.NoError(t, w.read(f, true))
-		require.NotContains(t, w.refuses(postgres.ReasonColumnNotFound, says).Message, "canary")
+		require.NotContains(t, w.refuses(v1.ReasonColumnNotFound, says).Message, "canary")
 	}
 	headless.header, commented.comment = []string{"id", "v"}, "#"
 	for _, f := range []file{headless, commented} {
@@ -142,9 +142,9 @@ func TestAFileOfAnotherShapeIsCalledByItsName(t *testing.T) {
 	}
 
 	headless.header = []string{"a", "b"}
-	w.reading(headless).refuses(postgres.ReasonColumnNotFound, `has no column "a", "b"`)
-	w.reading(file{format: rows.CSV, text: "id,w\n1,a\n"}).refuses(postgres.ReasonColumnNotFound, `has no column "w"`)
-	w.reading(file{format: rows.CSV, text: "id,v\n1,a\n# paid, too\n"}).refuses(postgres.ReasonInvalidValue, "line 3", "rows.comment")
+	w.reading(headless).refuses(v1.ReasonColumnNotFound, `has no column "a", "b"`)
+	w.reading(file{format: rows.CSV, text: "id,w\n1,a\n"}).refuses(v1.ReasonColumnNotFound, `has no column "w"`)
+	w.reading(file{format: rows.CSV, text: "id,v\n1,a\n# paid, too\n"}).refuses(v1.ReasonInvalidValue, "line 3", "rows.comment")
 	require.Equal(t, 1, db.writer("forms", "forms").yaml("[{model: a, fields: {b: 1}}]").sync().Inserted)
 }
 
@@ -158,7 +158,7 @@ func TestALookupReadsItsValueInTheFilesNotation(t *testing.T) {
 	db.requireRows("SELECT v FROM t", "(2)")
 	by("day", commaCSV("3/5/2024").dates("MDY")).sync()
 	db.requireRows("SELECT v FROM t", "(1)")
-	by("name", commaCSV("NULL")).refuses(postgres.ReasonInvalidValue, "nullValues")
+	by("name", commaCSV("NULL")).refuses(v1.ReasonInvalidValue, "nullValues")
 }
 
 func TestAListTakesItsTypesOwnDelimiter(t *testing.T) {
@@ -177,5 +177,5 @@ func TestAListTakesItsTypesOwnDelimiter(t *testing.T) {
 	require.Equal(t, []string{list + list + list + "{{a:b}:{c:d}}"}, db.texts("SELECT concat(v, outlines, drawing, grid) FROM t"))
 	w.reading(semicolonCSV(`["x","y"]`)).sync()
 	require.Equal(t, []string{"y"}, db.texts("SELECT concat(v[2]) FROM t"))
-	w.reading(semicolonCSV("x")).refuses(postgres.ReasonInvalidValue, "{a:b}")
+	w.reading(semicolonCSV("x")).refuses(v1.ReasonInvalidValue, "{a:b}")
 }

@@ -2,9 +2,8 @@ package postgres
 
 // These are estimates of what a pass keeps alive at its peak, in bytes. A test holds them to the code, within a quarter.
 const (
-	rowFootprint   = 280
-	cellFootprint  = 220
-	claimFootprint = 320
+	rowFootprint  = 280
+	cellFootprint = 220
 	// outputFootprint is for one value of an output, of which there cannot be more than it has bytes.
 	outputFootprint = 100
 	// textCopies are a value itself, the parameter that it is put in, and the driver's two buffers.
@@ -45,37 +44,4 @@ func (d Declaration) Footprint() int64 {
 	}
 	return int64(rows*rowFootprint + cells*cellFootprint + outputs*outputFootprint +
 		min(text, MaxDeclaredBytes)*textCopies + min(rows*min(keys, maxKeyBytes), MaxDeclaredBytes)*keyCopies)
-}
-
-// ClaimsFootprint is the memory, in bytes, that a pass takes for so many claims with keys of a usual length.
-func ClaimsFootprint(claims int) int64 {
-	const usualKeyBytes = 16
-	return int64(claims) * (claimFootprint + usualKeyBytes*keyCopies)
-}
-
-func (c *claim) footprint() int64 {
-	keys := len(c.RowKey)
-	if c.MatchKey != c.RowKey {
-		keys += len(c.MatchKey)
-	}
-	return int64(claimFootprint + keys*keyCopies)
-}
-
-// claimMeter asks for memory as claims are read. After a refusal it only adds up, so that the caller learns the whole need.
-type claimMeter struct {
-	reserve func(bytes int64) error
-	bytes   int64
-	refusal error
-}
-
-// admits says whether the claim may be kept in memory.
-func (m *claimMeter) admits(c *claim) bool {
-	if m.reserve == nil {
-		return true
-	}
-	m.bytes += c.footprint()
-	if err := m.reserve(m.bytes); err != nil {
-		m.refusal = callerError{err}
-	}
-	return m.refusal == nil
 }

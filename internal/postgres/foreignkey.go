@@ -1,6 +1,10 @@
 package postgres
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/postgreswriter/postgres-writer-operator/internal/lists"
+)
 
 type foreignKey struct {
 	Name                        string
@@ -47,7 +51,7 @@ WHERE k.contype = 'f' AND k.conparentid = 0 AND (k.conrelid IN (TABLE family) OR
 ORDER BY n.nspname, c.relname, k.conname`
 
 // keys reads the table's foreign keys once; a pass with no lookup and nothing to write never needs them.
-func (t *table) keys(s *session) (*foreignKeys, error) {
+func (t *table) keys(s Reader) (*foreignKeys, error) {
 	if t.foreignKeys != nil {
 		return t.foreignKeys, nil
 	}
@@ -56,8 +60,8 @@ func (t *table) keys(s *session) (*foreignKeys, error) {
 		return nil, err
 	}
 	keys := &foreignKeys{
-		parents:  filtered(all, func(k *foreignKey) bool { return k.Child.Root == t.Root }),
-		children: filtered(all, func(k *foreignKey) bool { return k.ParentRoot == t.Root }),
+		parents:  lists.Filter(all, func(k *foreignKey) bool { return k.Child.Root == t.Root }),
+		children: lists.Filter(all, func(k *foreignKey) bool { return k.ParentRoot == t.Root }),
 	}
 	// A migration may have added or renamed a column since the table was described.
 	if _, err := t.columnsNamed(keys.ownColumns()); err != nil {
@@ -70,14 +74,14 @@ func (t *table) keys(s *session) (*foreignKeys, error) {
 // ownColumns are the names on this table's side of the keys.
 func (k *foreignKeys) ownColumns() []string {
 	return slices.Concat(
-		slices.Concat(mapped(k.parents, func(k *foreignKey) []string { return k.ChildColumns })...),
-		slices.Concat(mapped(k.children, func(k *foreignKey) []string { return k.ParentColumns })...))
+		slices.Concat(lists.Map(k.parents, func(k *foreignKey) []string { return k.ChildColumns })...),
+		slices.Concat(lists.Map(k.children, func(k *foreignKey) []string { return k.ParentColumns })...))
 }
 
 // lockForWriting takes the lock that any write takes, but before the foreign keys are read, so that none can be
 // added between that reading and the write.
 func (t *table) lockForWriting(s *session) (*foreignKeys, error) {
-	if _, err := s.exec(raw("LOCK TABLE " + t.only() + " IN ROW EXCLUSIVE MODE")); err != nil {
+	if _, err := s.Exec(raw("LOCK TABLE " + t.only() + " IN ROW EXCLUSIVE MODE")); err != nil {
 		return nil, err
 	}
 	if t.foreignKeys = nil; t.Inert {

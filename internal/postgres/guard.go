@@ -5,6 +5,10 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	v1 "github.com/postgreswriter/postgres-writer-operator/api/v1"
+	"github.com/postgreswriter/postgres-writer-operator/internal/fault"
+	"github.com/postgreswriter/postgres-writer-operator/internal/lists"
 )
 
 // guard keeps a delete or an update from reaching other rows through foreign keys that cascade or set a value.
@@ -33,8 +37,8 @@ func (g guard) look(s *session, rows batch, by addressing) error {
 			conditions[i] = g.table.column(k.ParentColumns[i]).equals("child." + quote(name))
 		}
 		var found bool
-		err := s.attempt(func() error {
-			return s.scan(rows.statement(fmt.Sprintf("SELECT EXISTS (SELECT FROM d JOIN %s AS t ON %s JOIN %s AS child ON %s)",
+		err := s.Savepoint(func() error {
+			return s.Scan(rows.statement(fmt.Sprintf("SELECT EXISTS (SELECT FROM d JOIN %s AS t ON %s JOIN %s AS child ON %s)",
 				g.table.only(), by.join(), k.Child.only(), strings.Join(conditions, " AND "))), &found)
 		})
 		if found {
@@ -67,8 +71,8 @@ func (g guard) watch(s *session, write func() (affected int, err error)) error {
 			return err
 		}
 	}
-	if !s.countsRows {
-		return failure(ReasonRowReferenced,
+	if !s.Facts().TrackCounts {
+		return fault.New(v1.ReasonRowReferenced,
 			"track_counts is off, so the operator cannot make sure that foreign keys leave other rows than those of %s alone; turn it on", g.table)
 	}
 	after, err := g.counters(s)
@@ -96,7 +100,7 @@ func (g guard) counters(s *session) (map[uint32]int, error) {
 		children = append(children, k.ChildTree...)
 	}
 	counts := map[uint32]int{}
-	err := s.each(raw(`SELECT id::int8, pg_catalog.pg_stat_get_xact_tuples_updated(id) + pg_catalog.pg_stat_get_xact_tuples_deleted(id)
+	err := s.Each(raw(`SELECT id::int8, pg_catalog.pg_stat_get_xact_tuples_updated(id) + pg_catalog.pg_stat_get_xact_tuples_deleted(id)
 		FROM unnest($1::oid[]) AS id`, children), func(result *sql.Rows) error {
 		var child uint32
 		var count int
@@ -111,7 +115,7 @@ func (g guard) counters(s *session) (map[uint32]int, error) {
 // application may have changed it since it was read, and triggers and generated columns change what nobody assigned.
 // A row that moves to another partition is deleted from its own, which can set off a key's ON DELETE.
 func mayActOnUpdate(t *table, keys *foreignKeys, all []record) []*foreignKey {
-	return filtered(keys.children, func(k *foreignKey) bool {
+	return lists.Filter(keys.children, func(k *foreignKey) bool {
 		if t.Kind == partitionedTable {
 			return k.ActsOnUpdate || k.ActsOnDelete
 		}
@@ -126,7 +130,7 @@ func mayActOnUpdate(t *table, keys *foreignKeys, all []record) []*foreignKey {
 // The guard it returns passes over keys whose referenced values stay, so that a trigger that touches children on
 // purpose is not taken for a cascade.
 func (g guard) pin(s *session, rows []record, by addressing) (guard, error) {
-	addresses := mapped(rows, func(r record) record { return record{n: r.n, address: r.address} })
+	addresses := lists.Map(rows, func(r record) record { return record{n: r.n, address: r.address} })
 	count, before, err := g.referents(s, addresses, by)
 	if err == nil && count != len(rows) {
 		err = errRaced
@@ -134,7 +138,7 @@ func (g guard) pin(s *session, rows []record, by addressing) (guard, error) {
 	keys := g.keys
 	g.moved = func() ([]*foreignKey, error) {
 		_, after, err := g.referents(s, addresses, by)
-		return filtered(keys, func(k *foreignKey) bool { return after[k] != before[k] }), err
+		return lists.Filter(keys, func(k *foreignKey) bool { return after[k] != before[k] }), err
 	}
 	return g, err
 }
@@ -146,11 +150,11 @@ func (g guard) referents(s *session, rows batch, by addressing) (count int, dige
 	into := []any{&count}
 	for i, k := range g.keys {
 		read = append(read, fmt.Sprintf("ROW(t.tableoid, %s)::text AS k%d",
-			commas(mapped(k.ParentColumns, func(name string) string { return "t." + quote(name) })), i))
+			commas(lists.Map(k.ParentColumns, func(name string) string { return "t." + quote(name) })), i))
 		summed = append(summed, fmt.Sprintf("sha256(textsend(string_agg(k%d, '' ORDER BY n)))::text", i))
 		into = append(into, &sums[i])
 	}
-	err = s.scan(rows.statement(fmt.Sprintf("SELECT %s FROM (SELECT %s FROM d JOIN %s AS t ON %s FOR NO KEY UPDATE OF t) AS locked",
+	err = s.Scan(rows.statement(fmt.Sprintf("SELECT %s FROM (SELECT %s FROM d JOIN %s AS t ON %s FOR NO KEY UPDATE OF t) AS locked",
 		commas(summed), commas(read), g.table.only(), by.join())), into...)
 	digests = map[*foreignKey]string{}
 	for i, k := range g.keys {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	v1 "github.com/postgreswriter/postgres-writer-operator/api/v1"
 	"github.com/postgreswriter/postgres-writer-operator/internal/postgres"
 )
 
@@ -62,18 +63,18 @@ func checkKeyAction(w *writer, afterDelete, afterUpdate string) {
 	const renamed = "[{code: alone, slug: b}, {code: parent, slug: q}]"
 	db := w.db
 	db.tb.Helper()
-	w.yaml(renamed).fails(postgres.ReasonRowReferenced, "cannot update", "code=parent", "app.")
-	w.yaml("[]").fails(postgres.ReasonRowReferenced, "cannot delete", "code=parent", "app.")
-	w.deleting(postgres.Retain).yaml(renamed).fails(postgres.ReasonRowReferenced)
-	w.deleting(postgres.Delete).cleanupFails(postgres.ReasonRowReferenced, "code=parent", "Retain")
+	w.yaml(renamed).fails(v1.ReasonRowReferenced, "cannot update", "code=parent", "app.")
+	w.yaml("[]").fails(v1.ReasonRowReferenced, "cannot delete", "code=parent", "app.")
+	w.deleting(postgres.Retain).yaml(renamed).fails(v1.ReasonRowReferenced)
+	w.deleting(postgres.Delete).cleanupFails(v1.ReasonRowReferenced, "code=parent", "Retain")
 	db.requireRows("TABLE app.users", "(p)")
 	require.Zero(db.tb, counts(w.yaml(twoPlans).sync()))
 	require.Equal(db.tb, [3]int{0, 1, 1}, counts(w.yaml("[{code: parent, slug: p, price: 1}]").sync()), "neither reaches the child")
 
 	w.deleting(postgres.Cascade).yaml("[{code: parent, slug: q}]")
 	if afterUpdate == "" {
-		require.NotContains(db.tb, w.fails(postgres.ReasonRowReferenced).Message, "Cascade")
-		w.cleanupFails(postgres.ReasonRowReferenced)
+		require.NotContains(db.tb, w.fails(v1.ReasonRowReferenced).Message, "Cascade")
+		w.cleanupFails(v1.ReasonRowReferenced)
 		return
 	}
 	w.sync()
@@ -91,10 +92,10 @@ func TestKeysToAnyLevelOfAPartitionedParentAreGuarded(t *testing.T) {
 			w.sync()
 			db.exec("CREATE TABLE users (region text, id int, FOREIGN KEY (region, id) REFERENCES " + referenced +
 				" (region, id) ON DELETE CASCADE); INSERT INTO users VALUES ('eu', 1)")
-			w.cleanupFails(postgres.ReasonRowReferenced, "public.users")
+			w.cleanupFails(v1.ReasonRowReferenced, "public.users")
 			if declared == "plans" {
 				// Leaving a partition is a delete, to some keys and some versions of PostgreSQL.
-				w.yaml("[{region: us, id: 1, code: free}]").fails(postgres.ReasonRowReferenced, "public.users")
+				w.yaml("[{region: us, id: 1, code: free}]").fails(v1.ReasonRowReferenced, "public.users")
 			}
 			db.requireRows("TABLE users", "(eu,1)")
 			db.exec("DELETE FROM users")
@@ -116,13 +117,13 @@ func TestATableThatRefersToItselfIsGuarded(t *testing.T) {
 			db := newDatabase(t, ddl)
 			w := db.plansWriter("plans", family)
 			w.sync()
-			w.yaml("[{id: 2, code: sub, parent: 1}]").fails(postgres.ReasonRowReferenced)
-			w.deleting(postgres.Cascade).fails(postgres.ReasonRowReferenced, "code=sub")
+			w.yaml("[{id: 2, code: sub, parent: 1}]").fails(v1.ReasonRowReferenced)
+			w.deleting(postgres.Cascade).fails(v1.ReasonRowReferenced, "code=sub")
 			w.deleting(postgres.Delete).yaml("[{id: 3, code: new}, {id: 2, code: sub, parent: 3}]").sync()
 
 			db.exec("INSERT INTO plans VALUES (9, 'theirs', 2)")
-			w.cleanupFails(postgres.ReasonRowReferenced)
-			w.yaml("[{id: 3, code: new}, {id: 4, code: sub, parent: 3}]").fails(postgres.ReasonRowReferenced)
+			w.cleanupFails(v1.ReasonRowReferenced)
+			w.yaml("[{id: 3, code: new}, {id: 4, code: sub, parent: 3}]").fails(v1.ReasonRowReferenced)
 			db.requireRows("TABLE plans ORDER BY id", "(2,sub,3)", "(3,new,)", "(9,theirs,2)")
 			db.exec("DELETE FROM plans WHERE id = 9")
 			w.sync()
@@ -146,7 +147,7 @@ func TestAReferencedColumnThatTheDatabaseMakesIsGuarded(t *testing.T) {
 			w.sync()
 			db.exec("INSERT INTO users VALUES ('free')")
 			w.yaml("[{code: a, title: FREE}]").sync()
-			w.yaml("[{code: a, title: Basic}]").fails(postgres.ReasonRowReferenced, "public.users")
+			w.yaml("[{code: a, title: Basic}]").fails(v1.ReasonRowReferenced, "public.users")
 			db.requireRows("TABLE users", "(free)")
 			w.deleting(postgres.Cascade).sync()
 			db.requireRows("TABLE users", "(basic)")
@@ -177,8 +178,8 @@ func TestWithoutCountersOnlyWhatCannotBeGuardedIsRefused(t *testing.T) {
 	w := db.plansWriter("plans", "[{code: free, slug: f, price: 1}]")
 	w.sync()
 	w.yaml("[{code: free, slug: f, price: 2}]").sync()
-	w.yaml("[{code: free, slug: g}]").fails(postgres.ReasonRowReferenced, "track_counts")
-	w.cleanupFails(postgres.ReasonRowReferenced, "track_counts")
+	w.yaml("[{code: free, slug: g}]").fails(v1.ReasonRowReferenced, "track_counts")
+	w.cleanupFails(v1.ReasonRowReferenced, "track_counts")
 	db.requireRows("SELECT slug, price FROM plans WHERE code = 'free'", "(f,2)")
 	require.Equal(t, 1, w.deleting(postgres.Cascade).cleanup().Deleted)
 }
@@ -191,7 +192,7 @@ func TestAReferencedValueThatChangesUnderAnUpdateIsGuarded(t *testing.T) {
 	done := w.yaml("[{code: free, slug: f, price: 2}]").syncInBackground()
 	db.waitUntil(blockedOperator)
 	require.NoError(t, app.Commit(t.Context()))
-	_ = requireFailure(t, <-done, postgres.ReasonRowReferenced)
+	_ = requireFailure(t, <-done, v1.ReasonRowReferenced)
 	db.requireRows("TABLE users", "(g)")
 }
 
@@ -202,8 +203,8 @@ func TestASoftDeleteTriggerIsReportedAndUndone(t *testing.T) {
 			CREATE TRIGGER soften BEFORE DELETE ON plans FOR EACH ROW WHEN (OLD.code = 'pro') EXECUTE FUNCTION soften()`)
 		w := db.plansWriter("plans", "[{code: free}, {code: pro}]")
 		w.sync()
-		w.yaml("[]").fails(postgres.ReasonConstraintViolation, "a trigger on public.plans", "Retain")
-		w.cleanupFails(postgres.ReasonConstraintViolation, "a trigger on public.plans")
+		w.yaml("[]").fails(v1.ReasonConstraintViolation, "a trigger on public.plans", "Retain")
+		w.cleanupFails(v1.ReasonConstraintViolation, "a trigger on public.plans")
 		require.Len(t, db.query(heldRows), 2)
 		w.deleting(postgres.Retain).cleanup()
 		db.requireRows("TABLE plans ORDER BY id", "(1,free,)", "(2,pro,)")

@@ -2,6 +2,8 @@ package postgres
 
 import (
 	"slices"
+
+	"github.com/postgreswriter/postgres-writer-operator/internal/lists"
 )
 
 // holdings is what the ledger has for an owner and its predecessors.
@@ -28,16 +30,17 @@ func (l *ledger) holdings(owner Owner, t *table, readOnly bool) (*holdings, erro
 	if !l.exists() {
 		return h, nil
 	}
-	err := l.recurringORM(holdersTable).Where("cluster = ? AND namespace = ? AND name = ?", owner.Cluster, owner.Namespace, owner.Name).
-		Order("id").Find(&h.holders).Error
+	err := l.db.Find(&h.holders, holdersTable, -1, "cluster = ? AND namespace = ? AND name = ?", owner.Cluster, owner.Namespace, owner.Name)
 	if err != nil {
 		return nil, l.explain(err)
 	}
 	if err := l.findSites(h, t, readOnly); err != nil {
 		return nil, err
 	}
-	h.claims.all, err = l.claimsOf(h.holders)
-	return h, err
+	if h.claims.all, err = l.claimsOf(h.holders); err != nil {
+		return nil, err
+	}
+	return h, nil
 }
 
 // findSites sets aside the holders whose claims have lapsed.
@@ -49,54 +52,31 @@ func (l *ledger) findSites(h *holdings, t *table, readOnly bool) error {
 	if !readOnly && slices.ContainsFunc(sites, (*site).outdated) {
 		return prerequisite(followCatalog)
 	}
-	h.sites = filtered(sites, func(s *site) bool { return s.current != nil })
-	h.lapsed = append(h.lapsed, filtered(h.holders, func(o *holder) bool { return h.site(o.TargetID) == nil })...)
-	h.holders = filtered(h.holders, func(o *holder) bool { return h.site(o.TargetID) != nil })
+	h.sites = lists.Filter(sites, func(s *site) bool { return s.current != nil })
+	h.lapsed = append(h.lapsed, lists.Filter(h.holders, func(o *holder) bool { return h.site(o.TargetID) == nil })...)
+	h.holders = lists.Filter(h.holders, func(o *holder) bool { return h.site(o.TargetID) != nil })
 	return nil
 }
 
-// inTurn takes the turn on every table that an owner has to do with, and returns its holdings as they are then.
-func (l *ledger) inTurn(before *holdings, t *table) (*holdings, error) {
-	roots := append(before.roots(), before.trees...)
-	if err := l.takeTurn(roots); err != nil {
-		return nil, err
-	}
-	h, err := l.refresh(before, roots, t)
-	if err == nil && slices.ContainsFunc(h.roots(), func(root uint32) bool { return !slices.Contains(roots, root) }) {
-		// A table was attached or detached meanwhile, and its turn goes by another name.
-		return nil, errRaced
-	}
-	return h, err
-}
-
-// refresh relies on the owner's lock, under which others can only end its claims, and remove the holders that they have
-// emptied. So as many claims are the same claims, of the same holders.
+// refresh reads the claims again only if it must. Under the owner's lock, others can only remove its claims and emptied
+// holders, so an equal count means that nothing changed.
 func (l *ledger) refresh(before *holdings, trees []uint32, t *table) (*holdings, error) {
 	h := &holdings{owner: before.owner, holders: before.holders, lapsed: before.lapsed, claims: before.claims, trees: trees}
 	if err := l.findSites(h, t, false); err != nil || len(before.holders) == 0 {
 		return h, err
 	}
 	var left int
-	if err := l.scan(heldBy(h.holders).within("SELECT count(*) FROM "+claimsTable+" WHERE %s"), &left); err != nil {
+	if err := l.db.Scan(heldBy(h.holders).within("SELECT count(*) FROM "+claimsTable+" WHERE %s"), &left); err != nil {
 		return nil, l.explain(err)
 	}
 	if left == len(h.claims.all) && len(h.claims.countsByHolder()) == len(h.holders) {
 		return h, nil
 	}
-	h, err := l.holdings(before.owner, t, false)
-	if err != nil {
-		return nil, err
-	}
-	for _, c := range h.claims.all {
-		if known := before.claims.find(c.id()); known != nil {
-			c.settled = known.settled
-		}
-	}
-	return h, nil
+	return l.holdings(before.owner, t, false)
 }
 
 func (h *holdings) site(target int64) *site {
-	return first(h.sites, func(s *site) bool { return s.Recorded.ID == target })
+	return lists.First(h.sites, func(s *site) bool { return s.Recorded.ID == target })
 }
 
 // own says that the holder is this incarnation of the owner, not a predecessor.
@@ -117,5 +97,12 @@ func (h *holdings) abandoned() []Abandoned {
 }
 
 func (h *holdings) roots() []uint32 {
-	return mapped(h.sites, func(s *site) uint32 { return s.Table.Root })
+	return lists.Map(h.sites, func(s *site) uint32 { return s.Table.Root })
+}
+
+// Abandoned counts rows that are in the ledger but have no writer to look after them.
+type Abandoned struct {
+	Owner Owner
+	Table string
+	Rows  int
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/postgreswriter/postgres-writer-operator/internal/fault"
 	"github.com/postgreswriter/postgres-writer-operator/internal/postgres"
 	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/endpoint"
 	"github.com/postgreswriter/postgres-writer-operator/tests/sandbox/sandboxtest"
@@ -32,10 +33,10 @@ func TestTheSecondHostServesWhileTheFirstIsSilent(t *testing.T) {
 	defer inner.Release()
 	w := db.plansWriter("outer", "[{code: free}]")
 	w.BeforeWrite = func(ctx context.Context, _ bool) error {
-		_, err := inner.Sync(ctx, db.plansWriter("inner", "[]").SyncRequest)
+		_, err := postgres.Sync(ctx, inner, db.plansWriter("inner", "[]").SyncRequest)
 		return err
 	}
-	_, err := outer.Sync(t.Context(), w.SyncRequest)
+	_, err := postgres.Sync(t.Context(), outer, w.SyncRequest)
 	require.NoError(t, err)
 	db.requireRows(storedCodes, "(free)")
 	require.Len(t, db.query(operatorSessions), 2)
@@ -47,7 +48,7 @@ func TestTheDefaultConnectionLogsInWithOtherDriversParameters(t *testing.T) {
 	lease := db.sharedLease(db.defaultConnection(t, db.login.Address(),
 		"gssencmode=disable&load_balance_hosts=random&serverVersion=16&charset=utf8&sslnegotiation=postgres&search_path=app"), 1)
 	defer lease.Release()
-	outcome, err := lease.Sync(t.Context(), db.plansWriter("plans", "[{code: free}]").SyncRequest)
+	outcome, err := postgres.Sync(t.Context(), lease, db.plansWriter("plans", "[{code: free}]").SyncRequest)
 	require.NoError(t, err)
 	require.Equal(t, "app.plans", outcome.Table)
 }
@@ -68,7 +69,7 @@ func TestAParameterThatTheServerCannotMeetIsNamed(t *testing.T) {
 	} {
 		t.Run(query, func(t *testing.T) {
 			_, err := db.lease("default", db.defaultConnection(t, db.login.Address(), query), 1)
-			var failure *postgres.Error
+			var failure *fault.Error
 			require.ErrorAs(t, err, &failure)
 			require.Contains(t, failure.Message, part)
 			require.NotContains(t, failure.Message+failure.Cause, "canary")

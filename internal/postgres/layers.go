@@ -3,6 +3,8 @@ package postgres
 import (
 	"maps"
 	"slices"
+
+	"github.com/postgreswriter/postgres-writer-operator/internal/lists"
 )
 
 // typeLayer is one step in unwrapping a column's type.
@@ -70,12 +72,18 @@ func immutable(oid uint32, layers []typeLayer) bool {
 }
 
 // unwrap gives the columns their layers.
-func (s *session) unwrap(columns []*column) error {
+func unwrap(s Reader, columns []*column) error {
+	const memoKey = "builtin types"
+	builtin, ok := s.Memo()[memoKey].(builtinTypes)
+	if !ok {
+		builtin = builtinTypes{}
+		s.Memo()[memoKey] = builtin
+	}
 	layers := map[uint32][]typeLayer{}
 	for _, c := range columns {
-		layers[c.TypeOID] = s.notes.types[c.TypeOID]
+		layers[c.TypeOID] = builtin[c.TypeOID]
 	}
-	if unknown := filtered(slices.Collect(maps.Keys(layers)), func(oid uint32) bool { return layers[oid] == nil }); len(unknown) > 0 {
+	if unknown := lists.Filter(slices.Collect(maps.Keys(layers)), func(oid uint32) bool { return layers[oid] == nil }); len(unknown) > 0 {
 		found, err := records[struct {
 			OID    uint32
 			Layers []typeLayer
@@ -85,7 +93,7 @@ func (s *session) unwrap(columns []*column) error {
 		}
 		for _, t := range found {
 			if layers[t.OID] = t.Layers; immutable(t.OID, t.Layers) {
-				s.notes.types[t.OID] = t.Layers
+				builtin[t.OID] = t.Layers
 			}
 		}
 	}
@@ -101,3 +109,5 @@ func (s *session) unwrap(columns []*column) error {
 	}
 	return nil
 }
+
+func (l typeLayer) contains() bool { return l.Array || l.Kind == rangeType || l.Kind == multirangeType }

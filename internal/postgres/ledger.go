@@ -6,90 +6,19 @@ import (
 	"fmt"
 
 	"github.com/jackc/pgerrcode"
+
+	v1 "github.com/postgreswriter/postgres-writer-operator/api/v1"
+	"github.com/postgreswriter/postgres-writer-operator/internal/fault"
 )
 
-const (
-	ledgerSchema  = "postgreswriter"
-	ledgerVersion = 1
-)
-
-// target is a table together with the columns by which claims address its rows. A change of key or of primary key
-// makes a new target, and each owner moves its own claims over at its next pass.
-type target struct {
-	ID                     int64
-	TableSchema, TableName string
-	TableOID               uint32 `gorm:"column:table_oid"`
-	// Epoch is the ledger's when TableOID and the column numbers were recorded.
-	Epoch                  string
-	RowColumns, KeyColumns []targetColumn `gorm:"serializer:json"`
-}
-
-type targetColumn struct {
-	Name   string `json:"name"`
-	Number int    `json:"number"`
-}
-
-// holder is one incarnation of an owner on one target. UID is empty once it has abandoned its claims.
-type holder struct {
-	ID                       int64
-	Cluster, Namespace, Name string
-	UID                      string
-	TargetID                 int64
-	// SecretKey says that keys of its claims came from a Secret.
-	SecretKey bool
-}
-
-// claim says that a holder holds the row at an address.
-type claim struct {
-	TargetID         int64
-	RowKey, MatchKey string
-	HolderID         int64
-	Origin           origin
-
-	// The rest is what one pass has found out. Maps for it would slow a large pass.
-
-	// void says that the address does not fit exactly one row.
-	void bool
-	// matched is the declared row that the plan in the making has found at the address.
-	matched *row
-	// settled is the declared row that the claim is for, once that needs nothing more.
-	settled *row
-}
-
-// origin is how a row came to be held.
-type origin string
-
-const (
-	inserted origin = "inserted"
-	managed  origin = "managed"
-	taken    origin = "taken"
-)
-
-const (
-	formatTable  = ledgerSchema + ".format"
-	targetsTable = ledgerSchema + ".targets"
-	holdersTable = ledgerSchema + ".holders"
-	claimsTable  = ledgerSchema + ".claims"
-)
-
-func (h *holder) owner() Owner {
-	return Owner{Cluster: h.Cluster, Namespace: h.Namespace, Name: h.Name, UID: h.UID}
-}
-
-// under is the origin that an adopted row has under today's policy. An inserted row stays the owner's to delete.
-func (o origin) under(policy Adoption) origin {
-	switch {
-	case o == inserted || policy == AdoptNever:
-		return o
-	case policy == AdoptManage:
-		return managed
-	}
-	return taken
-}
+const ledgerVersion = 1
 
 // ledger is the record of claims, as one transaction sees it. A database may not have one yet.
 type ledger struct {
-	*session
+	db Reader
+	// reserve, if set, is told how many bytes the claims that are being read take; its error ends the reading.
+	reserve func(bytes int64) error
+	// id is empty while the database has no ledger.
 	id string
 	// epoch changes when the database is restored from a dump, which gives every table a new OID. It is in which server,
 	// where and by which transaction the format row was stored: two fresh servers may well agree on the last two.
@@ -108,59 +37,58 @@ const emptyQuery = `SELECT count(*) = 4 AND NOT EXISTS (SELECT FROM ` + formatTa
 FROM pg_catalog.pg_index WHERE indisprimary
 	AND indrelid = ANY ('{` + formatTable + `,` + targetsTable + `,` + holdersTable + `,` + claimsTable + `}'::regclass[])`
 
-func openLedger(s *session) (*ledger, error) {
-	l := &ledger{session: s}
-	if !s.hasLedger {
+// openLedger checks the ledger's format, if there is one.
+func openLedger(s Reader, reserve func(bytes int64) error) (*ledger, error) {
+	l := &ledger{db: s, reserve: reserve}
+	if !s.Facts().HasLedger {
 		return l, nil
 	}
 	system := "''"
-	if s.namesSystem {
+	if s.Facts().SystemIDReadable {
 		system = "(SELECT system_identifier FROM pg_catalog.pg_control_system())"
 	}
 	var version int
 	var whole bool
-	err := s.scan(prepared(fmt.Sprintf(formatQuery, system)), &version, &l.id, &l.epoch, &whole)
+	err := s.Scan(prepared(fmt.Sprintf(formatQuery, system)), &version, &l.id, &l.epoch, &whole)
 	if errors.Is(err, sql.ErrNoRows) {
-		err = s.scan(raw(emptyQuery), &whole)
+		err = s.Scan(raw(emptyQuery), &whole)
 	}
 	switch {
 	case err != nil:
 		return nil, l.explain(err)
 	case version > ledgerVersion:
-		return nil, failure(ReasonLedgerUnavailable, "the ledger has format %d and this operator knows only %d; upgrade the operator",
+		return nil, fault.New(v1.ReasonLedgerUnavailable, "the ledger has format %d and this operator knows only %d; upgrade the operator",
 			version, ledgerVersion)
 	case !whole:
-		return nil, failure(ReasonLedgerUnavailable,
+		return nil, fault.New(v1.ReasonLedgerUnavailable,
 			"the ledger in schema %s is incomplete; if the database is being restored, let that finish", ledgerSchema)
 	}
 	return l, nil
 }
 
+// exists is false until the first write to the database.
 func (l *ledger) exists() bool { return l.id != "" }
 
-// ledgerPresence selects whether the schema and any of the ledger exist. It needs no privilege on either.
-const ledgerPresence = `EXISTS (SELECT FROM pg_catalog.pg_namespace WHERE nspname OPERATOR(pg_catalog.=) '` + ledgerSchema + `'),
-	EXISTS (SELECT FROM pg_catalog.pg_class c JOIN pg_catalog.pg_namespace n ON n.oid OPERATOR(pg_catalog.=) c.relnamespace
-		WHERE n.nspname OPERATOR(pg_catalog.=) '` + ledgerSchema + `'
-			AND c.relname OPERATOR(pg_catalog.=) ANY ('{format,targets,holders,claims}'))`
+// ID identifies the database, also across a restore. It is empty while there is no ledger.
+func (l *ledger) ID() string { return l.id }
 
 // explain classifies the failure of a statement on the ledger.
 func (l *ledger) explain(err error) error {
 	switch sqlState(err) {
 	case pgerrcode.InsufficientPrivilege:
-		if l.hasLedger {
-			return failure(ReasonLedgerUnavailable, "the role may not use the ledger; have an administrator run: %s", l.grantToRole())
+		if l.db.Facts().HasLedger {
+			return fault.New(v1.ReasonLedgerUnavailable, "the role may not use the ledger; have an administrator run: %s", l.grantToRole())
 		}
-		return failure(ReasonLedgerUnavailable, "the role may not create the ledger; have an administrator run: %s", l.setUpByHand())
+		return fault.New(v1.ReasonLedgerUnavailable, "the role may not create the ledger; have an administrator run: %s", l.setUpByHand())
 	case pgerrcode.UniqueViolation:
 		if constraintOf(err) == "targets_pkey" || constraintOf(err) == "holders_pkey" {
-			return failure(ReasonLedgerUnavailable, "the ledger's sequences are behind its rows, as logical replication leaves them; "+
+			return fault.New(v1.ReasonLedgerUnavailable, "the ledger's sequences are behind its rows, as logical replication leaves them; "+
 				"have an administrator run: %s %s", catchUp(targetsTable), catchUp(holdersTable))
 		}
 	case pgerrcode.UndefinedTable, pgerrcode.UndefinedColumn, pgerrcode.DuplicateTable:
-		return failure(ReasonLedgerUnavailable, "schema %s does not hold a whole ledger; restore its tables from a backup", ledgerSchema)
+		return fault.New(v1.ReasonLedgerUnavailable, "schema %s does not hold a whole ledger; restore its tables from a backup", ledgerSchema)
 	case pgerrcode.ProgramLimitExceeded:
-		return failure(ReasonInvalidKey,
+		return fault.New(v1.ReasonInvalidKey,
 			"a row's primary key is too long for the ledger's index, which takes about %d KiB; shorten it", maxKeyBytes>>10)
 	}
 	return err

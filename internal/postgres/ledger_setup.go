@@ -5,6 +5,9 @@ import (
 	_ "embed"
 	"fmt"
 	"strings"
+
+	v1 "github.com/postgreswriter/postgres-writer-operator/api/v1"
+	"github.com/postgreswriter/postgres-writer-operator/internal/fault"
 )
 
 // ledgerDDL is one statement a line. The operator runs the same text that it gives an administrator.
@@ -24,35 +27,32 @@ const (
 
 // createLedger commits on its own, so that passes on different tables need not wait for the first one.
 func createLedger(s *session) error {
-	if err := s.lock(ledgerLocks, 0); err != nil {
+	if err := s.LockLedger(); err != nil {
 		return err
 	}
-	if err := s.scan(raw("SELECT "+ledgerPresence), &s.hasSchema, &s.hasLedger); err != nil {
-		return err
-	}
-	l, err := openLedger(s)
+	l, err := openLedger(s, nil)
 	if err != nil || l.exists() {
 		return err
 	}
-	if !s.hasLedger {
-		if err := l.createTables(); err != nil {
+	if !s.Facts().HasLedger {
+		if err := l.createTables(s); err != nil {
 			return l.explain(err)
 		}
 	}
-	_, err = s.exec(raw(insertFormat))
+	_, err = s.Exec(raw(insertFormat))
 	return l.explain(err)
 }
 
-func (l *ledger) createTables() error {
+func (l *ledger) createTables(s *session) error {
 	if err := l.checkUnpublished("SELECT pubname FROM pg_catalog.pg_publication WHERE puballtables"); err != nil {
 		return err
 	}
 	var owner string
-	if err := l.scan(raw(ownerQuery), &owner); err != nil {
+	if err := l.db.Scan(raw(ownerQuery), &owner); err != nil {
 		return err
 	}
-	for _, text := range append(tableStatements(l.hasSchema), fmt.Sprintf(grantToOwner, owner)) {
-		if _, err := l.exec(raw(text)); err != nil {
+	for _, text := range append(tableStatements(l.db.Facts().HasLedgerSchema), fmt.Sprintf(grantToOwner, owner)) {
+		if _, err := s.Exec(raw(text)); err != nil {
 			return err
 		}
 	}
@@ -63,10 +63,10 @@ func (l *ledger) createTables() error {
 // checkUnpublished fails if the query finds a publication. A subscriber stops at the first change to a table that it lacks.
 func (l *ledger) checkUnpublished(publications string) error {
 	var name sql.NullString
-	if err := l.scan(raw("SELECT min(pubname::text) FROM ("+publications+") AS found"), &name); err != nil || !name.Valid {
+	if err := l.db.Scan(raw("SELECT min(pubname::text) FROM ("+publications+") AS found"), &name); err != nil || !name.Valid {
 		return err
 	}
-	return failure(ReasonLedgerUnavailable,
+	return fault.New(v1.ReasonLedgerUnavailable,
 		"publication %s would include the ledger, and its subscribers would stop for lack of those tables. "+
 			"Have an administrator first run on each subscriber: %s Then here: %s "+
 			"Then on each subscriber: ALTER SUBSCRIPTION <subscription> REFRESH PUBLICATION;",
@@ -84,10 +84,10 @@ func tableStatements(hasSchema bool) []string {
 // setUpByHand is all that an administrator has to run. It names no role, because their names may be values from a Secret.
 func (l *ledger) setUpByHand() string {
 	toOwner := fmt.Sprintf("DO $$ BEGIN EXECUTE format('%s', (%s)); END $$;", fmt.Sprintf(grantToOwner, "%1$s"), ownerQuery)
-	return strings.Join(append(tableStatements(l.hasSchema), insertFormat, toOwner, l.grantToRole()), " ")
+	return strings.Join(append(tableStatements(l.db.Facts().HasLedgerSchema), insertFormat, toOwner, l.grantToRole()), " ")
 }
 
 func (l *ledger) grantToRole() string {
 	return fmt.Sprintf("DO $$ BEGIN EXECUTE format('GRANT USAGE ON SCHEMA %[1]s TO %%1$s; "+
-		"GRANT SELECT, INSERT, UPDATE, DELETE ON ALL TABLES IN SCHEMA %[1]s TO %%1$s', %[2]d::regrole); END $$;", ledgerSchema, l.role)
+		"GRANT SELECT, INSERT, UPDATE, DELETE ON ALL TABLES IN SCHEMA %[1]s TO %%1$s', %[2]d::regrole); END $$;", ledgerSchema, l.db.Facts().Role)
 }

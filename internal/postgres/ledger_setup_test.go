@@ -8,7 +8,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/postgreswriter/postgres-writer-operator/internal/postgres"
+	v1 "github.com/postgreswriter/postgres-writer-operator/api/v1"
 )
 
 func TestTheDatabasesOwnerCanDumpALedgerThatAnotherRoleMade(t *testing.T) {
@@ -63,7 +63,7 @@ func TestASchemaOnlyCopyJustWorks(t *testing.T) {
 	copied.exec("TRUNCATE postgreswriter.format")
 	w.login = copied.newRole(mayWritePlans,
 		"GRANT USAGE ON SCHEMA postgreswriter TO <role>; GRANT SELECT ON ALL TABLES IN SCHEMA postgreswriter TO <role>")
-	copied.followAdvice(w.fails(postgres.ReasonLedgerUnavailable).Message, w.login)
+	copied.followAdvice(w.fails(v1.ReasonLedgerUnavailable).Message, w.login)
 	w.sync()
 }
 
@@ -73,6 +73,6 @@ func TestALedgerWithClaimsAndNoFormatIsNotTakenForACopy(t *testing.T) {
 	w := db.plansWriter("plans", "[{code: free}]")
 	w.sync()
 	db.exec("TRUNCATE postgreswriter.format")
-	w.fails(postgres.ReasonLedgerUnavailable, "incomplete")
-	w.cleanupFails(postgres.ReasonLedgerUnavailable, "incomplete")
+	w.fails(v1.ReasonLedgerUnavailable, "incomplete")
+	w.cleanupFails(v1.ReasonLedgerUnavailable, "incomplete")
 }

@@ -8,7 +8,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/postgreswriter/postgres-writer-operator/internal/postgres"
+	v1 "github.com/postgreswriter/postgres-writer-operator/api/v1"
 	"github.com/postgreswriter/postgres-writer-operator/tests/sandbox"
 )
 
@@ -38,7 +38,7 @@ func TestTheStatementsInLedgerUnavailableAreAllItTakes(t *testing.T) {
 			prepare(db)
 			w := db.plansWriter("limited", "[{code: a}]")
 			w.login = db.newRole(mayWritePlans)
-			failure := w.fails(postgres.ReasonLedgerUnavailable)
+			failure := w.fails(v1.ReasonLedgerUnavailable)
 			requireDiscreet(t, failure, w.login)
 			db.requireRows("SELECT FROM plans WHERE code = 'a'")
 
@@ -76,7 +76,7 @@ func TestTheSQLOnTheLedgersPageWorks(t *testing.T) {
 	automatic.requireRows(query(4), "(1,free,default,plans,inserted)")
 	automatic.exec("SELECT pg_advisory_lock(1346852610, 'plans'::regclass::int)")
 	require.Len(t, automatic.query(query(5)), 1)
-	automatic.plansWriter("waiting", "[{code: pro}]").fails(postgres.ReasonTableLocked, "another pass")
+	automatic.plansWriter("waiting", "[{code: pro}]").fails(v1.ReasonTableLocked, "another pass")
 }
 
 func TestALedgerOfANewerFormatIsRefused(t *testing.T) {
@@ -84,8 +84,8 @@ func TestALedgerOfANewerFormatIsRefused(t *testing.T) {
 	w := db.plansWriter("plans", "[{code: free}]")
 	w.sync()
 	db.exec("UPDATE postgreswriter.format SET version = 2; ALTER TABLE postgreswriter.claims RENAME TO claims_v2")
-	w.yaml("[]").fails(postgres.ReasonLedgerUnavailable, "format 2", "upgrade the operator")
-	w.cleanupFails(postgres.ReasonLedgerUnavailable, "format 2")
+	w.yaml("[]").fails(v1.ReasonLedgerUnavailable, "format 2", "upgrade the operator")
+	w.cleanupFails(v1.ReasonLedgerUnavailable, "format 2")
 	db.requireRows(storedCodes, "(free)")
 }
 
@@ -95,8 +95,8 @@ func TestADamagedLedgerIsNotTakenForAnEmptyOne(t *testing.T) {
 		w := db.plansWriter("plans", "[{code: free}]")
 		w.sync()
 		db.exec("DROP TABLE postgreswriter." + table)
-		w.fails(postgres.ReasonLedgerUnavailable)
-		w.cleanupFails(postgres.ReasonLedgerUnavailable)
+		w.fails(v1.ReasonLedgerUnavailable)
+		w.cleanupFails(v1.ReasonLedgerUnavailable)
 	}
 }
 
@@ -114,8 +114,8 @@ func TestARevokedGrantIsNamedAndCostsNoClaim(t *testing.T) {
 	w := db.plansWriter("plans", "[{code: free}]")
 	w.sync()
 	db.exec("REVOKE DELETE ON plans FROM " + db.login.User)
-	requireDiscreet(t, w.yaml("[]").fails(postgres.ReasonPermissionDenied, "plans", "DELETE"), db.login)
-	w.cleanupFails(postgres.ReasonPermissionDenied)
+	requireDiscreet(t, w.yaml("[]").fails(v1.ReasonPermissionDenied, "plans", "DELETE"), db.login)
+	w.cleanupFails(v1.ReasonPermissionDenied)
 	db.exec("GRANT DELETE ON plans TO " + db.login.User)
 	require.Equal(t, 1, w.cleanup().Deleted)
 }

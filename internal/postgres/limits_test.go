@@ -13,6 +13,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	v1 "github.com/postgreswriter/postgres-writer-operator/api/v1"
 	"github.com/postgreswriter/postgres-writer-operator/internal/postgres"
 	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/endpoint"
 	"github.com/postgreswriter/postgres-writer-operator/tests/sandbox"
@@ -24,7 +25,7 @@ func (db *database) use(pool string, to endpoint.Endpoint, priority postgres.Pri
 	for deadline := time.Now().Add(longWait); ; time.Sleep(20 * time.Millisecond) {
 		lease, err := db.pools.Acquire(db.tb.Context(), pool, to, 4, priority)
 		if err == nil {
-			_, err = lease.Abandoned(db.tb.Context(), "here", func(postgres.Owner) bool { return true })
+			_, err = new(postgres.AbandonedCounter).Count(db.tb.Context(), lease, "here", func(postgres.Owner) bool { return true })
 			lease.Release()
 		}
 		if !errors.Is(err, postgres.ErrBusy) || time.Now().After(deadline) {
@@ -111,7 +112,7 @@ func (db *database) keepCalling(t *testing.T, logins []sandbox.Database) (verdic
 		all.Go(func() {
 			for told := false; t.Context().Err() == nil; time.Sleep(100 * time.Millisecond) {
 				_, err := db.pools.Acquire(t.Context(), fmt.Sprint("troubled", i), to, 4, postgres.Priority(i%3))
-				if !told && reasonOf(err) == postgres.ReasonDatabaseUnavailable {
+				if !told && reasonOf(err) == v1.ReasonDatabaseUnavailable {
 					told = assert.ErrorContains(t, err, "did not answer")
 					verdicts.Add(1)
 				}

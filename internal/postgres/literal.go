@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"regexp"
 	"strings"
+
+	"github.com/postgreswriter/postgres-writer-operator/internal/lists"
 )
 
 var (
@@ -31,17 +33,15 @@ func scalars(layers []typeLayer, literal string) []string {
 		}
 		var inner []string
 		for _, text := range found {
-			inner = append(inner, layer.elements(text, layers[i+1:])...)
+			inner = append(inner, elementsOf(layer, text, layers[i+1:])...)
 		}
 		found = inner
 	}
 	return found
 }
 
-func (l typeLayer) contains() bool { return l.Array || l.Kind == rangeType || l.Kind == multirangeType }
-
-// elements splits a literal of a container, whose elements have the inner layers.
-func (l typeLayer) elements(literal string, inner []typeLayer) []string {
+// elementsOf splits a literal of a container, whose elements have the inner layers.
+func elementsOf(l typeLayer, literal string, inner []typeLayer) []string {
 	pattern := rangeBound
 	if l.Array {
 		pattern, literal = arrayElement, arrayBounds.ReplaceAllString(literal, "")
@@ -49,8 +49,8 @@ func (l typeLayer) elements(literal string, inner []typeLayer) []string {
 			pattern = arrayElementBetween(inner[0].Delimiter)
 		}
 	}
-	elements := filtered(pattern.FindAllString(literal, -1), func(element string) bool { return !strings.EqualFold(element, "NULL") })
-	return mapped(elements, func(element string) string { return quoting.ReplaceAllString(element, "$1") })
+	elements := lists.Filter(pattern.FindAllString(literal, -1), func(element string) bool { return !strings.EqualFold(element, "NULL") })
+	return lists.Map(elements, func(element string) string { return quoting.ReplaceAllString(element, "$1") })
 }
 
 // arrayFor adapts a literal with commas between its quoted elements to the column's delimiter, such as box's semicolon.

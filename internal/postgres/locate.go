@@ -1,86 +1,73 @@
 package postgres
 
 import (
-	"database/sql"
-	"fmt"
 	"slices"
-	"strings"
+
+	"github.com/postgreswriter/postgres-writer-operator/internal/lists"
 )
 
-// locatedRows are rows that are still where their claims say.
-type locatedRows struct {
-	table   *table
-	by      addressing
-	records []record
-	// claims are all that were looked for, and keys describe the rows that were found. Both go by record number.
+// heldGroup is claims of the owner's on one table, by one key.
+type heldGroup struct {
+	holder *holder
+	site   *site
 	claims []*claim
-	keys   map[int]string
 }
 
-// locate finds the claims' rows. It sorts claims.
-func locate(s *session, tables catalog, where *site, claims []*claim) (*locatedRows, error) {
-	t, by, err := addressedTable(s, tables, where)
+// leftovers groups the owner's claims that are not to be kept. It needs only the ledger, so that a cleanup works
+// whatever became of the writer's spec and sources.
+func (h *holdings) leftovers(keep func(claimID) bool) (groups []heldGroup) {
+	byHolder := map[int64][]*claim{}
+	for _, c := range h.claims.all {
+		if !keep(c.id()) {
+			byHolder[c.HolderID] = append(byHolder[c.HolderID], c)
+		}
+	}
+	for _, o := range lists.Filter(h.holders, func(o *holder) bool { return h.own(o) && len(byHolder[o.ID]) > 0 }) {
+		slices.SortFunc(byHolder[o.ID], byRowKey)
+		groups = append(groups, heldGroup{o, h.site(o.TargetID), byHolder[o.ID]})
+	}
+	return groups
+}
+
+// table is where the group's rows are.
+func (g heldGroup) table() relation { return *g.site.Table }
+
+// key spells the key at an address of the group's for a message.
+func (g heldGroup) key(at address) string {
+	if g.holder.SecretKey {
+		return "(from a Secret)"
+	}
+	return showKey(lists.Map(g.site.current.KeyColumns, func(c targetColumn) string { return c.Name }), splitArray(at.matchKey))
+}
+
+// findDeletable finds the rows of the group's wanted claims, but for those that have a second claim.
+// A record's number is its claim's place in the group. missing counts the wanted claims that have no row.
+func (l *ledger) findDeletable(h *holdings, tables catalog, g heldGroup, wanted func(*claim) bool) (_ *locatedRows, missing int, err error) {
+	all := addressRecords(g.claims, wanted)
+	if len(all) == 0 {
+		return &locatedRows{}, 0, nil
+	}
+	found, err := l.locateAt(tables, g.site, all)
+	if err != nil {
+		return nil, 0, err
+	}
+	missing = len(all) - len(found.records)
+	return found, missing, l.spareShared(h, found)
+}
+
+func addressRecords(claims []*claim, wanted func(*claim) bool) (all batch) {
+	for n, c := range claims {
+		if wanted(c) {
+			all = append(all, record{n: n, address: c.address()})
+		}
+	}
+	return all
+}
+
+func (l *ledger) locateAt(tables catalog, where *site, all batch) (*locatedRows, error) {
+	t, by, err := addressedTable(l.db, tables, where)
 	if err != nil {
 		return nil, err
 	}
-	group := &locatedRows{table: t, by: by, claims: claims}
-	slices.SortFunc(claims, func(a, b *claim) int { return strings.Compare(a.RowKey, b.RowKey) })
-	all := make([]record, len(claims))
-	for n, c := range claims {
-		all[n] = record{n: n, address: c.address()}
-	}
-	err = group.by.orUntyped(s, func() error { return group.find(s, all) })
-	group.records = filtered(all, func(r record) bool { return group.keys[r.n] != "" })
-	return group, err
-}
-
-// addressedTable is a site's table, and the columns that its claims go by.
-func addressedTable(s *session, tables catalog, where *site) (t *table, by addressing, err error) {
-	if t, err = tables.describe(s, where.Table.OID); err != nil {
-		return nil, by, err
-	}
-	if t.Root != where.Table.Root {
-		return nil, by, errRaced
-	}
-	if err := t.checkWritable(); err != nil {
-		return nil, by, err
-	}
-	by, err = where.addressing(t)
-	return t, by, err
-}
-
-// orUntyped runs a read that joins by the addressing. If the identity's type has changed, and cannot parse some of the
-// old addresses, it makes the addressing untyped and reads again.
-func (a *addressing) orUntyped(s *session, read func() error) error {
-	err := s.attemptRead(read)
-	if aboutData(err) {
-		a.untyped = true
-		err = read()
-	}
-	return err
-}
-
-// found are the claims of the records.
-func (g *locatedRows) found() []*claim {
-	return mapped(g.records, func(r record) *claim { return g.claims[r.n] })
-}
-
-// find skips an address that fits several rows, as it may once a primary key is dropped: nobody can say which is ours.
-func (g *locatedRows) find(s *session, all batch) error {
-	var n int
-	values := make([]sql.NullString, len(g.by.key))
-	selected, into := []string{"d.n"}, []any{&n}
-	for i, c := range g.by.key {
-		selected, into = append(selected, "min("+asText(c.stored())+")"), append(into, &values[i])
-	}
-	g.keys = map[int]string{}
-	query := fmt.Sprintf("SELECT %s FROM d JOIN %s AS t ON %s GROUP BY d.n HAVING count(*) = 1", commas(selected), g.table.only(), g.by.join())
-	return s.each(all.onTable(query), func(result *sql.Rows) error {
-		err := result.Scan(into...)
-		g.keys[n] = showKey(g.by.key, func(c *column) (string, bool) {
-			value := values[slices.Index(g.by.key, c)]
-			return value.String, !value.Valid
-		})
-		return err
-	})
+	return locate(l.db, t, by, all)
 }

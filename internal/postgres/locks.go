@@ -5,6 +5,9 @@ import (
 	"slices"
 
 	"github.com/jackc/pgerrcode"
+
+	v1 "github.com/postgreswriter/postgres-writer-operator/api/v1"
+	"github.com/postgreswriter/postgres-writer-operator/internal/fault"
 )
 
 // The first half of each advisory lock's key. Every release must take the same locks.
@@ -14,9 +17,9 @@ const (
 	tableLocks
 )
 
-func (o *Owner) lockKey() int32 {
+func ownerLockKey(owner string) int32 {
 	hash := fnv.New32a()
-	_, _ = hash.Write([]byte(o.Cluster + "/" + o.Namespace + "/" + o.Name))
+	_, _ = hash.Write([]byte(owner))
 	return lockKey(hash.Sum32())
 }
 
@@ -35,11 +38,19 @@ func (s *session) takeTurn(roots []uint32) error {
 }
 
 func (s *session) lock(class, key int32) error {
-	_, err := s.exec(prepared(`SELECT pg_catalog.set_config('lock_timeout', $1, true),
+	_, err := s.Exec(prepared(`SELECT pg_catalog.set_config('lock_timeout', $1, true),
 		pg_catalog.pg_advisory_xact_lock($2::int4, $3::int4), pg_catalog.set_config('lock_timeout', $4, true)`,
-		millis(turnTimeout), class, key, millis(s.lockTimeout)))
+		millis(turnTimeout), class, key, millis(s.options.LockTimeout)))
 	if sqlState(err) == pgerrcode.LockNotAvailable {
-		return failure(ReasonTableLocked, "another pass is still at work on the table or for this writer. The operator keeps trying")
+		return fault.New(v1.ReasonTableLocked, "another pass is still at work on the table or for this writer. The operator keeps trying")
 	}
 	return err
+}
+
+// LockLedger keeps other transactions from creating or repairing the ledger, and looks again whether it exists.
+func (s *session) LockLedger() error {
+	if err := s.lock(ledgerLocks, 0); err != nil {
+		return err
+	}
+	return s.Scan(raw("SELECT "+ledgerPresence), &s.facts.HasLedgerSchema, &s.facts.HasLedger)
 }

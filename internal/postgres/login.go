@@ -4,47 +4,15 @@ import (
 	"context"
 	"database/sql/driver"
 	"errors"
-	"maps"
 	"net"
 	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
 
-	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/stdlib"
-
-	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/endpoint"
 )
-
-// maxMessageBytes is there because a tenant chooses the server, which must not decide how much the operator allocates.
-const maxMessageBytes = 64 << 20
-
-var ownSettings = map[string]string{"application_name": "postgres-writer-operator", "client_encoding": "UTF8"}
-
-func sessionConfig(to endpoint.Endpoint) (*pgx.ConnConfig, error) {
-	config, err := to.Config()
-	if err != nil {
-		return nil, unreachable(ReasonInvalidConnection, err.Error())
-	}
-	// The driver allows this much for each address, but sets no bound on looking a name up.
-	config.ConnectTimeout = connectTimeout
-	lookUp := config.LookupFunc
-	config.LookupFunc = func(ctx context.Context, host string) ([]string, error) {
-		ctx, cancel := context.WithTimeout(ctx, connectTimeout)
-		defer cancel()
-		return lookUp(ctx, host)
-	}
-	config.MaxProtocolMessageBodyLen = maxMessageBytes
-	// Prepared statements break behind a transaction pooler. prepared.go has the exceptions.
-	config.DefaultQueryExecMode = pgx.QueryExecModeExec
-	if config.RuntimeParams == nil {
-		config.RuntimeParams = map[string]string{}
-	}
-	maps.Copy(config.RuntimeParams, ownSettings)
-	return config, nil
-}
 
 // connector opens a server's sessions within the limits.
 type connector struct{ server *server }

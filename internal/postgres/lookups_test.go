@@ -7,6 +7,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	v1 "github.com/postgreswriter/postgres-writer-operator/api/v1"
 	"github.com/postgreswriter/postgres-writer-operator/internal/postgres"
 )
 
@@ -16,7 +17,7 @@ func TestALookupNeedsExactlyOneParent(t *testing.T) {
 		CREATE TABLE plans (code text PRIMARY KEY, product_id int REFERENCES products, sku int REFERENCES products (sku), loose int)`)
 	w := db.writer("plans", "plans").yaml(`[{code: a, product_id: hosting}, {code: b, product_id: ~},
 		{code: c}]`).lookingUp("product_id", "Slug")
-	missing := w.refuses(postgres.ReasonLookupFailed, "row 1 (line 1), column product_id", "public.products", `"hosting" as its slug`)
+	missing := w.refuses(v1.ReasonLookupFailed, "row 1 (line 1), column product_id", "public.products", `"hosting" as its slug`)
 	require.False(t, missing.Permanent)
 
 	db.exec("INSERT INTO products (slug) VALUES ('hosting'), ('mail')")
@@ -26,17 +27,17 @@ func TestALookupNeedsExactlyOneParent(t *testing.T) {
 	require.Equal(t, []string{"product_id"}, w.sync().Changes[0].Columns)
 
 	db.exec("INSERT INTO products (slug) VALUES ('hosting')")
-	w.refuses(postgres.ReasonLookupFailed, "several rows")
+	w.refuses(v1.ReasonLookupFailed, "several rows")
 	other := func(column, by string) *writer {
 		return db.writer("other", "plans").oneRow("code", "x", column, "old").lookingUp(column, by)
 	}
-	other("product_id", "title").refuses(postgres.ReasonColumnNotFound, `public.products has no column "title"`)
-	other("product_id", "sku").refuses(postgres.ReasonInvalidValue, "not a valid integer")
-	other("loose", "slug").refuses(postgres.ReasonLookupFailed, "needs a foreign key")
-	other("sku", "slug").refuses(postgres.ReasonLookupFailed, "has no sku to refer to")
+	other("product_id", "title").refuses(v1.ReasonColumnNotFound, `public.products has no column "title"`)
+	other("product_id", "sku").refuses(v1.ReasonInvalidValue, "not a valid integer")
+	other("loose", "slug").refuses(v1.ReasonLookupFailed, "needs a foreign key")
+	other("sku", "slug").refuses(v1.ReasonLookupFailed, "has no sku to refer to")
 
 	w.Tables, _ = postgres.ParseAllowList([]string{"plans"}, "ask")
-	w.refuses(postgres.ReasonNotAllowed, "public.products")
+	w.refuses(v1.ReasonNotAllowed, "public.products")
 	db.requireRows("SELECT code, product_id FROM plans ORDER BY code", "(a,2)", "(b,)", "(c,)")
 }
 
@@ -45,13 +46,13 @@ func TestALookupWithoutByTakesTheOnlyParent(t *testing.T) {
 	db := newDatabase(t, `CREATE TABLE site (id uuid PRIMARY KEY DEFAULT gen_random_uuid());
 		CREATE TABLE pages (site_id uuid REFERENCES site, path text, PRIMARY KEY (site_id, path))`)
 	w := db.writer("pages", "pages").yaml("[{path: /}, {path: /about}]").lookingUp("site_id", "")
-	w.refuses(postgres.ReasonLookupFailed, "public.site is empty")
+	w.refuses(v1.ReasonLookupFailed, "public.site is empty")
 	db.exec("INSERT INTO site DEFAULT VALUES")
 	w.sync()
 	db.requireRows("SELECT path FROM pages JOIN site ON id = site_id ORDER BY path", "(/)", "(/about)")
 	db.exec("INSERT INTO site DEFAULT VALUES")
-	w.refuses(postgres.ReasonLookupFailed, "several rows", "`by`")
-	w.yaml("[{path: /, site_id: main}]").refuses(postgres.ReasonInvalidValue, "no `by`")
+	w.refuses(v1.ReasonLookupFailed, "several rows", "`by`")
+	w.yaml("[{path: /, site_id: main}]").refuses(v1.ReasonInvalidValue, "no `by`")
 }
 
 func TestALookupThroughACompositeKeyStaysWithinTheRowsTenant(t *testing.T) {
@@ -66,7 +67,7 @@ func TestALookupThroughACompositeKeyStaysWithinTheRowsTenant(t *testing.T) {
 	w.yaml("[{name: a, tenant_id: acme, role_id: viewer}, {name: b, tenant_id: globex, role_id: viewer}]").sync()
 	db.requireRows("TABLE members ORDER BY name", "(a,1,2)", "(b,2,3)")
 	// Globex's guest has the id of Acme's admin.
-	w.yaml("[{name: a, tenant_id: acme, role_id: guest}]").refuses(postgres.ReasonLookupFailed, `"guest" as its slug and the same tenant`)
+	w.yaml("[{name: a, tenant_id: acme, role_id: guest}]").refuses(v1.ReasonLookupFailed, `"guest" as its slug and the same tenant`)
 }
 
 const categoriesDDL = `CREATE TABLE categories (id serial PRIMARY KEY, slug text, number int, parent_id int REFERENCES categories,
@@ -94,7 +95,7 @@ func TestParentsMayBeRowsOfTheSameWriterInAnyOrder(t *testing.T) {
 	w.Lookups[0].By = "upper_slug"
 	w.yaml("[{slug: d, parent_id: C}, {slug: c, parent_id: B}, {slug: b, parent_id: A}, {slug: a}]").sync()
 	db.requireRows(categoryPairs, "(a,)", "(b,a)", "(c,b)", "(d,c)")
-	w.yaml("[{slug: d, parent_id: nobody}]").refuses(postgres.ReasonLookupFailed, "row 1", `"nobody"`)
+	w.yaml("[{slug: d, parent_id: nobody}]").refuses(v1.ReasonLookupFailed, "row 1", `"nobody"`)
 }
 
 func TestALookedUpColumnMayBePartOfTheKey(t *testing.T) {
@@ -104,7 +105,7 @@ func TestALookedUpColumnMayBePartOfTheKey(t *testing.T) {
 	w.yaml("[{slug: faq, parent_id: a}, {slug: faq, parent_id: b}, {slug: a, parent_id: ~}, {slug: b, parent_id: a}]")
 	require.Equal(t, [3]int{4, 0, 0}, counts(w.sync()))
 	db.requireRows(categoryPairs, "(a,)", "(b,a)", "(faq,a)", "(faq,b)")
-	w.yaml("[{slug: x, parent_id: n}, {slug: n, parent_id: ~}, {slug: x, parent_id: n}]").refuses(postgres.ReasonInvalidKey, "row 3", "row 1")
+	w.yaml("[{slug: x, parent_id: n}, {slug: n, parent_id: ~}, {slug: x, parent_id: n}]").refuses(v1.ReasonInvalidKey, "row 3", "row 1")
 }
 
 func TestCirclesAndMissingParentsAreRefusedBeforeAnythingIsWritten(t *testing.T) {
@@ -113,9 +114,9 @@ func TestCirclesAndMissingParentsAreRefusedBeforeAnythingIsWritten(t *testing.T)
 	w := db.writer("tree", "categories").key("slug").lookingUp("parent_id", "slug")
 	for _, w.Observe = range []bool{true, false} {
 		w.yaml("[{slug: r}, {slug: x, parent_id: a}, {slug: a, parent_id: b}, {slug: b, parent_id: a}]")
-		w.refuses(postgres.ReasonLookupFailed, "row 3", "circle")
-		w.yaml("[{slug: r}, {slug: a, parent_id: a}]").refuses(postgres.ReasonLookupFailed, "row 2", "circle")
-		w.yaml("[{slug: r}, {slug: a, parent_id: R}]").refuses(postgres.ReasonLookupFailed, "row 2", "no row of")
+		w.refuses(v1.ReasonLookupFailed, "row 3", "circle")
+		w.yaml("[{slug: r}, {slug: a, parent_id: a}]").refuses(v1.ReasonLookupFailed, "row 2", "circle")
+		w.yaml("[{slug: r}, {slug: a, parent_id: R}]").refuses(v1.ReasonLookupFailed, "row 2", "no row of")
 	}
 	require.Zero(t, w.writes)
 

@@ -5,6 +5,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	v1 "github.com/postgreswriter/postgres-writer-operator/api/v1"
 	"github.com/postgreswriter/postgres-writer-operator/internal/postgres"
 )
 
@@ -31,7 +32,7 @@ func TestClaimsThatAMigrationEndsOrMovesAreExplained(t *testing.T) {
 			db.exec(migration)
 			// It is the first to see the migration.
 			neighbour.cleanup()
-			w.refuses(postgres.ReasonRowExists, want.cause, "TakeOver")
+			w.refuses(v1.ReasonRowExists, want.cause, "TakeOver")
 
 			next, left := w.cleanup, []string{"(free)", "(pro)", "(team)"}
 			if wayBack {
@@ -53,7 +54,7 @@ func TestARenamedTableIsNamedWhenTheOldNameIsNotFound(t *testing.T) {
 	w := db.plansWriter("plans", "[{code: free}]")
 	w.sync()
 	db.exec("ALTER TABLE plans RENAME TO offers")
-	w.refuses(postgres.ReasonTableNotFound, "rows are in public.offers")
+	w.refuses(v1.ReasonTableNotFound, "rows are in public.offers")
 }
 
 func TestARetainedRowThatIsDeclaredAgainIsNotSaidToBeAStrangers(t *testing.T) {
@@ -62,5 +63,5 @@ func TestARetainedRowThatIsDeclaredAgainIsNotSaidToBeAStrangers(t *testing.T) {
 	w := db.plansWriter("plans", "[{code: free}]").deleting(postgres.Retain)
 	w.sync()
 	w.yaml("[]").sync()
-	require.NotContains(t, w.yaml("[{code: free}]").fails(postgres.ReasonRowExists, "let go of it", "Retain").Message, "did not insert")
+	require.NotContains(t, w.yaml("[{code: free}]").fails(v1.ReasonRowExists, "let go of it", "Retain").Message, "did not insert")
 }

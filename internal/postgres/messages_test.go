@@ -7,6 +7,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	v1 "github.com/postgreswriter/postgres-writer-operator/api/v1"
 	"github.com/postgreswriter/postgres-writer-operator/internal/postgres"
 	"github.com/postgreswriter/postgres-writer-operator/internal/rows"
 )
@@ -16,7 +17,7 @@ func TestAllMissingColumnsAreListedAtOnce(t *testing.T) {
 	db := newDatabase(t, "CREATE TABLE t (id int PRIMARY KEY, name text)")
 	w := db.writer("t", "t").key("k").oneRow("c", "1").lookingUp("l", "x").yaml("[{id: 1, r: 1}, {id: 2, r: 1, ctid: 1}]")
 	w.InsertOnly, w.Output = []string{"i"}, &postgres.Output{Columns: []string{"o"}}
-	require.False(t, w.refuses(postgres.ReasonColumnNotFound, `"k", "c", "l", "i", "o", "r", "ctid";`, "Its columns are id, name").Permanent)
+	require.False(t, w.refuses(v1.ReasonColumnNotFound, `"k", "c", "l", "i", "o", "r", "ctid";`, "Its columns are id, name").Permanent)
 }
 
 const canaryDDL = `CREATE TYPE tier AS ENUM ('a'); CREATE DOMAIN plain AS text CHECK (VALUE = 'a');
@@ -44,17 +45,17 @@ func TestBadInputChangesNothingNamesItsLineAndKeepsSecrets(t *testing.T) {
 	const everything = "SELECT xmin, t::text FROM t UNION ALL SELECT xmin, c::text FROM postgreswriter.claims c"
 	before := db.query(everything)
 
-	for reason, faults := range map[postgres.Reason][]string{
-		postgres.ReasonInvalidValue: {"k: b, n: canary", "k: b, short: canary", "k: b, tier: canary", "k: b, plain: canary", "k: b, doc: canary",
+	for reason, faults := range map[v1.Reason][]string{
+		v1.ReasonInvalidValue: {"k: b, n: canary", "k: b, short: canary", "k: b, tier: canary", "k: b, plain: canary", "k: b, doc: canary",
 			"k: b, day: canary 01/02/03", "k: b, list: [canary]", "k: b, cash: canary", "k: b, derived: canary",
 			"k: b, counted: canary"},
-		postgres.ReasonConstraintViolation: {"k: canary, checked: canary", "k: canary, single: canary", "k: canary, direct: canary",
+		v1.ReasonConstraintViolation: {"k: canary, checked: canary", "k: canary, single: canary", "k: canary, direct: canary",
 			"k: canary, raising: canary"},
-		postgres.ReasonInvalidKey:     {"k: canary-kept", "k: canary-twin", "k: CANARY", "n: 1", "k: " + strings.Repeat("canary", 400)},
-		postgres.ReasonLookupFailed:   {"k: b, looked: canary", "k: b, looked: canary-twin", "k: b, above: canary", "k: canary, above: canary"},
-		postgres.ReasonColumnNotFound: {"k: b, canary: 1"},
-		postgres.ReasonRowExists:      {"k: canary-theirs"},
-		postgres.ReasonRowConflict:    {"k: canary-rival"},
+		v1.ReasonInvalidKey:     {"k: canary-kept", "k: canary-twin", "k: CANARY", "n: 1", "k: " + strings.Repeat("canary", 400)},
+		v1.ReasonLookupFailed:   {"k: b, looked: canary", "k: b, looked: canary-twin", "k: b, above: canary", "k: canary, above: canary"},
+		v1.ReasonColumnNotFound: {"k: b, canary: 1"},
+		v1.ReasonRowExists:      {"k: canary-theirs"},
+		v1.ReasonRowConflict:    {"k: canary-rival"},
 	} {
 		for _, fault := range faults {
 			failure := secretly("- {k: canary-kept, n: 5}\n\n- {"+fault+"}").refuses(reason, "line 3", "; ")
@@ -69,15 +70,15 @@ func TestBadInputChangesNothingNamesItsLineAndKeepsSecrets(t *testing.T) {
 	require.NotRegexp(t, "canary|424242", fmt.Sprint(plan.Changes, plan.Notices))
 	w.Observe = false
 	db.exec("INSERT INTO children SELECT id FROM t")
-	require.NotContains(t, w.refuses(postgres.ReasonRowReferenced).Message, "canary")
+	require.NotContains(t, w.refuses(v1.ReasonRowReferenced).Message, "canary")
 }
 
 func TestAColumnFromASecretStaysOutOfMessagesAboutOpenRows(t *testing.T) {
 	t.Parallel()
 	db := newDatabase(t, canaryDDL)
-	for column, reason := range map[string]postgres.Reason{
-		"n": postgres.ReasonInvalidValue, "short": postgres.ReasonInvalidValue, "checked": postgres.ReasonConstraintViolation,
-		"looked": postgres.ReasonLookupFailed, "k": postgres.ReasonInvalidKey,
+	for column, reason := range map[string]v1.Reason{
+		"n": v1.ReasonInvalidValue, "short": v1.ReasonInvalidValue, "checked": v1.ReasonConstraintViolation,
+		"looked": v1.ReasonLookupFailed, "k": v1.ReasonInvalidKey,
 	} {
 		w := db.writer("t", "t").key("k").lookingUp("looked", "slug").yaml("[{k: open}, {n: ~}]")
 		w.Columns = []postgres.Column{{Name: column, Value: rows.Value{Text: "canary-twin"}, Secret: true}}

@@ -5,6 +5,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	v1 "github.com/postgreswriter/postgres-writer-operator/api/v1"
 	"github.com/postgreswriter/postgres-writer-operator/internal/postgres"
 )
 
@@ -18,10 +19,10 @@ func TestClaimsFollowARenamedTableAndNotItsNamesake(t *testing.T) {
 		w.sync()
 		deleted.sync()
 		db.exec(move)
-		w.fails(postgres.ReasonTableNotFound)
+		w.fails(v1.ReasonTableNotFound)
 
 		db.exec(plansDDL + "INSERT INTO plans (code) VALUES ('free'), ('pro')")
-		w.fails(postgres.ReasonRowExists)
+		w.fails(v1.ReasonRowExists)
 		require.Equal(t, 1, deleted.cleanup().Deleted)
 		require.Zero(t, counts(w.table(name).sync()))
 		db.requireRows("SELECT code FROM "+name, "(free)")
@@ -50,12 +51,12 @@ func TestClaimsLapseWithADroppedTable(t *testing.T) {
 	w.yaml("[{code: free}]").sync()
 	db.exec(recreate)
 	w.Observe = true
-	w.fails(postgres.ReasonRowExists)
+	w.fails(v1.ReasonRowExists)
 	w.Observe = false
-	w.fails(postgres.ReasonRowExists)
+	w.fails(v1.ReasonRowExists)
 
 	restored := newDatabase(t, "").restore(db.dump())
-	w.movedTo(restored).fails(postgres.ReasonRowExists)
+	w.movedTo(restored).fails(v1.ReasonRowExists)
 	w.movedTo(restored).cleanup()
 	restored.requireRows(storedCodes, "(free)")
 }
@@ -80,7 +81,7 @@ func TestClaimsOutliveChangesToColumnsAndKeys(t *testing.T) {
 			db.exec(scenario.migration)
 
 			free := "[{" + scenario.key + ": free}]"
-			db.writer("rival", "plans").key(scenario.key).yaml(free).adopting(postgres.AdoptTakeOver).fails(postgres.ReasonRowConflict)
+			db.writer("rival", "plans").key(scenario.key).yaml(free).adopting(postgres.AdoptTakeOver).fails(v1.ReasonRowConflict)
 			require.Equal(t, 1, deleted.cleanup().Deleted)
 			require.Zero(t, counts(w.key(scenario.key).yaml(free).sync()))
 			require.Equal(t, 1, w.cleanup().Deleted)
@@ -112,7 +113,7 @@ func TestWithoutAPrimaryKeyOnlyUnmistakableRowsAreCleanedUp(t *testing.T) {
 	w := db.plansWriter("plans", "[{code: free}, {code: pro}]")
 	w.sync()
 	db.exec("ALTER TABLE plans DROP CONSTRAINT plans_pkey; INSERT INTO plans VALUES (1, 'free', 9)")
-	w.fails(postgres.ReasonUnsupportedTable, "no primary key")
+	w.fails(v1.ReasonUnsupportedTable, "no primary key")
 	require.Equal(t, 1, w.cleanup().Deleted)
 	db.requireRows(storedCodes, "(free)", "(free)")
 }
@@ -134,7 +135,7 @@ func TestAWiderPrimaryKeyMixesUpNoRows(t *testing.T) {
 		w := db.writer("plans", "plans").yaml("[{id: 1, code: free}]")
 		w.sync()
 		db.exec(widen + "INSERT INTO plans (id, tenant, code) VALUES (1, 2, 'theirs')")
-		w.yaml("[{id: 1, tenant: 2, code: free}]").fails(postgres.ReasonRowExists)
+		w.yaml("[{id: 1, tenant: 2, code: free}]").fails(v1.ReasonRowExists)
 		w.yaml("[{id: 1, tenant: 1, code: free}]").adopting(postgres.AdoptTakeOver).sync()
 		require.Equal(t, 1, w.cleanup().Deleted)
 		db.requireRows(storedCodes, "(theirs)")
@@ -151,7 +152,7 @@ func TestClaimsOnATableStayWhenItIsAttachedOrDetached(t *testing.T) {
 	w := db.writer("leaf", "plans_eu").yaml(freeInEU)
 	w.sync()
 	db.exec(attachEU)
-	db.plansWriter("rival", freeInEU).adopting(postgres.AdoptTakeOver).fails(postgres.ReasonRowConflict, "default/leaf")
+	db.plansWriter("rival", freeInEU).adopting(postgres.AdoptTakeOver).fails(v1.ReasonRowConflict, "default/leaf")
 	require.Zero(t, counts(w.sync()))
 	db.exec(detachEU)
 	require.Zero(t, counts(w.sync()))
@@ -177,8 +178,8 @@ func TestClaimsBroughtTogetherByAttachingCostNeitherWriterTheRow(t *testing.T) {
 		leaf.sync()
 		db.exec(attachEU)
 
-		root.fails(postgres.ReasonRowConflict, "default/leaf")
-		leaf.fails(postgres.ReasonRowConflict, "default/root")
+		root.fails(v1.ReasonRowConflict, "default/leaf")
+		leaf.fails(v1.ReasonRowConflict, "default/root")
 		require.Zero(t, part(root).Deleted, how)
 		require.Zero(t, counts(leaf.sync()))
 		require.Equal(t, 1, leaf.cleanup().Deleted)
@@ -214,7 +215,7 @@ func TestADumpAndRestoreResumesWithoutRewritingARow(t *testing.T) {
 
 	restored := newDatabase(t, "").restore(db.dump())
 	versions := restored.query("SELECT id, xmin FROM plans ORDER BY id")
-	restored.plansWriter("rival", "[{code: pro}]").adopting(postgres.AdoptTakeOver).fails(postgres.ReasonRowConflict)
+	restored.plansWriter("rival", "[{code: pro}]").adopting(postgres.AdoptTakeOver).fails(v1.ReasonRowConflict)
 	w = w.movedTo(restored)
 	require.Equal(t, ledgerID, w.sync().LedgerID)
 	require.Zero(t, w.writes)
@@ -233,9 +234,9 @@ func TestNothingIsDecidedHalfWayThroughARestore(t *testing.T) {
 	w = w.movedTo(restored)
 
 	restored.restore(dump, "--section=pre-data")
-	w.cleanupFails(postgres.ReasonLedgerUnavailable, "being restored")
+	w.cleanupFails(v1.ReasonLedgerUnavailable, "being restored")
 	restored.restore(dump, "--section=data", "--schema=postgreswriter")
-	w.cleanupFails(postgres.ReasonLedgerUnavailable, "being restored")
+	w.cleanupFails(v1.ReasonLedgerUnavailable, "being restored")
 	restored.restore(dump, "--section=data", "--schema=public").restore(dump, "--section=post-data")
 	require.Equal(t, 1, w.cleanup().Deleted)
 }

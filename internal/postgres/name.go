@@ -4,7 +4,8 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/jackc/pgx/v5"
+	v1 "github.com/postgreswriter/postgres-writer-operator/api/v1"
+	"github.com/postgreswriter/postgres-writer-operator/internal/fault"
 )
 
 const maxNameBytes = 63
@@ -27,13 +28,13 @@ var tableNamePattern = regexp.MustCompile(`^(?:` + partPattern + `\.)?` + partPa
 func ParseTableName(text string) (TableName, error) {
 	parts := tableNamePattern.FindStringSubmatch(text)
 	if parts == nil || strings.ContainsRune(text, 0) {
-		return TableName{}, permanent(ReasonInvalidSpec,
-			`%q is not a table's name; write name or schema.name, and double-quote a part that has a dot in it`, shorten(text))
+		return TableName{}, fault.Permanent(v1.ReasonInvalidSpec,
+			`%q is not a table's name; write name or schema.name, and double-quote a part that has a dot in it`, fault.Shorten(text))
 	}
 	name := TableName{schema: unquote(parts[1]), table: unquote(parts[2])}
 	if len(name.schema.text) > maxNameBytes || len(name.table.text) > maxNameBytes {
-		return TableName{}, permanent(ReasonInvalidSpec,
-			"%q is too long; a schema's or table's name has at most %d bytes", shorten(text), maxNameBytes)
+		return TableName{}, fault.Permanent(v1.ReasonInvalidSpec,
+			"%q is too long; a schema's or table's name has at most %d bytes", fault.Shorten(text), maxNameBytes)
 	}
 	return name, nil
 }
@@ -65,22 +66,4 @@ func (n TableName) String() string {
 		return n.table.String()
 	}
 	return n.schema.String() + "." + n.table.String()
-}
-
-// quote makes an SQL identifier of a name from the catalog.
-func quote(parts ...string) string {
-	return pgx.Identifier(parts).Sanitize()
-}
-
-var plainName = regexp.MustCompile(`^[a-z_][a-z0-9_]*$`)
-
-// display spells a name for a message, quoted only where it has to be.
-func display(parts ...string) string {
-	shown := make([]string, len(parts))
-	for i, part := range parts {
-		if shown[i] = part; !plainName.MatchString(part) {
-			shown[i] = quote(part)
-		}
-	}
-	return strings.Join(shown, ".")
 }

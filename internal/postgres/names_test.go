@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	v1 "github.com/postgreswriter/postgres-writer-operator/api/v1"
 	"github.com/postgreswriter/postgres-writer-operator/internal/postgres"
 )
 
@@ -38,7 +39,7 @@ func TestAwkwardNamesWorkForEveryKindOfObject(t *testing.T) {
 		outcome = declare("b").sync()
 		require.Empty(t, outcome.Notices, name)
 		require.Equal(t, []string{name + "v"}, outcome.Changes[0].Columns)
-		require.NotContains(t, declare("c").fails(postgres.ReasonInvalidValue, "not a label").Message, "%!")
+		require.NotContains(t, declare("c").fails(v1.ReasonInvalidValue, "not a label").Message, "%!")
 		require.Equal(t, 1, w.cleanup().Deleted, name)
 	}
 	db.requireRows("TABLE bystander")
@@ -52,10 +53,10 @@ func TestSQLTypedIntoNamesAndValuesStaysText(t *testing.T) {
 		"t AS x"} {
 		w.table("t").oneRow("k", text, "v", text).sync()
 		require.Equal(t, []string{text + text}, db.texts("SELECT k || v FROM t"))
-		w.oneRow("k", "a", text, "b").refuses(postgres.ReasonColumnNotFound)
-		w.table(pgx.Identifier{text}.Sanitize()).refuses(postgres.ReasonTableNotFound)
+		w.oneRow("k", "a", text, "b").refuses(v1.ReasonColumnNotFound)
+		w.table(pgx.Identifier{text}.Sanitize()).refuses(v1.ReasonTableNotFound)
 	}
-	w.table("t; DROP TABLE t").refuses(postgres.ReasonTableNotFound)
+	w.table("t; DROP TABLE t").refuses(v1.ReasonTableNotFound)
 }
 
 func TestTheCaseOfNames(t *testing.T) {
@@ -71,20 +72,20 @@ func TestTheCaseOfNames(t *testing.T) {
 		require.Equal(t, found, w.table(typed).sync().Table)
 	}
 	for _, typed := range []string{"user", `"Plans"`, "rates", "nowhere.plans"} {
-		require.False(t, w.table(typed).refuses(postgres.ReasonTableNotFound, typed).Permanent)
+		require.False(t, w.table(typed).refuses(v1.ReasonTableNotFound, typed).Permanent)
 	}
-	w.table("Twin").refuses(postgres.ReasonInvalidSpec, `"public"."Twin"`, `"public"."twin"`)
+	w.table("Twin").refuses(v1.ReasonInvalidSpec, `"public"."Twin"`, `"public"."twin"`)
 
 	w.table("User").oneRow("id", "1", "CREATEDAT", "x", "ab", "lower", "AB", "upper").sync()
 	db.requireRows(`TABLE "User"`, "(1,x,lower,upper)")
-	w.oneRow("id", "1", "Ab", "x").refuses(postgres.ReasonColumnNotFound, `"Ab"`, `ab, "AB"`)
-	w.oneRow("id", "1", "ID", "1").refuses(postgres.ReasonInvalidSpec, "column id twice")
+	w.oneRow("id", "1", "Ab", "x").refuses(v1.ReasonColumnNotFound, `"Ab"`, `ab, "AB"`)
+	w.oneRow("id", "1", "ID", "1").refuses(v1.ReasonInvalidSpec, "column id twice")
 }
 
 func TestMalformedTableNames(t *testing.T) {
 	for _, text := range []string{"", ".", "a.", ".a", "a.b.c", `"a`, `""`, `"a"b`, "a\x00", strings.Repeat("é", 32)} {
 		_, err := postgres.ParseTableName(text)
-		require.True(t, requireFailure(t, err, postgres.ReasonInvalidSpec).Permanent, text)
+		require.True(t, requireFailure(t, err, v1.ReasonInvalidSpec).Permanent, text)
 	}
 }
 
@@ -101,12 +102,12 @@ func TestWhatCannotBeWrittenSafelyIsRefusedByName(t *testing.T) {
 		"v": "is a view", "m": "is a materialized view", "f": "is a foreign table", "t_id_seq": "is a sequence", "t_pkey": "is an index",
 		"c": "is a composite type", "ruled": "has rules",
 	} {
-		w.table(name).refuses(postgres.ReasonUnsupportedTable, "public."+name+" "+is)
+		w.table(name).refuses(v1.ReasonUnsupportedTable, "public."+name+" "+is)
 	}
 	for _, name := range []string{"postgreswriter.claims", "PostgresWriter.Holders", "pg_class", "pg_catalog.pg_authid",
 		"information_schema.sql_parts", "information_schema.sql_features"} {
 		for _, declared := range []string{"[{id: 2}]", "[]"} {
-			w.table(name).yaml(declared).refuses(postgres.ReasonNotAllowed, strings.ToLower(name), "no writer may touch")
+			w.table(name).yaml(declared).refuses(v1.ReasonNotAllowed, strings.ToLower(name), "no writer may touch")
 		}
 	}
 	require.Zero(t, w.writes)
@@ -128,7 +129,7 @@ func TestAllowListPatternsApplyToTheResolvedTable(t *testing.T) {
 			w := db.writer("w", name).yaml("[]")
 			w.Tables = list
 			if _, err := w.trySync(); err != nil {
-				_ = requireFailure(t, err, postgres.ReasonNotAllowed, "ask the owner")
+				_ = requireFailure(t, err, v1.ReasonNotAllowed, "ask the owner")
 			} else {
 				allowed = append(allowed, name)
 			}
@@ -138,9 +139,9 @@ func TestAllowListPatternsApplyToTheResolvedTable(t *testing.T) {
 
 	w := db.writer("w", "flags.missing").yaml("[]")
 	w.Tables = postgres.AllowList{}
-	w.refuses(postgres.ReasonNotAllowed)
+	w.refuses(v1.ReasonNotAllowed)
 	for _, pattern := range []string{"flag*", "flags.a*", "", "a.b.c"} {
 		_, err := postgres.ParseAllowList([]string{pattern}, "")
-		_ = requireFailure(t, err, postgres.ReasonInvalidSpec)
+		_ = requireFailure(t, err, v1.ReasonInvalidSpec)
 	}
 }

@@ -37,7 +37,7 @@ func readNumber(text string, separator DecimalSeparator) (number string, ok bool
 }
 
 // standardNumber applies the document's decimal separator to a cell, or says why it cannot.
-func standardNumber(c cell) (text, fault string) {
+func standardNumber(c cell) (text, problem string) {
 	separator, style := c.notation.decimal, c.notation.style
 	number, ok := readNumber(c.text, separator)
 	switch {

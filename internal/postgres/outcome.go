@@ -1,6 +1,6 @@
 package postgres
 
-import "slices"
+import "github.com/postgreswriter/postgres-writer-operator/internal/fault"
 
 // Outcome is what a pass did or, when observing, would do.
 type Outcome struct {
@@ -12,12 +12,12 @@ type Outcome struct {
 	LedgerID string
 	Held     int
 	Counts
-	// Changes are the first MaxChanges of the plan.
+	// Changes are the first MaxChanges inserts, updates and deletes.
 	Changes []Change
 	Output  []OutputRow
 	// OutputTooLarge stands in for Output. It is no error, which would undo the rows and draw their ids anew on each retry.
 	OutputTooLarge bool
-	Notices        []Notice
+	Notices        []fault.Notice
 	// Abandoned are the rows that this pass left behind.
 	Abandoned []Abandoned
 	// Released are the claims that this pass ended, since no declared row stood for them.
@@ -40,36 +40,6 @@ func (c Counts) Total() int { return c.Inserted + c.Updated + c.Deleted }
 // MaxChanges caps Outcome.Changes.
 const MaxChanges = 20
 
-// Action is what a plan does to a row.
-type Action string
-
-// The actions.
-const (
-	ActionInsert Action = "Insert"
-	ActionUpdate Action = "Update"
-	ActionDelete Action = "Delete"
-)
-
-// Change describes one planned write without its values.
-type Change struct {
-	Action  Action
-	Key     string
-	Columns []string
-}
-
-// Notice is something a person should look at although the rows are in place.
-type Notice struct {
-	Reason  Reason
-	Message string
-}
-
-// Abandoned counts rows that are in the ledger but have no writer to look after them.
-type Abandoned struct {
-	Owner Owner
-	Table string
-	Rows  int
-}
-
 // Released counts the claims that a pass has ended on one table.
 type Released struct {
 	Table string
@@ -77,34 +47,15 @@ type Released struct {
 	Rows, Deleted, Missing int
 }
 
-// count adds a plan's writes to the outcome.
-func (o *Outcome) count(p *plan, key []*column) {
-	note := func(action Action, describe func() (string, []*column)) {
-		if len(o.Changes) < MaxChanges {
-			shown, columns := describe()
-			o.Changes = append(o.Changes, Change{Action: action, Key: shown, Columns: columnNames(columns)})
+// add counts a plan's writes.
+func (o *Outcome) add(plan *Plan) {
+	counts := plan.Counts()
+	o.Counts = Counts{o.Inserted + counts.Inserted, o.Updated + counts.Updated, o.Deleted + counts.Deleted}
+	o.Released = append(o.Released, released(plan.removals)...)
+	for change := range plan.changes(func(a Action) bool { return a == ActionInsert || a == ActionUpdate || a == ActionDelete }) {
+		if len(o.Changes) == MaxChanges {
+			return
 		}
-	}
-	for _, st := range slices.Concat(p.steps, p.waiting) {
-		changed := st.changed
-		if st.row.awaits != nil {
-			changed = append(slices.Clip(changed), st.row.awaits.column)
-		}
-		if st.inserts() {
-			o.Inserted++
-			note(ActionInsert, func() (string, []*column) {
-				return st.row.key(key), mapped(st.row.declared, func(c cell) *column { return c.column })
-			})
-		} else if len(changed) > 0 {
-			o.Updated++
-			note(ActionUpdate, func() (string, []*column) { return st.row.key(key), changed })
-		}
-	}
-	o.Released = append(o.Released, p.pruning.released...)
-	for _, group := range p.pruning.doomed {
-		o.Deleted += len(group.records)
-		for _, r := range group.records {
-			note(ActionDelete, func() (string, []*column) { return group.keys[r.n], nil })
-		}
+		o.Changes = append(o.Changes, change)
 	}
 }

@@ -1,9 +1,11 @@
 package postgres
 
-import "encoding/json"
+import (
+	"encoding/json"
 
-// MaxOutputBytes is what a Secret or ConfigMap holds.
-const MaxOutputBytes = 1 << 20
+	v1 "github.com/postgreswriter/postgres-writer-operator/api/v1"
+	"github.com/postgreswriter/postgres-writer-operator/internal/fault"
+)
 
 // OutputRow is a declared row's stored values, in the order of Output.Columns.
 type OutputRow []OutputValue
@@ -16,12 +18,12 @@ type OutputValue struct {
 }
 
 // OutputTooLarge is the failure of an output that does not fit.
-func OutputTooLarge() *Error {
-	return failure(ReasonOutputTooLarge,
+func OutputTooLarge() *fault.Error {
+	return fault.New(v1.ReasonOutputTooLarge,
 		"the output is larger than the 1 MiB that a Secret or ConfigMap holds; name fewer columns in output.columns")
 }
 
-func readOutput(s *session, b *binding) ([]OutputRow, error) {
+func readOutput(s Reader, b *binding, resolved []*row) ([]OutputRow, error) {
 	m := matcher{table: b.table, key: b.key}
 	for _, c := range b.output {
 		text := "pg_catalog.format('%s', " + c.stored() + ")"
@@ -31,8 +33,8 @@ func readOutput(s *session, b *binding) ([]OutputRow, error) {
 		// The application may have put anything there, so nothing is read far past the limit.
 		m.reads = append(m.reads, "left("+text+", 1048577)", "left(pg_catalog.to_json("+c.stored()+")::text, 1048577)")
 	}
-	output, size := make([]OutputRow, len(b.rows)), 0
-	err := m.each(s, b.rows, func(n int, stored *storedRow) error {
+	output, size := make([]OutputRow, len(resolved)), 0
+	err := m.each(s, resolved, func(n int, stored *storedRow) error {
 		if output[n] != nil {
 			return errRaced
 		}

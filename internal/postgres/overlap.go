@@ -1,10 +1,10 @@
 package postgres
 
 import (
-	"database/sql"
-	"fmt"
 	"maps"
 	"slices"
+
+	"github.com/postgreswriter/postgres-writer-operator/internal/lists"
 )
 
 // As a rule a row has one claim and a claim one row, because making a claim ends all others at its address. A
@@ -16,29 +16,36 @@ func (v *view) overlaps() bool {
 	return slices.ContainsFunc(v.ways, func(w way) bool { return w.apart })
 }
 
-// voidAmbiguous keeps the owner from matching a row by an old address that fits several.
-func (p *pass) voidAmbiguous() error {
-	for _, w := range filtered(p.view.ways, func(w way) bool { return w.outgrown }) {
-		claims := filtered(p.holdings.claims.all, func(c *claim) bool { return c.TargetID == w.site.Recorded.ID })
-		if len(claims) == 0 {
+// matchable returns the owner's and its predecessors' claims, without those whose old address does not fit exactly one row.
+func (l *ledger) matchable(h *holdings, v *view, tables catalog) (*claimSet, error) {
+	ambiguous := map[*claim]bool{}
+	for _, w := range lists.Filter(v.ways, func(w way) bool { return w.outgrown }) {
+		all := addressRecords(h.claims.all, func(c *claim) bool { return c.TargetID == w.site.Recorded.ID })
+		if len(all) == 0 {
 			continue
 		}
-		found, err := locate(p.session, p.tables, w.site, claims)
+		found, err := l.locateAt(tables, w.site, all)
 		if err != nil {
-			return err
+			return nil, err
 		}
-		for n, c := range claims {
-			c.void = found.keys[n] == ""
+		for _, r := range all {
+			ambiguous[h.claims.all[r.n]] = true
+		}
+		for _, r := range found.records {
+			delete(ambiguous, h.claims.all[r.n])
 		}
 	}
-	return nil
+	if len(ambiguous) == 0 {
+		return h.claims, nil
+	}
+	return &claimSet{all: lists.Filter(h.claims.all, func(c *claim) bool { return !ambiguous[c] })}, nil
 }
 
 // displaced returns the claims that end when the owner claims the rows at the slots. At an outgrown address, a claim
 // with another key may well be on another row.
 func (l *ledger) displaced(slots []slot) ([]claimID, error) {
-	claims, err := l.claimsAt(slotIDs(filtered(slots, func(s slot) bool { return s.outgrown })))
-	return slotIDs(filtered(slots, func(s slot) bool { return !s.outgrown || claims.holding(s) != nil })), err
+	claims, err := l.claimsAt(slotIDs(lists.Filter(slots, func(s slot) bool { return s.outgrown })))
+	return slotIDs(lists.Filter(slots, func(s slot) bool { return !s.outgrown || claims.holding(s) != nil })), err
 }
 
 // spareShared takes out of the doomed rows those that have a second claim.
@@ -54,26 +61,15 @@ func (l *ledger) spareShared(h *holdings, doomed *locatedRows) (err error) {
 		}
 	}
 	v, err := viewOf(doomed.table, doomed.by, sites)
-	if v.ways = filtered(v.ways, func(w way) bool { return w.apart }); err != nil || len(v.ways) == 0 {
+	v.ways = lists.Filter(v.ways, func(w way) bool { return w.apart })
+	if err != nil || len(v.ways) == 0 {
 		return err
 	}
 	stored := map[int]*storedRow{}
-	query := fmt.Sprintf("SELECT d.n, t.tableoid::int8, %s FROM d JOIN %s AS t ON %s",
-		commas(v.watch.reads()), doomed.table.only(), doomed.by.join())
-	err = l.each(batch(doomed.records).statement(query), func(result *sql.Rows) error {
-		n, found := 0, &storedRow{values: make([]sql.NullString, len(v.watch))}
-		into := []any{&n, &found.partition}
-		for i := range found.values {
-			into = append(into, &found.values[i])
-		}
-		err := result.Scan(into...)
-		stored[n] = found
-		return err
-	})
-	if err != nil {
+	if err := doomed.read(l.db, v.reads(), func(n int, found *storedRow) { stored[n] = found }); err != nil {
 		return err
 	}
-	claims, err := l.claimsAround(&v, slices.Collect(maps.Values(stored)))
-	doomed.records = filtered(doomed.records, func(r record) bool { return stored[r.n] != nil && v.claimOn(stored[r.n], claims) == nil })
+	claims, err := l.claimsAround(v, slices.Collect(maps.Values(stored)))
+	doomed.records = lists.Filter(doomed.records, func(r record) bool { return stored[r.n] != nil && v.claimOn(stored[r.n], claims) == nil })
 	return err
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	v1 "github.com/postgreswriter/postgres-writer-operator/api/v1"
 	"github.com/postgreswriter/postgres-writer-operator/internal/postgres"
 )
 
@@ -34,7 +35,7 @@ func TestARecreatedWriterResumesWhatItDeclaresAndLeavesTheRest(t *testing.T) {
 	require.Equal(t, plansLeftBy("plans", 1), db.abandonedRows())
 
 	heir := db.plansWriter("heir", "[{code: d}]")
-	heir.fails(postgres.ReasonRowExists, "default/plans abandoned it")
+	heir.fails(v1.ReasonRowExists, "default/plans abandoned it")
 	heir.adopting(postgres.AdoptTakeOver).sync()
 	require.Empty(t, db.abandonedRows(heir))
 
@@ -50,7 +51,7 @@ func TestAHolderInAnotherClusterAlwaysCountsAsLiving(t *testing.T) {
 	db.gone.Store(far.Owner.UID, true)
 
 	near := db.plansWriter("plans", "[{code: free, price: 2}]").adopting(postgres.AdoptTakeOver)
-	near.fails(postgres.ReasonRowConflict, "cluster there", "CLUSTER_ID=there")
+	near.fails(v1.ReasonRowConflict, "cluster there", "CLUSTER_ID=there")
 	near.cleanup()
 	require.Empty(t, db.abandonedRows())
 	db.requireRows("TABLE plans", "(1,free,1)")
@@ -90,7 +91,7 @@ func TestAClaimEndsWhenEitherKeyChanges(t *testing.T) {
 	db.exec("UPDATE plans SET code = 'theirs', price = 9")
 	require.Equal(t, [3]int{1, 0, 0}, counts(w.sync()))
 	db.exec("UPDATE plans SET id = 7, price = 9 WHERE code = 'free'")
-	w.fails(postgres.ReasonRowExists)
+	w.fails(v1.ReasonRowExists)
 	db.requireRows("TABLE plans ORDER BY id", "(1,theirs,9)", "(7,free,9)")
 }
 
@@ -128,7 +129,7 @@ func TestNoRivalReachesAHeldRow(t *testing.T) {
 		{"leaf", db.writer("rival", "plans").key("code").yaml("[{code: pro, id: 9}]")},
 	} {
 		for adoption := range adoptionNames {
-			rival.adopting(adoption).fails(postgres.ReasonRowConflict, "default/"+rival.holder)
+			rival.adopting(adoption).fails(v1.ReasonRowConflict, "default/"+rival.holder)
 			require.Zero(t, rival.cleanup().Deleted)
 		}
 	}

@@ -9,6 +9,8 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	v1 "github.com/postgreswriter/postgres-writer-operator/api/v1"
+	"github.com/postgreswriter/postgres-writer-operator/internal/fault"
 	"github.com/postgreswriter/postgres-writer-operator/internal/postgres"
 	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/endpoint"
 	"github.com/postgreswriter/postgres-writer-operator/tests/sandbox"
@@ -45,7 +47,7 @@ func (w *writer) trySync() (postgres.Outcome, error) {
 		return postgres.Outcome{}, err
 	}
 	defer lease.Release()
-	outcome, err := lease.Sync(w.db.tb.Context(), w.SyncRequest)
+	outcome, err := postgres.Sync(w.db.tb.Context(), lease, w.SyncRequest)
 	w.FailedWrite = outcome.FailedWrite
 	if err == nil {
 		w.Rewrites = outcome.Rewrites
@@ -59,7 +61,7 @@ func (w *writer) tryCleanup() (postgres.Outcome, error) {
 		return postgres.Outcome{}, err
 	}
 	defer lease.Release()
-	outcome, err := lease.Cleanup(w.db.tb.Context(), w.Terms)
+	outcome, err := postgres.Cleanup(w.db.tb.Context(), lease, w.Terms)
 	w.FailedWrite = outcome.FailedWrite
 	return outcome, err
 }
@@ -90,14 +92,14 @@ var partings = map[string]func(*writer) postgres.Outcome{
 }
 
 // fails runs a pass that must fail for the reason, with a message that has all the parts.
-func (w *writer) fails(reason postgres.Reason, parts ...string) postgres.Error {
+func (w *writer) fails(reason v1.Reason, parts ...string) fault.Error {
 	w.db.tb.Helper()
 	_, err := w.trySync()
 	return requireFailure(w.db.tb, err, reason, parts...)
 }
 
 // refuses is fails, and shows that a retry says the same.
-func (w *writer) refuses(reason postgres.Reason, parts ...string) postgres.Error {
+func (w *writer) refuses(reason v1.Reason, parts ...string) fault.Error {
 	w.db.tb.Helper()
 	failure := w.fails(reason, parts...)
 	w.requireSameOnRetry(failure, w.trySync)
@@ -105,17 +107,17 @@ func (w *writer) refuses(reason postgres.Reason, parts ...string) postgres.Error
 }
 
 // cleanupFails is refuses for a cleanup. One that waited for a lock in vain is not repeated.
-func (w *writer) cleanupFails(reason postgres.Reason, parts ...string) {
+func (w *writer) cleanupFails(reason v1.Reason, parts ...string) {
 	w.db.tb.Helper()
 	_, err := w.tryCleanup()
 	failure := requireFailure(w.db.tb, err, reason, parts...)
-	if reason != postgres.ReasonTableLocked {
+	if reason != v1.ReasonTableLocked {
 		w.requireSameOnRetry(failure, w.tryCleanup)
 	}
 }
 
 // requireSameOnRetry repeats a failed pass as the controller does, which makes it careful from the start, not hasty.
-func (w *writer) requireSameOnRetry(first postgres.Error, pass func() (postgres.Outcome, error)) {
+func (w *writer) requireSameOnRetry(first fault.Error, pass func() (postgres.Outcome, error)) {
 	w.db.tb.Helper()
 	was := w.Retrying
 	w.Retrying = true
@@ -131,7 +133,7 @@ func (w *writer) requireSameOnRetry(first postgres.Error, pass func() (postgres.
 // whileLocked retries a pass for as long as it meets a lock, as the controller does.
 func whileLocked(pass func() (postgres.Outcome, error)) error {
 	for {
-		if _, err := pass(); reasonOf(err) != postgres.ReasonTableLocked {
+		if _, err := pass(); reasonOf(err) != v1.ReasonTableLocked {
 			return err
 		}
 	}
@@ -151,7 +153,7 @@ func (db *database) abandonedRows(living ...*writer) []postgres.Abandoned {
 	lease, err := db.leaseAs(db.login)
 	require.NoError(db.tb, err)
 	defer lease.Release()
-	found, err := lease.Abandoned(db.tb.Context(), "here", func(o postgres.Owner) bool {
+	found, err := new(postgres.AbandonedCounter).Count(db.tb.Context(), lease, "here", func(o postgres.Owner) bool {
 		return slices.ContainsFunc(living, func(w *writer) bool { return w.Owner == o })
 	})
 	require.NoError(db.tb, err)
@@ -162,9 +164,9 @@ func plansLeftBy(name string, rows int) []postgres.Abandoned {
 	return []postgres.Abandoned{{Owner: postgres.Owner{Cluster: "here", Namespace: "default", Name: name}, Table: "public.plans", Rows: rows}}
 }
 
-func requireFailure(tb testing.TB, err error, reason postgres.Reason, parts ...string) postgres.Error {
+func requireFailure(tb testing.TB, err error, reason v1.Reason, parts ...string) fault.Error {
 	tb.Helper()
-	var failure *postgres.Error
+	var failure *fault.Error
 	require.ErrorAs(tb, err, &failure)
 	require.Equal(tb, reason, failure.Reason, failure.Message)
 	for _, part := range parts {
@@ -174,15 +176,15 @@ func requireFailure(tb testing.TB, err error, reason postgres.Reason, parts ...s
 }
 
 // requireDiscreet shows that a message gives away nothing from the connection's Secret.
-func requireDiscreet(tb testing.TB, failure postgres.Error, login sandbox.Database) {
+func requireDiscreet(tb testing.TB, failure fault.Error, login sandbox.Database) {
 	tb.Helper()
 	for _, private := range []string{login.Host, strconv.Itoa(login.Port), login.User, login.Name, login.Password} {
 		require.NotContains(tb, failure.Message, private)
 	}
 }
 
-func reasonOf(err error) postgres.Reason {
-	if failure, ok := err.(*postgres.Error); ok { //nolint:errorlint // The package does not wrap its failures.
+func reasonOf(err error) v1.Reason {
+	if failure, ok := err.(*fault.Error); ok { //nolint:errorlint // The package does not wrap its failures.
 		return failure.Reason
 	}
 	return ""

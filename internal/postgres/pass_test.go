@@ -9,6 +9,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	v1 "github.com/postgreswriter/postgres-writer-operator/api/v1"
 	"github.com/postgreswriter/postgres-writer-operator/internal/postgres"
 	"github.com/postgreswriter/postgres-writer-operator/internal/rows"
 )
@@ -25,7 +26,7 @@ func TestAPassWritesAllOrNothing(t *testing.T) {
 	w := db.plansWriter("plans", "[{code: a, price: 1, rank: 1}, {code: b}]")
 	w.sync()
 	for _, last := range []string{"{code: d, price: -1}", "{code: d, rank: 1}"} {
-		w.yaml("[{code: a, price: 2}, {code: c}, "+last+"]").fails(postgres.ReasonConstraintViolation, "code=d")
+		w.yaml("[{code: a, price: 2}, {code: c}, "+last+"]").fails(v1.ReasonConstraintViolation, "code=d")
 		db.requireRows("TABLE plans ORDER BY id", "(1,a,1,1)", "(2,b,,)")
 		db.requireRows("SELECT match_key::text[] FROM postgreswriter.claims ORDER BY 1", "({a})", "({b})")
 	}
@@ -68,7 +69,7 @@ func TestObserveReportsThePlanAndWritesNothing(t *testing.T) {
 	w := db.writer("t", "t").key("code").parse(rows.CSV, "code,v\n"+csv.String())
 	w.Observe, w.Output = true, &postgres.Output{Columns: []string{"id"}}
 	before := db.query(everything)
-	w.refuses(postgres.ReasonRowExists, "code=1")
+	w.refuses(v1.ReasonRowExists, "code=1")
 
 	w.Adoption = postgres.AdoptTakeOver
 	plan := w.sync()
@@ -111,8 +112,8 @@ func TestBeforeWriteComesBeforeEveryWriteAndCanStopIt(t *testing.T) {
 	}
 	w.sync()
 	w.cleanup()
-	w.yaml("[{code: theirs}]").fails(postgres.ReasonRowExists)
-	w.yaml("[{code: a, price: x}]").fails(postgres.ReasonInvalidValue)
+	w.yaml("[{code: theirs}]").fails(v1.ReasonRowExists)
+	w.yaml("[{code: a, price: x}]").fails(v1.ReasonInvalidValue)
 	require.Empty(t, asked)
 
 	for i, pass := range []func() (postgres.Outcome, error){
@@ -167,8 +168,8 @@ func TestALockedTableStallsOnlyItsOwnWriters(t *testing.T) {
 	w.sync()
 	for _, lock := range []string{"LOCK plans", "SELECT FROM plans FOR UPDATE"} {
 		app := db.begin(lock)
-		requireDiscreet(t, w.yaml("[{code: free, price: 2}]").fails(postgres.ReasonTableLocked, "pg_locks"), db.login)
-		w.cleanupFails(postgres.ReasonTableLocked)
+		requireDiscreet(t, w.yaml("[{code: free, price: 2}]").fails(v1.ReasonTableLocked, "pg_locks"), db.login)
+		w.cleanupFails(v1.ReasonTableLocked)
 
 		flags := db.writer("flags", "flags").yaml("[{name: beta}]")
 		done := w.syncInBackground()
@@ -206,7 +207,7 @@ func TestAPassThatTheServerAbortsIsRetriedAFewTimes(t *testing.T) {
 				'BEGIN IF nextval(''tries'') < NEW.price THEN RAISE `+state+`; END IF; RETURN NEW; END';
 			CREATE TRIGGER collide BEFORE INSERT ON plans FOR EACH ROW EXECUTE FUNCTION collide()`)
 		require.Equal(t, [3]int{1, 0, 0}, counts(db.plansWriter("lucky", "[{code: a, price: 3}]").sync()))
-		db.plansWriter("unlucky", "[{code: b, price: 1000}]").fails(postgres.ReasonTableLocked, "deadlock")
+		db.plansWriter("unlucky", "[{code: b, price: 1000}]").fails(v1.ReasonTableLocked, "deadlock")
 		db.requireRows(heldRows, "(lucky,plans,inserted)")
 	}
 }

@@ -8,7 +8,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/postgreswriter/postgres-writer-operator/internal/postgres"
+	v1 "github.com/postgreswriter/postgres-writer-operator/api/v1"
 	"github.com/postgreswriter/postgres-writer-operator/tests/sandbox"
 )
 
@@ -64,7 +64,7 @@ func TestBehindPgpoolNoAnswerComesFromALaggingStandby(t *testing.T) {
 
 			db.exec("INSERT INTO plans (code) VALUES ('theirs')")
 			require.Empty(t, openDatabase(t, db.login).texts("SELECT code FROM plans"), "Pgpool sends no read to the standby")
-			db.plansWriter("rival", "[{code: theirs}]").fails(postgres.ReasonRowExists)
+			db.plansWriter("rival", "[{code: theirs}]").fails(v1.ReasonRowExists)
 
 			w := db.plansWriter("plans", "[{code: free}, {code: pro}]")
 			require.Equal(t, [3]int{2, 0, 0}, counts(w.sync()))
@@ -74,11 +74,11 @@ func TestBehindPgpoolNoAnswerComesFromALaggingStandby(t *testing.T) {
 			require.Equal(t, [3]int{0, 1, 0}, counts(w.sync()))
 			w.Observe = false
 			require.Equal(t, [3]int{0, 1, 0}, counts(w.sync()))
-			w.yaml("[{code: free}, {code: pro, price: much}]").refuses(postgres.ReasonInvalidValue, "price")
+			w.yaml("[{code: free}, {code: pro, price: much}]").refuses(v1.ReasonInvalidValue, "price")
 			require.Equal(t, plansLeftBy("plans", 1), db.abandonedRows())
 
 			db.exec("INSERT INTO seats SELECT 1, id FROM plans WHERE code = 'free'")
-			w.cleanupFails(postgres.ReasonRowReferenced)
+			w.cleanupFails(v1.ReasonRowReferenced)
 			db.exec("DELETE FROM seats")
 			require.Equal(t, 1, w.cleanup().Deleted)
 			db.requireRows(storedCodes, "(theirs)")
@@ -102,6 +102,6 @@ func TestAPgpoolThatHasOnlyAStandbyIsRefused(t *testing.T) {
 	w.login = direct
 	w.sync()
 	w.login = pooled
-	w.fails(postgres.ReasonDatabaseUnavailable, "point the connection at the primary")
-	w.cleanupFails(postgres.ReasonDatabaseUnavailable, "point the connection at the primary")
+	w.fails(v1.ReasonDatabaseUnavailable, "point the connection at the primary")
+	w.cleanupFails(v1.ReasonDatabaseUnavailable, "point the connection at the primary")
 }

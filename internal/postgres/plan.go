@@ -1,157 +1,137 @@
 package postgres
 
 import (
-	"cmp"
-	"context"
-	"errors"
-	"slices"
+	"database/sql"
+	"iter"
+
+	"github.com/postgreswriter/postgres-writer-operator/internal/lists"
 )
 
-// plan is what separates the table and the ledger from the declaration. Making one changes nothing.
-type plan struct {
-	steps []*step
-	// waiting are rows whose parent, another declared row, has to be written first.
-	waiting []*step
-	pruning *pruning
+// Plan is what separates a table and the ledger from a declaration. Making one changes nothing.
+type Plan struct {
+	table *table
+	key   []*column
+	// steps has one entry for each planned row, in declared order.
+	steps    []*step
+	removals []*removal
+	// rewrites are the differences that were passed over, since a trigger is known to cause them.
+	rewrites   Rewrites
+	withValues bool
 }
 
-// step is what one declared row needs: an insert, an update, or only a new claim.
+// Action is what a plan does about a row.
+type Action string
+
+// The actions. Those of declared rows come first, then those of held rows that are no longer declared.
+const (
+	ActionNone   Action = "None"
+	ActionInsert Action = "Insert"
+	ActionUpdate Action = "Update"
+	// ActionClaim changes only the ledger: the row is adopted, or taken over from a predecessor.
+	ActionClaim  Action = "Claim"
+	ActionDelete Action = "Delete"
+	// ActionRelease ends the claim, and leaves the row.
+	ActionRelease Action = "Release"
+	// ActionAbandon leaves the row and its claim, since the connection no longer allows the table.
+	ActionAbandon Action = "Abandon"
+)
+
+// step is what one declared row needs.
 type step struct {
+	action Action
+	// row has its lookups resolved.
 	row *row
+	// wait is set if the row's parent has to be written first.
+	wait *wait
 	// stored is nil for an insert.
 	stored *storedRow
-	// after is the row once the step has been applied.
-	after *storedRow
 	// claim is the owner's or a predecessor's on the stored row, if there is one.
 	claim   *claim
 	origin  origin
 	changed []*column
+	// old are the stored values of the changed columns, if they were asked for.
+	old []sql.NullString
 }
 
-func (st *step) inserts() bool { return st.stored == nil }
-func (st *step) updates() bool { return len(st.changed) > 0 }
+func (st *step) writes() bool { return st.action == ActionInsert || st.action == ActionUpdate }
 
-func (p *plan) empty() bool { return len(p.steps) == 0 && len(p.waiting) == 0 && p.pruning.empty() }
+func rowsOf(steps []*step) []*row { return lists.Map(steps, func(st *step) *row { return st.row }) }
 
-func (p *plan) rows() []*row {
-	rows := mapped(slices.Concat(p.steps, p.waiting), func(st *step) *row { return st.row })
-	slices.SortFunc(rows, func(a, b *row) int { return a.number - b.number })
-	return rows
+// pending are the steps that need something.
+func (p *Plan) pending() []*step {
+	return lists.Filter(p.steps, func(st *step) bool { return st.action != ActionNone })
 }
 
-// plan compares rows with what is stored. Rows that need nothing become settled and appear in no step.
-func (p *pass) plan(ctx context.Context, rows []*row) (*plan, error) {
-	if err := resolveLookups(p.session, p.lookups, rows); err != nil {
-		return nil, err
-	}
-	if err := p.voidAmbiguous(); err != nil {
-		return nil, err
-	}
-	var room slab[step]
-	steps := mapped(rows, func(r *row) *step { return room.one(step{row: r, origin: inserted}) })
-	keyed := filtered(steps, func(st *step) bool { return st.row.has(p.key) })
-	for _, stage := range []func([]*step) error{p.findStored, p.findByFormerKey, p.checkInserts} {
-		if err := stage(keyed); err != nil {
-			return nil, err
-		}
-	}
-	if err := p.checkRights(ctx, keyed); err != nil {
-		return nil, err
-	}
+// Empty says that neither the table nor the ledger has to change.
+func (p *Plan) Empty() bool { return len(p.removals) == 0 && len(p.pending()) == 0 }
 
-	result, spokenFor := &plan{}, map[*claim]bool{}
-	for _, st := range steps {
-		if err := p.findChanges(st); err != nil {
-			return nil, err
-		}
+// Counts are the rows to write.
+func (p *Plan) Counts() (counts Counts) {
+	for _, st := range p.steps {
 		switch {
-		case st.row.awaits != nil:
-			result.waiting = append(result.waiting, st)
-		case st.updates() || !p.claimIsCurrent(st):
-			result.steps = append(result.steps, st)
-		default:
-			st.claim.settled = st.row
-			continue
-		}
-		if st.claim != nil {
-			spokenFor[st.claim] = true
+		case st.action == ActionInsert:
+			counts.Inserted++
+		case st.writes():
+			counts.Updated++
 		}
 	}
-	if len(result.waiting) > 0 && !slices.ContainsFunc(result.steps, func(st *step) bool { return st.inserts() || st.updates() }) {
-		return nil, unresolvable(result.waiting[0].row)
+	for _, r := range p.removals {
+		counts.Deleted += len(r.deleted.records)
 	}
-	var err error
-	result.pruning, err = planPruning(p.ledger, p.tables, p.holdings, p.request.Terms, func(c *claim) bool {
-		return c.settled != nil || spokenFor[c]
-	})
-	return result, err
+	return counts
 }
 
-func (p *pass) matcher(key []*column, compare bool) matcher {
-	return matcher{table: p.table, key: key, reads: p.view.watch.reads(), compare: compare}
+// Change is the action for one row.
+type Change struct {
+	Action Action
+	// OtherTable is set for a held row that is not in the declared table.
+	OtherTable string
+	// Key is as in "code=pro", and shows nothing from a Secret.
+	Key string
+	// Columns are those that an insert names, or that an update changes.
+	Columns []string
+	// Values has an entry for each of Columns, in a plan that was made with values.
+	Values []ValueChange
 }
 
-// matchRows reads the stored rows that have the steps' keys.
-func (p *pass) matchRows(steps []*step, compare bool) ([]*storedRow, error) {
-	found, err := p.matcher(p.key, compare).match(p.session, mapped(steps, func(st *step) *row { return st.row }))
-	if several, ok := errors.AsType[ambiguousMatchError](err); ok {
-		return nil, failure(ReasonInvalidKey, "%s matches several rows of %s; add a column to spec.key, or remove the duplicates from the table",
-			several.row.labelled(p.key), p.table)
-	}
-	return found, err
+// Changes has an entry for each declared row, in order, and then for each held row that is no longer declared.
+func (p *Plan) Changes() iter.Seq[Change] {
+	return p.changes(func(Action) bool { return true })
 }
 
-func (p *pass) findStored(steps []*step) error {
-	if p.allNew {
-		return nil
-	}
-	found, err := p.matchRows(steps, true)
-	if err != nil {
-		return err
-	}
-	for _, c := range p.holdings.claims.all {
-		c.matched = nil
-	}
-	unclaimed := map[string]*row{}
-	for i, st := range steps {
-		if st.stored = found[i]; st.stored == nil {
-			continue
+func (p *Plan) changes(wanted func(Action) bool) iter.Seq[Change] {
+	return func(yield func(Change) bool) {
+		for _, st := range p.steps {
+			if wanted(st.action) && !yield(p.describe(st)) {
+				return
+			}
 		}
-		var twin *row
-		if st.claim = p.view.claimOn(st.stored, p.holdings.claims); st.claim != nil {
-			twin, st.claim.matched = cmp.Or(st.claim.matched, st.claim.settled), st.row
-		} else {
-			identity := p.view.address(st.stored).rowKey
-			twin, unclaimed[identity] = unclaimed[identity], st.row
-		}
-		if twin != nil {
-			return repeatedKey(twin, st.row, p.key)
+		for _, r := range p.removals {
+			change := Change{}
+			if r.group.table().OID != p.table.OID {
+				change.OtherTable = r.group.table().String()
+			}
+			for c, action := range r.actions() {
+				if !wanted(action) {
+					continue
+				}
+				change.Action, change.Key = action, r.group.key(c.address())
+				if !yield(change) {
+					return
+				}
+			}
 		}
 	}
-	return nil
 }
 
-// findChanges leaves out the differences that a trigger is known to cause.
-func (p *pass) findChanges(st *step) error {
-	if st.inserts() {
-		return nil
+func (p *Plan) describe(st *step) Change {
+	columns := st.changed
+	if st.action == ActionInsert {
+		columns = lists.Map(st.row.declared, func(c cell) *column { return c.column })
 	}
-	for _, d := range st.stored.differs {
-		mark := p.fingerprint(st.stored, d)
-		if _, known := p.request.Rewrites[mark]; known {
-			p.rewrites[mark] = d.cell.column.String()
-			continue
-		}
-		if d.cell.column.AlwaysIdentity {
-			return failure(ReasonInvalidValue,
-				"%s: the stored row has another value, and an identity column that is GENERATED ALWAYS cannot be updated; "+
-					"declare the stored value, or list the column in insertOnly", st.row.at(d.cell.column))
-		}
-		st.changed = append(st.changed, d.cell.column)
+	change := Change{Action: st.action, Key: st.row.key(p.key), Columns: columnNames(columns)}
+	if p.withValues {
+		change.Values = st.values(columns)
 	}
-	return nil
-}
-
-func (p *pass) claimIsCurrent(st *step) bool {
-	return st.claim != nil && p.view.holder != nil && st.claim.HolderID == p.view.holder.ID && st.claim.Origin == st.origin
+	return change
 }

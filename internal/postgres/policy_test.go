@@ -6,6 +6,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	v1 "github.com/postgreswriter/postgres-writer-operator/api/v1"
 	"github.com/postgreswriter/postgres-writer-operator/internal/postgres"
 )
 
@@ -41,7 +42,7 @@ func TestARowThatWasThereIsLeftAloneWithoutAdoption(t *testing.T) {
 	db := newDatabase(t, plansDDL+"INSERT INTO plans (code, price) VALUES ('free', 1)")
 	for deletion := range deletionNames {
 		w := db.plansWriter("plans", "[{code: new}, {code: free, price: 2}]").deleting(deletion)
-		w.fails(postgres.ReasonRowExists, "code=free", "adoptionPolicy")
+		w.fails(v1.ReasonRowExists, "code=free", "adoptionPolicy")
 		require.Zero(t, w.cleanup().Deleted)
 		require.Zero(t, w.writes)
 		db.requireRows("TABLE plans", "(1,free,1)")
@@ -88,8 +89,8 @@ func TestARestrictedConnectionAdoptsOnlyByTheGivenKey(t *testing.T) {
 	db := newDatabase(t, plansDDL+"INSERT INTO plans (code) VALUES ('default/plans')")
 	w := db.writer("plans", "plans").yaml("[{id: 1, code: default/plans}]").adopting(postgres.AdoptTakeOver)
 	w.AdoptOnlyBy = []string{"code"}
-	w.fails(postgres.ReasonNotAllowed, "the key is id")
-	w.key("code", "id").fails(postgres.ReasonNotAllowed)
+	w.fails(v1.ReasonNotAllowed, "the key is id")
+	w.key("code", "id").fails(v1.ReasonNotAllowed)
 	w.key("code").sync()
 	db.requireRows(heldRows, "(plans,plans,taken)")
 }
@@ -103,9 +104,9 @@ func TestRowsMoveWithTheTableAndTheKeyValue(t *testing.T) {
 	require.Equal(t, [3]int{1, 0, 1}, counts(w.yaml("[{code: basic, title: Free}]").sync()))
 	db.requireRows("TABLE plans ORDER BY 1", "(basic,Free)", "(theirs,Theirs)")
 
-	w.yaml("[{code: starter, title: Theirs}]").fails(postgres.ReasonConstraintViolation, "title")
-	w.yaml("[{code: starter, title: Free}]").deleting(postgres.Retain).fails(postgres.ReasonConstraintViolation, "title")
-	w.deleting(postgres.Delete).table("missing").fails(postgres.ReasonTableNotFound)
+	w.yaml("[{code: starter, title: Theirs}]").fails(v1.ReasonConstraintViolation, "title")
+	w.yaml("[{code: starter, title: Free}]").deleting(postgres.Retain).fails(v1.ReasonConstraintViolation, "title")
+	w.deleting(postgres.Delete).table("missing").fails(v1.ReasonTableNotFound)
 	db.requireRows("TABLE plans ORDER BY 1", "(basic,Free)", "(theirs,Theirs)")
 
 	require.Equal(t, [3]int{1, 0, 1}, counts(w.table("offers").sync()))
@@ -129,8 +130,8 @@ func TestChangingTheKeyKeepsTheRows(t *testing.T) {
 	require.Zero(t, counts(w.key().yaml("[{id: 1}, {id: 3}]").sync()))
 	require.Zero(t, counts(w.key("code").yaml("[{code: adopted}, {code: free}]").sync()))
 
-	w.key("slug").yaml("[{code: adopted, slug: t}, {code: free, slug: f}]").fails(postgres.ReasonRowExists, "slug=t")
-	w.yaml("[{code: adopted, slug: x}, {code: free, slug: x}]").fails(postgres.ReasonInvalidKey)
+	w.key("slug").yaml("[{code: adopted, slug: t}, {code: free, slug: f}]").fails(v1.ReasonRowExists, "slug=t")
+	w.yaml("[{code: adopted, slug: x}, {code: free, slug: x}]").fails(v1.ReasonInvalidKey)
 	require.Equal(t, [3]int{1, 2, 0}, counts(w.yaml("[{code: adopted, slug: a2}, {code: free, slug: f2}, {code: theirs, slug: t2}]").sync()))
 	db.requireRows("TABLE plans ORDER BY id", "(1,adopted,a2)", "(2,theirs,t)", "(3,free,f2)", "(4,theirs,t2)")
 	db.requireRows("SELECT count(*) FROM postgreswriter.targets", "(1)")
@@ -147,7 +148,7 @@ func TestClaimsOnATableNoLongerAllowedAreAbandoned(t *testing.T) {
 	for _, w := range []*writer{moved, deleted} {
 		w.sync()
 		w.Tables = onlyOffers
-		w.yaml("[]").fails(postgres.ReasonNotAllowed, "ask its owner")
+		w.yaml("[]").fails(v1.ReasonNotAllowed, "ask its owner")
 	}
 
 	require.Equal(t, plansLeftBy("deleted", 1), deleted.cleanup().Abandoned)

@@ -3,6 +3,7 @@ package postgres
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"math"
 	"sync"
@@ -13,6 +14,12 @@ import (
 
 // patience is the longest that a caller waits for a session or for a probe of the server.
 const patience = 250 * time.Millisecond
+
+// ErrBusy means that the connection has no session to spare right now. Nothing is wrong; try again shortly.
+var ErrBusy = errors.New("the connection has no free session")
+
+// ErrQueued is the ErrBusy of a wait behind other syncs, which is no failure however long it takes.
+var ErrQueued = fmt.Errorf("%w: other syncs come first", ErrBusy)
 
 // Pools holds one bounded pool for each named connection. Its zero value is ready for use.
 type Pools struct {
@@ -40,6 +47,12 @@ type pool struct {
 type Lease struct {
 	server  *server
 	release func()
+}
+
+// Run implements Database. It remembers whether the subject was locked, and what the error says about the server.
+func (l *Lease) Run(ctx context.Context, subject string, options Options, work func(*session) error) error {
+	options.LockTimeout = l.server.lockTimeoutFor(subject)
+	return l.server.learn(subject, l.server.db.Retry(ctx, options, work))
 }
 
 // Release gives the lease back.
@@ -159,7 +172,7 @@ func (p *Pools) Usage() map[string]Usage {
 	defer p.mu.Unlock()
 	all := make(map[string]Usage, len(p.pools))
 	for name, current := range p.pools {
-		stats := current.server.sessions.Stats()
+		stats := current.server.db.Sessions.Stats()
 		all[name] = Usage{Size: current.server.size, InUse: stats.InUse, Idle: stats.Idle, Routine: current.routine.use()}
 	}
 	return all

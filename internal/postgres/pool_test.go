@@ -13,16 +13,18 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	v1 "github.com/postgreswriter/postgres-writer-operator/api/v1"
+	"github.com/postgreswriter/postgres-writer-operator/internal/fault"
 	"github.com/postgreswriter/postgres-writer-operator/internal/postgres"
 	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/endpoint"
 )
 
 // eventuallyFails waits out the sessions and the verdict that the pool still has from better times.
-func (w *writer) eventuallyFails(wanted func(*postgres.Error) bool) *postgres.Error {
+func (w *writer) eventuallyFails(wanted func(*fault.Error) bool) *fault.Error {
 	w.db.tb.Helper()
 	for deadline := time.Now().Add(longWait); ; time.Sleep(20 * time.Millisecond) {
 		_, err := w.trySync()
-		if failure, ok := errors.AsType[*postgres.Error](err); ok {
+		if failure, ok := errors.AsType[*fault.Error](err); ok {
 			if requireDiscreet(w.db.tb, *failure, w.login); wanted(failure) {
 				return failure
 			}
@@ -57,11 +59,11 @@ func peakSessions(db *database, size int, to *atomic.Pointer[endpoint.Endpoint],
 			for ; !stop.Load(); time.Sleep(time.Millisecond) {
 				lease, err := db.pools.Acquire(db.tb.Context(), "shared", *to.Load(), size, postgres.Awaited)
 				if err == nil {
-					_, err = lease.Sync(db.tb.Context(), w.SyncRequest)
+					_, err = postgres.Sync(db.tb.Context(), lease, w.SyncRequest)
 					lease.Release()
 					passes.Add(1)
 				}
-				if err != nil && !errors.Is(err, postgres.ErrBusy) && reasonOf(err) != postgres.ReasonTableLocked {
+				if err != nil && !errors.Is(err, postgres.ErrBusy) && reasonOf(err) != v1.ReasonTableLocked {
 					db.tb.Error(err)
 					stop.Store(true)
 				}
@@ -123,7 +125,7 @@ func TestPoolLeasesOutliveRotationResizingAndClosing(t *testing.T) {
 	db.sharedLease(to, 2).Release()
 
 	db.pools.Close("shared")
-	_, err := first.Sync(t.Context(), db.plansWriter("plans", "[{code: free}]").SyncRequest)
+	_, err := postgres.Sync(t.Context(), first, db.plansWriter("plans", "[{code: free}]").SyncRequest)
 	require.NoError(t, err)
 	first.Release()
 	db.waitUntil("SELECT WHERE NOT EXISTS (" + operatorSessions + ")")
@@ -154,7 +156,7 @@ func TestPoolOfASilentServerTiesUpNoCaller(t *testing.T) {
 	for ; errors.Is(err, postgres.ErrBusy); time.Sleep(20 * time.Millisecond) {
 		_, err = db.pools.Acquire(t.Context(), "silent", endpointOf(t, silent), size, postgres.Awaited)
 	}
-	failure := requireFailure(t, err, postgres.ReasonDatabaseUnavailable, "did not answer")
+	failure := requireFailure(t, err, v1.ReasonDatabaseUnavailable, "did not answer")
 	require.True(t, failure.Unreachable)
 	requireDiscreet(t, failure, silent)
 	require.Less(t, len(accepted), 3*size, "logins that were replaced while they waited for a session were tried all the same")
@@ -171,8 +173,8 @@ func TestPoolRecoversFromARestartOfTheServer(t *testing.T) {
 
 	require.NoError(t, pg.Stop())
 	for range 2 {
-		failure := w.eventuallyFails(func(*postgres.Error) bool { return true })
-		require.Equal(t, postgres.ReasonDatabaseUnavailable, failure.Reason)
+		failure := w.eventuallyFails(func(*fault.Error) bool { return true })
+		require.Equal(t, v1.ReasonDatabaseUnavailable, failure.Reason)
 		require.True(t, failure.Unreachable)
 		require.False(t, failure.DatabaseMissing)
 	}
@@ -185,13 +187,13 @@ func TestPoolReportsWhyItCannotLogIn(t *testing.T) {
 	db := newDatabase(t, plansDDL)
 	for _, scenario := range []struct {
 		setup  string
-		reason postgres.Reason
+		reason v1.Reason
 		part   string
 	}{
-		{"ALTER ROLE %s PASSWORD 'another'", postgres.ReasonAuthenticationFailed, "password"},
-		{"ALTER ROLE %s NOLOGIN", postgres.ReasonAuthenticationFailed, "may log in"},
-		{"ALTER ROLE %s CONNECTION LIMIT 0", postgres.ReasonDatabaseUnavailable, "too many connections"},
-		{"REVOKE CONNECT ON DATABASE " + db.login.Name + " FROM PUBLIC, %s", postgres.ReasonPermissionDenied, "CONNECT"},
+		{"ALTER ROLE %s PASSWORD 'another'", v1.ReasonAuthenticationFailed, "password"},
+		{"ALTER ROLE %s NOLOGIN", v1.ReasonAuthenticationFailed, "may log in"},
+		{"ALTER ROLE %s CONNECTION LIMIT 0", v1.ReasonDatabaseUnavailable, "too many connections"},
+		{"REVOKE CONNECT ON DATABASE " + db.login.Name + " FROM PUBLIC, %s", v1.ReasonPermissionDenied, "CONNECT"},
 	} {
 		w := db.plansWriter("plans", "[]")
 		w.login = db.newRole(mayWritePlans)
@@ -207,7 +209,7 @@ func TestPoolTakesACorrectedPasswordAtOnce(t *testing.T) {
 	db := newDatabase(t, plansDDL)
 	w := db.plansWriter("plans", "[{code: free}]")
 	w.login.Password = "mistyped"
-	w.fails(postgres.ReasonAuthenticationFailed)
+	w.fails(v1.ReasonAuthenticationFailed)
 	w.login = db.login
 	w.sync()
 }
@@ -217,7 +219,7 @@ func TestPoolKnowsADroppedDatabase(t *testing.T) {
 	w := db.plansWriter("plans", "[{code: free}]")
 	w.sync()
 	require.NoError(t, server.Admin.Exec(t.Context(), "DROP DATABASE "+db.login.Name+" WITH (FORCE)"))
-	require.Equal(t, postgres.ReasonDatabaseUnavailable, w.eventuallyFails(func(e *postgres.Error) bool { return e.DatabaseMissing }).Reason)
+	require.Equal(t, v1.ReasonDatabaseUnavailable, w.eventuallyFails(func(e *fault.Error) bool { return e.DatabaseMissing }).Reason)
 }
 
 func TestPoolLeavesAReadOnlyServerAsSoonAsThereIsAnother(t *testing.T) {
@@ -230,8 +232,8 @@ func TestPoolLeavesAReadOnlyServerAsSoonAsThereIsAnother(t *testing.T) {
 	w.yaml("[]").Observe = true
 	require.Equal(t, 1, w.sync().Deleted)
 	w.Observe = false
-	requireDiscreet(t, w.fails(postgres.ReasonDatabaseUnavailable, "read-only"), db.login)
-	w.cleanupFails(postgres.ReasonDatabaseUnavailable, "read-only")
+	requireDiscreet(t, w.fails(v1.ReasonDatabaseUnavailable, "read-only"), db.login)
+	w.cleanupFails(v1.ReasonDatabaseUnavailable, "read-only")
 
 	// Sessions that are open stay read-only, as those to a demoted primary do.
 	db.exec("ALTER DATABASE " + db.login.Name + " RESET default_transaction_read_only")

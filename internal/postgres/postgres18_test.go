@@ -7,6 +7,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	v1 "github.com/postgreswriter/postgres-writer-operator/api/v1"
 	"github.com/postgreswriter/postgres-writer-operator/internal/postgres"
 	"github.com/postgreswriter/postgres-writer-operator/tests/sandbox"
 )
@@ -30,7 +31,7 @@ func unvalidatedNotNull(t *testing.T, pg *sandbox.Postgres) {
 	db := newDatabaseOn(t, pg, `CREATE TABLE plans (id int UNIQUE, code text); INSERT INTO plans VALUES (NULL, 'free');
 		ALTER TABLE plans ADD CONSTRAINT has_id NOT NULL id NOT VALID`)
 	w := db.plansWriter("plans", "[{code: free}]").adopting(postgres.AdoptTakeOver)
-	w.refuses(postgres.ReasonUnsupportedTable, "NOT VALID")
+	w.refuses(v1.ReasonUnsupportedTable, "NOT VALID")
 	db.exec("UPDATE plans SET id = 1; ALTER TABLE plans VALIDATE CONSTRAINT has_id")
 	w.sync()
 	require.Equal(t, 1, w.cleanup().Deleted)
@@ -44,7 +45,7 @@ func unenforcedForeignKey(t *testing.T, pg *sandbox.Postgres) {
 	w.sync()
 	db.writer("users", "users").lookingUp("plan", "code").yaml("[{name: ann, plan: free}]").sync()
 	db.exec("INSERT INTO invoices VALUES (1)")
-	w.cleanupFails(postgres.ReasonRowReferenced, "public.invoices")
+	w.cleanupFails(v1.ReasonRowReferenced, "public.invoices")
 	db.exec("DELETE FROM invoices")
 	require.Equal(t, 1, w.cleanup().Deleted)
 	db.requireRows("TABLE users", "(ann,1)")
@@ -59,10 +60,10 @@ func periodLookup(t *testing.T, pg *sandbox.Postgres) {
 	w := db.writer("users", "users").lookingUp("plan", "code")
 	w.yaml(`[{name: a, plan: pro, during: "[5,15)"}, {name: b, plan: pro, during: "[22,23)"}, {name: c, plan: free}]`).sync()
 	db.requireRows("SELECT name, plan FROM users ORDER BY name", "(a,1)", "(b,2)", "(c,3)")
-	w.yaml(`[{name: a, plan: pro, during: "[15,25)"}]`).refuses(postgres.ReasonLookupFailed, "several rows")
-	w.yaml(`[{name: a, plan: pro, during: "[40,50)"}]`).refuses(postgres.ReasonLookupFailed, "no row", "overlapping valid")
-	w.yaml(`[{name: a, plan: pro, during: "[25,35)"}]`).refuses(postgres.ReasonConstraintViolation, "foreign key")
-	w.yaml(`[{name: a, plan: pro, during: "soon"}]`).refuses(postgres.ReasonInvalidValue, "soon")
+	w.yaml(`[{name: a, plan: pro, during: "[15,25)"}]`).refuses(v1.ReasonLookupFailed, "several rows")
+	w.yaml(`[{name: a, plan: pro, during: "[40,50)"}]`).refuses(v1.ReasonLookupFailed, "no row", "overlapping valid")
+	w.yaml(`[{name: a, plan: pro, during: "[25,35)"}]`).refuses(v1.ReasonConstraintViolation, "foreign key")
+	w.yaml(`[{name: a, plan: pro, during: "soon"}]`).refuses(v1.ReasonInvalidValue, "soon")
 	require.Equal(t, 3, w.cleanup().Deleted)
 }
 

@@ -7,7 +7,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/postgreswriter/postgres-writer-operator/internal/postgres"
+	v1 "github.com/postgreswriter/postgres-writer-operator/api/v1"
 )
 
 // spyDDL is a table whose default, which is worked out in the operator's session, lists that session's statements.
@@ -79,7 +79,7 @@ func TestPreparedStatementsFollowEveryMigration(t *testing.T) {
 			w.wearIn()
 			db.exec(c.migration)
 			if c.refusal != "" {
-				w.refuses(postgres.ReasonInvalidValue, c.refusal)
+				w.refuses(v1.ReasonInvalidValue, c.refusal)
 				return
 			}
 			w.sync()
@@ -96,7 +96,7 @@ func TestASessionRemembersNeitherADomainNorAColumnsLength(t *testing.T) {
 	w := db.writer("things", "things").oneRow("id", "1", "long", "ab   ")
 	w.wearIn()
 	// The server itself would drop the spaces.
-	w.oneRow("id", "1", "short", "ab   ").refuses(postgres.ReasonInvalidValue, "too long")
+	w.oneRow("id", "1", "short", "ab   ").refuses(v1.ReasonInvalidValue, "too long")
 	db.exec("ALTER DOMAIN size SET NOT NULL")
-	w.oneRow("id", "1").refuses(postgres.ReasonConstraintViolation, "no value for column size")
+	w.oneRow("id", "1").refuses(v1.ReasonConstraintViolation, "no value for column size")
 }

@@ -1,12 +1,6 @@
 package postgres
 
-import (
-	"context"
-	"database/sql"
-	"strings"
-
-	"gorm.io/gorm"
-)
+import "strings"
 
 // Pgpool chooses a server for each statement, even inside a transaction, and may send a read to a standby that has
 // neither the transaction's writes, locks and settings nor the latest commits. Which functions and comments stop that
@@ -29,19 +23,4 @@ func forPrimary(text string) string {
 		}
 	}
 	return text
-}
-
-// primaryOnly applies forPrimary to every statement of a transaction, those that GORM writes included.
-type primaryOnly struct{ gorm.ConnPool }
-
-func (p primaryOnly) ExecContext(ctx context.Context, text string, args ...any) (sql.Result, error) {
-	return p.ConnPool.ExecContext(ctx, forPrimary(text), args...)
-}
-
-func (p primaryOnly) QueryContext(ctx context.Context, text string, args ...any) (*sql.Rows, error) {
-	return p.ConnPool.QueryContext(ctx, forPrimary(text), args...)
-}
-
-func (p primaryOnly) QueryRowContext(ctx context.Context, text string, args ...any) *sql.Row {
-	return p.ConnPool.QueryRowContext(ctx, forPrimary(text), args...)
 }

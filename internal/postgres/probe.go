@@ -98,14 +98,14 @@ func (s *server) askVersion(ctx context.Context) (version string, err error) {
 	// This bounds the test of an idle session. A login has its own deadlines.
 	testing, cancel := context.WithTimeout(ctx, connectTimeout)
 	defer cancel()
-	conn, err := s.sessions.Conn(testing)
+	conn, err := s.db.Sessions.Conn(testing)
 	if err != nil {
-		return "", classify(err)
+		return "", explainBusy(err)
 	}
 	defer func() { _ = conn.Close() }()
 	asking, cancel := context.WithTimeout(ctx, connectTimeout)
 	defer cancel()
 	err = conn.QueryRowContext(asking, "SHOW server_version").Scan(&version)
 	version, _, _ = strings.Cut(version, " ")
-	return version, classify(err)
+	return version, explainBusy(err)
 }

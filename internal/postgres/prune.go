@@ -1,79 +1,119 @@
 package postgres
 
-// pruning is the fate of the claims that no declared row stands for.
-type pruning struct {
-	// ended are all the claims that go, whether their rows are deleted, let go of, or no longer there.
-	ended  []claimID
-	doomed []*locatedRows
-	// released counts the ended claims, for each holder.
-	released []Released
-	// forbidden are holders on tables that the connection no longer allows. Their claims are abandoned.
-	forbidden []*holder
+import (
+	"iter"
+
+	"github.com/postgreswriter/postgres-writer-operator/internal/lists"
+)
+
+// This file is the one place that says what happens to a held row that is no longer declared.
+
+// Deletion says what happens to a held row that is no longer declared.
+type Deletion uint8
+
+// The deletion policies.
+const (
+	Delete Deletion = iota
+	Cascade
+	Retain
+)
+
+// deletes says whether a claim's row goes with it.
+func (t *Terms) deletes(c *claim) bool {
+	switch t.Deletion {
+	case Delete, Cascade:
+		switch t.Adoption.originOf(c.Origin) {
+		case inserted, taken:
+			return true
+		case managed:
+		}
+	case Retain:
+	}
+	return false
 }
 
-func (p *pruning) empty() bool { return len(p.ended) == 0 && len(p.forbidden) == 0 }
-
-// planPruning needs only the ledger, so that a cleanup works whatever became of the writer's spec and sources.
-func planPruning(l *ledger, tables catalog, h *holdings, terms Terms, keep func(*claim) bool) (*pruning, error) {
-	leftovers := map[int64][]*claim{}
-	for _, c := range h.claims.all {
-		if !keep(c) {
-			leftovers[c.HolderID] = append(leftovers[c.HolderID], c)
-		}
+// cascades says whether foreign keys may carry a delete or an update on to other rows.
+func (d Deletion) cascades() bool {
+	switch d {
+	case Cascade:
+		return true
+	case Delete, Retain:
 	}
-	result := &pruning{}
-	for _, o := range filtered(h.holders, h.own) {
-		where, claims := h.site(o.TargetID), leftovers[o.ID]
-		if len(claims) == 0 {
-			continue
-		}
-		if terms.Tables.check(*where.Table) != nil {
-			result.forbidden = append(result.forbidden, o)
-			continue
-		}
-		result.ended = append(result.ended, mapped(claims, (*claim).id)...)
-		result.released = append(result.released, Released{Table: where.Table.String(), Rows: len(claims)})
-		claims = filtered(claims, func(c *claim) bool { return terms.Deletion != Retain && c.Origin.under(terms.Adoption) != managed })
-		if len(claims) == 0 {
-			continue
-		}
-		group, err := locate(l.session, tables, where, claims)
-		if err != nil {
-			return nil, err
-		}
-		if err := l.spareShared(h, group); err != nil {
-			return nil, err
-		}
-		released := &result.released[len(result.released)-1]
-		released.Deleted, released.Missing = len(group.records), len(claims)-len(group.keys)
-		if o.SecretKey {
-			for n := range group.keys {
-				group.keys[n] = "(from a Secret)"
+	return false
+}
+
+// removal is the fate of one group of claims that no declared row stands for.
+type removal struct {
+	group heldGroup
+	// forbidden says that the connection no longer allows the table, so the claims are abandoned. Otherwise they all end.
+	forbidden bool
+	deleted   *locatedRows
+	// missing counts the rows that were to be deleted, and are not there.
+	missing int
+}
+
+func planRemovals(l *ledger, claims *holdings, tables catalog, policy *Terms, leftovers []heldGroup) (all []*removal, err error) {
+	for _, group := range leftovers {
+		r := &removal{group: group, forbidden: policy.Tables.check(group.table()) != nil, deleted: &locatedRows{}}
+		if !r.forbidden {
+			if r.deleted, r.missing, err = l.findDeletable(claims, tables, group, policy.deletes); err != nil {
+				return nil, err
 			}
 		}
-		if len(group.records) > 0 {
-			result.doomed = append(result.doomed, group)
+		all = append(all, r)
+	}
+	return all, nil
+}
+
+// actions has the action for each of the claims.
+func (r *removal) actions() iter.Seq2[*claim, Action] {
+	return func(yield func(*claim, Action) bool) {
+		deleted := r.deleted.records
+		for n, c := range r.group.claims {
+			action := ActionRelease
+			switch {
+			case r.forbidden:
+				action = ActionAbandon
+			case len(deleted) > 0 && deleted[0].n == n:
+				action, deleted = ActionDelete, deleted[1:]
+			}
+			if !yield(c, action) {
+				return
+			}
 		}
 	}
-	return result, nil
 }
 
-// record ends and abandons the claims, once the rows are dealt with.
-func (p *pruning) record(l *ledger, h *holdings) error {
-	if err := l.endClaims(h, p.ended); err != nil {
-		return err
+func released(removals []*removal) (all []Released) {
+	for _, r := range lists.Filter(removals, func(r *removal) bool { return !r.forbidden }) {
+		all = append(all, Released{
+			Table: r.group.table().String(), Rows: len(r.group.claims), Deleted: len(r.deleted.records), Missing: r.missing,
+		})
 	}
-	return l.abandon(p.forbidden)
+	return all
 }
 
-func (p *pruning) writes(s *session, policy Deletion) ([]*write, error) {
-	var writes []*write
-	for _, group := range p.doomed {
-		w, err := group.write(s, policy == Cascade)
+// removalWrites locks the tables in which rows are to be deleted.
+func removalWrites(tx *session, removals []*removal, policy Deletion) (all []*write, err error) {
+	for _, r := range lists.Filter(removals, func(r *removal) bool { return len(r.deleted.records) > 0 }) {
+		w, err := deletes(tx, r.deleted, policy.cascades(), r.group.key)
 		if err != nil {
 			return nil, err
 		}
-		writes = append(writes, w)
+		all = append(all, w)
 	}
-	return writes, nil
+	return all, nil
+}
+
+// recordRemovals ends or abandons the claims, once the rows are dealt with.
+func recordRemovals(l *ledgerWriter, claims *holdings, removals []*removal) error {
+	var ended []claimID
+	for _, r := range removals {
+		if !r.forbidden {
+			ended = append(ended, lists.Map(r.group.claims, (*claim).id)...)
+		} else if err := l.abandon(r.group); err != nil {
+			return err
+		}
+	}
+	return l.endClaims(claims, ended)
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/stretchr/testify/require"
 
+	v1 "github.com/postgreswriter/postgres-writer-operator/api/v1"
 	"github.com/postgreswriter/postgres-writer-operator/internal/postgres"
 )
 
@@ -49,7 +50,7 @@ func TestOfTwoWritersRacingForARowOneGetsIt(t *testing.T) {
 			winner = 1
 		}
 		require.NoError(t, results[winner], "round %d", round)
-		_ = requireFailure(t, results[1-winner], postgres.ReasonRowConflict, rivals[winner].Owner.Name)
+		_ = requireFailure(t, results[1-winner], v1.ReasonRowConflict, rivals[winner].Owner.Name)
 		require.Len(t, db.query(heldRows), 1, "round %d", round)
 		require.Zero(t, rivals[1-winner].cleanup().Deleted)
 		require.Equal(t, 1, rivals[winner].cleanup().Deleted)
@@ -70,7 +71,7 @@ func TestADeleteRacingANewChildNeverLosesTheChild(t *testing.T) {
 			return err
 		})
 		if results[1] == nil {
-			_ = requireFailure(t, results[0], postgres.ReasonRowReferenced)
+			_ = requireFailure(t, results[0], v1.ReasonRowReferenced)
 			require.Len(t, db.query("TABLE users"), 1, "round %d", round)
 			db.exec("DELETE FROM users")
 			spread = min(spread+spread/10, 100*time.Millisecond)
@@ -92,7 +93,7 @@ func TestAChildThatCommitsWhileTheDeleteWaitsIsKept(t *testing.T) {
 	done := w.yaml("[]").syncInBackground()
 	db.waitUntil(blockedOperator)
 	require.NoError(t, app.Commit(t.Context()))
-	_ = requireFailure(t, <-done, postgres.ReasonRowReferenced)
+	_ = requireFailure(t, <-done, v1.ReasonRowReferenced)
 	db.requireRows("TABLE users", "(1)")
 }
 

@@ -3,6 +3,8 @@ package postgres
 import (
 	"bytes"
 	"strconv"
+
+	"github.com/postgreswriter/postgres-writer-operator/internal/lists"
 )
 
 // record is one row's share of a statement: values, the address of a stored row, or both.
@@ -70,33 +72,34 @@ func (b batch) consecutive() bool {
 }
 
 // relation is a subquery with the batch's values as their columns' types and, if numbered, the records' numbers as n.
-func (b batch) relation(numbered bool) statement {
+func (b batch) relation(numbered bool) (text string, args []any) {
 	f := b.factor()
 	p, encode := parametersFor(f), f.asJSON
 	if len(b) > fewRows && len(p.separate) == 0 && f.fitsArrays() {
 		encode = f.asArrays
 	}
-	text := encode(p, numbered)
-	return raw(text, p.args...)
+	text = encode(p, numbered)
+	return text, p.args
+}
+
+// relations is a subquery for each of the batches that go into one statement, and that statement's parameters.
+func relations(all []batch) (texts []string, args []any) {
+	if len(all) == 1 {
+		text, args := all[0].relation(false)
+		return []string{text}, args
+	}
+	// An array for each column of each batch could be more parameters than a statement may have.
+	parts := lists.Map(all, batch.factor)
+	p := parametersFor(parts...)
+	texts = lists.Map(parts, func(f factored) string { return f.asJSON(p, false) })
+	return texts, p.args
 }
 
 // statement prefixes body with the batch as d. Materializing it parses every value, also those body ignores.
 func (b batch) statement(body string) statement {
-	d := b.relation(true)
-	return raw("WITH d AS MATERIALIZED "+d.text+" "+body, d.args...)
+	d, args := b.relation(true)
+	return raw("WITH d AS MATERIALIZED "+d+" "+body, args...)
 }
 
 // onTable is statement for a body that names the table.
 func (b batch) onTable(body string) statement { return b.statement(body).forRows(len(b)) }
-
-// value is SQL for what a statement over d writes to the cell's column.
-func (c cell) value() string {
-	switch c.generator {
-	case InsertTime, WriteTime:
-		return "pg_catalog.now()"
-	case UUID:
-		return "pg_catalog.gen_random_uuid()"
-	default:
-		return c.column.declared()
-	}
-}

@@ -74,29 +74,3 @@ func (f factored) asArrays(p *parameters, numbered bool) string {
 	}
 	return "(SELECT " + commas(selected) + source + ")"
 }
-
-func textArray[T any](items []T, text func(T) string) string {
-	return arrayOf(items, func(item T) sql.NullString { return sql.NullString{String: text(item), Valid: true} })
-}
-
-// arrayOf is a parameter for an array. The driver's own encoder takes several times as long.
-func arrayOf[T any](items []T, element func(T) sql.NullString) string {
-	size := len("{}")
-	for _, item := range items {
-		text := element(item).String
-		size += len(text) + strings.Count(text, `"`) + len(`"",`)
-	}
-	var literal strings.Builder
-	literal.Grow(size)
-	literal.WriteByte('{')
-	var quoted []byte
-	for n, item := range items {
-		if n > 0 {
-			literal.WriteByte(',')
-		}
-		quoted = appendElement(quoted[:0], element(item))
-		literal.Write(quoted)
-	}
-	literal.WriteByte('}')
-	return literal.String()
-}

@@ -5,12 +5,14 @@ import (
 	"fmt"
 	"strconv"
 	"strings"
+
+	"github.com/postgreswriter/postgres-writer-operator/internal/lists"
 )
 
 // asJSON is SQL for a relation of values of any type.
 func (f factored) asJSON(p *parameters, numbered bool) string {
 	counted := numbered && f.consecutive()
-	selected, defined := fields(mapped(f.varying, func(i int) cell { return f.batch[0].cells[i] }))
+	selected, defined := fields(lists.Map(f.varying, func(i int) cell { return f.batch[0].cells[i] }))
 	defined = append(defined, "n int4")
 	if f.batch[0].address != (address{}) {
 		selected, defined = append(selected, "row_key", "match_key"), append(defined, "row_key text[]", "match_key text[]")

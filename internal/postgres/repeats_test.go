@@ -9,6 +9,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	v1 "github.com/postgreswriter/postgres-writer-operator/api/v1"
 	"github.com/postgreswriter/postgres-writer-operator/internal/postgres"
 	"github.com/postgreswriter/postgres-writer-operator/internal/rows"
 )
@@ -101,9 +102,9 @@ func TestARepeatedValueIsRefusedAsItIsAloneAndDrawsNoID(t *testing.T) {
 		db := newDatabase(t, "CREATE TABLE plans (id serial PRIMARY KEY, code text UNIQUE, v "+kind+")")
 		w := db.plansWriter("plans", "- {code: a0}")
 		w.Columns = []postgres.Column{textColumn("v", text)}
-		alone := w.refuses(postgres.ReasonInvalidValue, "row 1 (line 1), column v")
+		alone := w.refuses(v1.ReasonInvalidValue, "row 1 (line 1), column v")
 		for _, last := range []string{"", "- {code: b, v: null}"} {
-			require.Equal(t, alone, w.yaml(lines(size, "- {code: a%d}")+last).refuses(postgres.ReasonInvalidValue), kind)
+			require.Equal(t, alone, w.yaml(lines(size, "- {code: a%d}")+last).refuses(v1.ReasonInvalidValue), kind)
 		}
 		db.requireRows("SELECT is_called FROM plans_id_seq", "(f)")
 	}
@@ -138,7 +139,7 @@ func TestColumnsPastTheLimitAreRefusedBeforeTheyAreCopied(t *testing.T) {
 		for n := range columns {
 			w.Columns = append(w.Columns, postgres.Column{Name: fmt.Sprint("c", n), Value: rows.Value{Text: file}, File: true})
 		}
-		require.Less(t, allocatedBy(func() { w.fails(postgres.ReasonInvalidRows, "exceed 64 MiB") }), uint64(8<<20), name)
+		require.Less(t, allocatedBy(func() { w.fails(v1.ReasonInvalidRows, "exceed 64 MiB") }), uint64(8<<20), name)
 	}
 }
 
@@ -149,8 +150,8 @@ func TestOnlyTheRowsThatTakeAColumnCountTowardsTheLimit(t *testing.T) {
 	w.Columns = []postgres.Column{textColumn("body", strings.Repeat("x", 1<<20))}
 	w.sync()
 	db.requireRows("SELECT length(body), count(*) FROM notes GROUP BY 1 ORDER BY 1", "(3,100)", "(1048576,1)")
-	w.yaml(lines(64, "- {id: %d}")).refuses(postgres.ReasonInvalidRows, "exceed 64 MiB")
+	w.yaml(lines(64, "- {id: %d}")).refuses(v1.ReasonInvalidRows, "exceed 64 MiB")
 	// A value that no row takes is still checked.
 	w.Columns[0].Value.Text = "\x00"
-	w.yaml("[]").refuses(postgres.ReasonInvalidValue, "column body")
+	w.yaml("[]").refuses(v1.ReasonInvalidValue, "column body")
 }

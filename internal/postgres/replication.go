@@ -5,6 +5,9 @@ import (
 
 	"github.com/jackc/pgerrcode"
 	"github.com/jackc/pgx/v5/pgconn"
+
+	v1 "github.com/postgreswriter/postgres-writer-operator/api/v1"
+	"github.com/postgreswriter/postgres-writer-operator/internal/fault"
 )
 
 // lacksReplicaIdentity says that the server refuses any update or delete of a published table, whichever row it is for.
@@ -16,10 +19,10 @@ func lacksReplicaIdentity(err error) bool {
 func replicaIdentityFailure(t *table, cause error) error {
 	const subject = "table %s, or one that a foreign key or a trigger carries the write to, is in a publication"
 	if sqlState(cause) != pgerrcode.ObjectNotInPrerequisiteState {
-		return failure(ReasonUnsupportedTable, subject+
+		return fault.New(v1.ReasonUnsupportedTable, subject+
 			" whose row filter or column list does not fit its replica identity, so its rows cannot be updated or deleted; correct one of them", t)
 	}
-	return failure(ReasonUnsupportedTable, subject+
+	return fault.New(v1.ReasonUnsupportedTable, subject+
 		" and has no replica identity, so its rows cannot be updated or deleted. Give that table, or each of its partitions, "+
 		"a primary key or a replica identity. For this table, run: ALTER TABLE %s REPLICA IDENTITY FULL", t, quote(t.Schema, t.Name))
 }

@@ -7,7 +7,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/postgreswriter/postgres-writer-operator/internal/postgres"
+	v1 "github.com/postgreswriter/postgres-writer-operator/api/v1"
 )
 
 func TestALedgerIsNotCreatedUnderSubscribersAndOutlivesACutOver(t *testing.T) {
@@ -20,7 +20,7 @@ func TestALedgerIsNotCreatedUnderSubscribersAndOutlivesACutOver(t *testing.T) {
 	subscribing.exec("CREATE SUBSCRIPTION mirror CONNECTION '" + publishing.login.URL() + "' PUBLICATION everything")
 
 	w := publisher.plansWriter("plans", "[{code: free}]")
-	message := w.refuses(postgres.ReasonLedgerUnavailable, "publication everything").Message
+	message := w.refuses(v1.ReasonLedgerUnavailable, "publication everything").Message
 	publisher.requireRows("SELECT FROM pg_namespace WHERE nspname = 'postgreswriter'")
 	publisher.exec("INSERT INTO plans (code) VALUES ('theirs')")
 	subscriber.waitUntil(storedCodes)
@@ -40,7 +40,7 @@ func TestALedgerIsNotCreatedUnderSubscribersAndOutlivesACutOver(t *testing.T) {
 	require.Zero(t, counts(w.movedTo(subscriber).sync()))
 	for _, newcomer := range []*writer{subscriber.plansWriter("pro", "[{code: pro}]"), subscriber.writer("o", "offers").yaml("[{code: a}]")} {
 		subscriber.exec("ALTER TABLE postgreswriter.holders ALTER id RESTART; ALTER TABLE postgreswriter.targets ALTER id RESTART")
-		subscriber.followAdvice(newcomer.fails(postgres.ReasonLedgerUnavailable, "setval").Message, subscriber.login)
+		subscriber.followAdvice(newcomer.fails(v1.ReasonLedgerUnavailable, "setval").Message, subscriber.login)
 		require.Equal(t, 1, newcomer.sync().Inserted)
 	}
 	subscriber.requireRows("SELECT id FROM plans WHERE code = 'pro'", "(101)")
@@ -57,9 +57,9 @@ func TestAMissingReplicaIdentityIsNamed(t *testing.T) {
 	db := newDatabase(t, "CREATE TABLE plans (code text NOT NULL UNIQUE, price int); CREATE PUBLICATION p FOR TABLE plans")
 	w := db.plansWriter("plans", "[{code: free}, {code: pro}]")
 	w.sync()
-	w.cleanupFails(postgres.ReasonUnsupportedTable, "no replica identity")
+	w.cleanupFails(v1.ReasonUnsupportedTable, "no replica identity")
 	w.yaml("[{code: free, price: 0}, {code: pro, price: 9}]")
-	db.followAdvice(w.refuses(postgres.ReasonUnsupportedTable, "public.plans", "no replica identity").Message, db.login)
+	db.followAdvice(w.refuses(v1.ReasonUnsupportedTable, "public.plans", "no replica identity").Message, db.login)
 	require.Equal(t, 2, w.sync().Updated)
 	require.Equal(t, 2, w.cleanup().Deleted)
 }

@@ -1,86 +1,9 @@
-// Package postgres keeps declared rows true in a PostgreSQL database.
-//
-// Data goes one way: a Declaration is bound to a table from the catalog, matched against what is stored, turned
-// into a plan, and written together with the ledger's claims in one transaction. Values reach the server only as
-// parameters, and names only as the catalog spells them.
 package postgres
 
 import (
 	"context"
-
-	"github.com/postgreswriter/postgres-writer-operator/internal/rows"
-)
-
-// Owner is who holds rows. Cluster, Namespace and Name identify it; UID tells it from its predecessors.
-type Owner struct {
-	Cluster, Namespace, Name, UID string
-}
-
-// Declaration is the rows that an owner wants in a table.
-type Declaration struct {
-	Table TableName
-	// Key is empty for the table's primary key.
-	Key []string
-	// Columns go into every row. Without a Document they are the one row.
-	Columns    []Column
-	Document   *Document
-	Lookups    []Lookup
-	InsertOnly []string
-	Output     *Output
-}
-
-// Column is a value for every row.
-type Column struct {
-	Name      string
-	Value     rows.Value
-	Generator Generator
-	// Secret keeps the value out of every message.
-	Secret bool
-	// File marks the content of a Secret's or ConfigMap's key, which a bytea column takes byte for byte.
-	File bool
-}
-
-// Generator has the server make up a value, which is then never compared.
-type Generator uint8
-
-// The generators.
-const (
-	NotGenerated Generator = iota
-	InsertTime
-	WriteTime
-	UUID
-)
-
-// Lookup replaces a column's value by the key of the parent row whose column By has that value.
-type Lookup struct {
-	Column, By string
-}
-
-// Output asks for stored values of the declared rows.
-type Output struct {
-	Columns []string
-	// Public refuses columns whose value came from a Secret.
-	Public bool
-}
-
-// Adoption says what happens to a row that exists and is not the owner's.
-type Adoption uint8
-
-// The adoption policies.
-const (
-	AdoptNever Adoption = iota
-	AdoptManage
-	AdoptTakeOver
-)
-
-// Deletion says what happens to a held row that is no longer declared.
-type Deletion uint8
-
-// The deletion policies.
-const (
-	Delete Deletion = iota
-	Cascade
-	Retain
+	"crypto/sha256"
+	"fmt"
 )
 
 // Terms are what a sync and a cleanup have in common: who acts, and within which bounds.
@@ -93,7 +16,7 @@ type Terms struct {
 	Retrying bool
 	// FailedWrite comes from the owner's previous Outcome. Without it, a write that failed is repeated in full.
 	FailedWrite *FailedWrite
-	// BeforeWrite runs under the owner's lock before a row or claim is written; its error ends the pass.
+	// BeforeWrite, if set, runs under the owner's lock before a row or claim is written; its error ends the pass.
 	// holding says whether the owner has claims already. A pass that starts over calls it again. Creating the empty
 	// ledger and recording what became of tables do not wait for it.
 	BeforeWrite func(ctx context.Context, holding bool) error
@@ -101,7 +24,34 @@ type Terms struct {
 	ReserveClaims func(bytes int64) error
 }
 
-func (t Terms) retries() bool { return t.Retrying || t.FailedWrite != nil }
+func (t *Terms) options(readOnly bool) Options {
+	options := Options{ReadOnly: readOnly, UseSavepoints: t.Retrying || t.FailedWrite != nil}
+	if !readOnly {
+		options.Owner = t.Owner.Cluster + "/" + t.Owner.Namespace + "/" + t.Owner.Name
+	}
+	return options
+}
+
+func (t *Terms) confirm(ctx context.Context, holding bool) error {
+	if t.BeforeWrite == nil {
+		return nil
+	}
+	if err := t.BeforeWrite(ctx, holding); err != nil {
+		return callerError{Err: err}
+	}
+	return nil
+}
+
+// digest covers all that the owner can change about a write.
+func (t *Terms) digest(rows []*row) (digest [sha256.Size]byte) {
+	hash := sha256.New()
+	fmt.Fprintln(hash, t.Adoption, t.Deletion)
+	for _, r := range rows {
+		fmt.Fprintln(hash, r.line)
+		digestCells(hash, r.declared)
+	}
+	return [sha256.Size]byte(hash.Sum(nil))
+}
 
 // SyncRequest is the input of one pass.
 type SyncRequest struct {
@@ -114,6 +64,6 @@ type SyncRequest struct {
 	AdoptOnlyBy []string
 	// Rewrites comes from the owner's previous Outcome.
 	Rewrites Rewrites
-	// Living says whether another owner in this cluster still exists.
+	// Living says whether another owner in this cluster still exists. Without it, all do.
 	Living func(ctx context.Context, other Owner) (bool, error)
 }

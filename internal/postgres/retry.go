@@ -1,43 +1,44 @@
 package postgres
 
 import (
+	"cmp"
 	"context"
 	"errors"
 
 	"github.com/jackc/pgerrcode"
 )
 
-// run does work in a transaction, starting over after a race or a deadlock, and after setting up or tidying the
-// ledger when work asks for that. subject names what work will lock, for remembering that it was locked.
-func (l *Lease) run(ctx context.Context, subject string, options sessionOptions, work func(*session) error) error {
+// errRaced means that the database changed between reading and writing, so the transaction starts over.
+var errRaced = errors.New("the rows changed during the sync")
+
+// prerequisite is an error that asks for work to be committed on its own before the transaction starts over.
+type prerequisite func(*session) error
+
+func (prerequisite) Error() string { return "the ledger needs work first" }
+
+// Retry does work in a transaction, starting over after a race, a deadlock or a Prerequisite. The error is not classified.
+func (db *DB) Retry(ctx context.Context, options Options, work func(*session) error) (err error) {
 	const attempts = 7
-	options.lockTimeout = l.server.lockTimeoutFor(subject)
-	mayGiveWay := options.lockTimeout == lockTimeout
-	var err error
+	options.LockTimeout = cmp.Or(options.LockTimeout, lockTimeout)
+	mayGiveWay := options.LockTimeout == lockTimeout
 	for left := attempts; left > 0; left-- {
-		err = transact(ctx, l.server.db, options, work)
-		if first, ok := errors.AsType[prerequisite](err); ok {
+		err = transact(ctx, db.gorm, options, work)
+		first, asked := errors.AsType[prerequisite](err)
+		if asked {
 			forAll := options
-			forAll.owner = nil
-			if err = transact(ctx, l.server.db, forAll, first); err == nil {
-				err = errRaced
-			}
+			forAll.Owner = ""
+			err = cmp.Or(transact(ctx, db.gorm, forAll, first), errRaced)
 		}
 		switch {
-		case !options.careful && (errors.Is(err, errHasty) || refusal(err)):
+		case !options.UseSavepoints && (errors.Is(err, errHasty) || aboutData(err)):
 			// This error cannot be shown, so it is never the last.
-			options.careful, left = true, left+1
+			options.UseSavepoints, left = true, left+1
 		case sqlState(err) == pgerrcode.LockNotAvailable && mayGiveWay:
 			// If that was a deadlock, the rollback has ended it.
 			mayGiveWay = false
 		case !transient(err):
-			return l.server.learn(subject, err)
+			return err
 		}
 	}
-	return l.server.learn(subject, err)
+	return err
 }
-
-// prerequisite is an error that asks for work to be committed on its own before the pass is tried again.
-type prerequisite func(*session) error
-
-func (prerequisite) Error() string { return "the ledger needs work first" }

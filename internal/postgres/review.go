@@ -7,6 +7,9 @@ import (
 	"slices"
 	"strings"
 
+	v1 "github.com/postgreswriter/postgres-writer-operator/api/v1"
+	"github.com/postgreswriter/postgres-writer-operator/internal/fault"
+	"github.com/postgreswriter/postgres-writer-operator/internal/lists"
 	"github.com/postgreswriter/postgres-writer-operator/internal/rows"
 )
 
@@ -54,12 +57,12 @@ func (f *findings) add(kind ambiguity, r *row, c cell) {
 	*f = append(*f, finding{kind: kind, subject: r.at(c.column) + ": " + c.shown()})
 }
 
-func (f finding) notice() Notice {
+func (f finding) notice() fault.Notice {
 	message := f.subject + " " + string(f.kind)
 	if f.others > 0 {
 		message += fmt.Sprintf(" (and %d more like it)", f.others)
 	}
-	return Notice{Reason: ReasonAmbiguousValue, Message: message}
+	return fault.Notice{Reason: v1.ReasonAmbiguousValue, Message: message}
 }
 
 // reviewValues judges what takes the whole declaration to judge. It sets the binding's notices.
@@ -83,7 +86,7 @@ func (b *binder) reviewValues() error {
 			b.reviewCollections(&found, i+1, source)
 		}
 	}
-	b.notices = append(b.notices, mapped(found, finding.notice)...)
+	b.notices = append(b.notices, lists.Map(found, finding.notice)...)
 	return nil
 }
 
@@ -97,7 +100,7 @@ func (b *binder) reviewPoints(found *findings) error {
 				continue
 			}
 			switch {
-			case !c.column.isNumber() || c.column.isInteger() || b.lookupOf(c.column) != nil:
+			case !c.column.isNumber() || c.column.isInteger() || b.lookedUp(c.column):
 			case pointOrThousands.MatchString(c.text):
 				doubtful.add(pointInSemicolons, r, c)
 			case !proven:
@@ -108,7 +111,7 @@ func (b *binder) reviewPoints(found *findings) error {
 		}
 	}
 	if len(doubtful) > 0 && !proven {
-		return permanent(ReasonInvalidValue, "%s has a point that, in a file with semicolons, could separate decimals or thousands; "+
+		return fault.Permanent(v1.ReasonInvalidValue, "%s has a point that, in a file with semicolons, could separate decimals or thousands; "+
 			"set rows.decimalSeparator to Point for decimals, or to Comma for thousands", doubtful[0].subject)
 	}
 	*found = append(*found, doubtful...)
@@ -116,13 +119,13 @@ func (b *binder) reviewPoints(found *findings) error {
 }
 
 func (b *binder) reviewCell(found *findings, r *row, c cell) {
-	if c.null || b.lookupOf(c.column) != nil {
+	if c.null || b.lookedUp(c.column) {
 		return
 	}
 	has := func(pattern *regexp.Regexp) bool {
 		return slices.ContainsFunc(scalars(c.column.Layers, c.text), pattern.MatchString)
 	}
-	switch rulesFor(c.column).kind {
+	switch b.rules[c.column].kind {
 	case "json", "jsonb":
 		if c.notation.style.Has(rows.InYAML|rows.Quoted) && jsonNumberOrBoolean.MatchString(c.text) {
 			found.add(quotedJSON, r, c)
@@ -149,7 +152,7 @@ func (b *binder) reviewCollections(found *findings, number int, source rows.Row)
 		c := cell{column: b.columns[field.Column], text: value.Text, secret: b.declaration.Document.Secret}
 		r := &row{number: number, line: max(source.Line, int(value.StringifiedLine))}
 		switch {
-		case b.lookupOf(c.column) != nil:
+		case b.lookedUp(c.column):
 		case c.column.base().Array && !isJSON(c.column.leaf()):
 			if value.Style.Has(rows.NullAsText) {
 				found.add(nullAsText, r, c)

@@ -1,9 +1,12 @@
 package postgres
 
 import (
+	"database/sql"
 	"fmt"
 	"slices"
-	"strings"
+
+	"github.com/postgreswriter/postgres-writer-operator/internal/fault"
+	"github.com/postgreswriter/postgres-writer-operator/internal/lists"
 )
 
 // cell is one declared value, bound to its column.
@@ -24,10 +27,6 @@ type row struct {
 	declared     []cell
 	// cells are the declared ones with lookups resolved.
 	cells []cell
-	// awaits is a lookup whose parent is another declared row that is not there yet. It is missing from cells.
-	awaits *cell
-	// parents are the declared rows that it waits for. A nil stands for one that cannot be told in advance.
-	parents []*row
 }
 
 func (r *row) String() string {
@@ -36,6 +35,9 @@ func (r *row) String() string {
 	}
 	return fmt.Sprintf("row %d (line %d)", r.number, r.line)
 }
+
+// Index is the row's place among those of its declaration.
+func (r *row) Index() int { return max(r.number, 1) - 1 }
 
 // at starts a message about one of the row's values.
 func (r *row) at(c *column) string {
@@ -56,12 +58,12 @@ func (r *row) labelled(key []*column) string {
 // key shows the row's key as declared, or its number if the key came from a Secret.
 func (r *row) key(key []*column) string {
 	if r.secretIn(key) {
-		return fmt.Sprintf("row %d", max(r.number, 1))
+		return fmt.Sprintf("row %d", r.Index()+1)
 	}
-	return showKey(key, func(c *column) (string, bool) {
+	return showKey(columnNames(key), lists.Map(key, func(c *column) sql.NullString {
 		value := find(r.declared, c)
-		return value.text, value.null
-	})
+		return sql.NullString{String: value.text, Valid: !value.null}
+	}))
 }
 
 func (r *row) secretIn(columns []*column) bool {
@@ -85,14 +87,16 @@ func find(cells []cell, c *column) *cell {
 	return nil
 }
 
-func showKey(key []*column, value func(*column) (text string, null bool)) string {
-	return strings.Join(mapped(key, func(c *column) string {
-		text, null := value(c)
-		if null {
-			text = "NULL"
+// showKey spells a key for a message, as in "tenant=acme, code=pro".
+func showKey(names []string, values []sql.NullString) string {
+	parts := make([]string, len(names))
+	for i, name := range names {
+		parts[i] = name + "=NULL"
+		if values[i].Valid {
+			parts[i] = name + "=" + fault.Shorten(values[i].String)
 		}
-		return c.Name + "=" + shorten(text)
-	}), ", ")
+	}
+	return commas(parts)
 }
 
 // shown is the value for a message.
@@ -103,8 +107,5 @@ func (c cell) shown() string {
 	case c.null:
 		return "NULL"
 	}
-	return fmt.Sprintf("%q", shorten(c.text))
+	return fmt.Sprintf("%q", fault.Shorten(c.text))
 }
-
-// enforced says whether the stored value is kept equal to this one.
-func (c cell) enforced() bool { return c.generator == NotGenerated && !c.insertOnly }

@@ -1,12 +1,12 @@
 package postgres
 
 import (
-	"database/sql"
-	"fmt"
 	"maps"
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/postgreswriter/postgres-writer-operator/internal/lists"
 )
 
 // sequence feeds a column for which rows declare explicit values.
@@ -48,23 +48,23 @@ WHERE a.attname = ANY ((SELECT $2::name[])::name[]) ORDER BY a.attname, n.nspnam
 
 // sequencesBehind returns the sequences that will one day hand the application a value that a row declares.
 // One that the role cannot read is returned only if it is to be advanced, which then fails with the grant to make.
-func sequencesBehind(s *session, t *table, rows []*row, advancing bool) ([]*sequence, error) {
-	declared := declaredIntegers(t, rows)
-	if len(declared) == 0 {
+func sequencesBehind(s Reader, t *table, rows []*row, advancing bool) ([]*sequence, error) {
+	integers := declaredIntegers(t, rows)
+	if len(integers) == 0 {
 		return nil, nil
 	}
-	all, err := records[sequence](s, sequenceQuery, t.OID, columnNames(slices.Collect(maps.Keys(declared))))
+	all, err := records[sequence](s, sequenceQuery, t.OID, columnNames(slices.Collect(maps.Keys(integers))))
 	if err != nil {
 		return nil, err
 	}
 	var behind []*sequence
 	for _, q := range all {
 		q.table, q.column = t, t.column(q.Column)
-		values := filtered(declared[q.column], func(v int64) bool { return q.Lowest <= v && v <= q.Limit })
+		values := lists.Filter(integers[q.column], func(v int64) bool { return q.Lowest <= v && v <= q.Limit })
 		if len(values) == 0 || !q.Usable && !advancing {
 			continue
 		}
-		q.overshot = len(values) < len(declared[q.column])
+		q.overshot = len(values) < len(integers[q.column])
 		if q.furthest = slices.Max(values); q.Step < 0 {
 			q.furthest = slices.Min(values)
 		}
@@ -80,7 +80,7 @@ func sequencesBehind(s *session, t *table, rows []*row, advancing bool) ([]*sequ
 }
 
 func declaredIntegers(t *table, rows []*row) map[*column][]int64 {
-	declared := map[*column][]int64{}
+	integers := map[*column][]int64{}
 	for _, c := range t.Columns {
 		if !c.HasDefault && t.Root == t.OID || !slices.Contains([]string{"int2", "int4", "int8", "numeric"}, c.base().Builtin) {
 			continue
@@ -88,12 +88,12 @@ func declaredIntegers(t *table, rows []*row) map[*column][]int64 {
 		for _, r := range rows {
 			if value := find(r.cells, c); value != nil {
 				if n, ok := integer(value.text); ok {
-					declared[c] = append(declared[c], n)
+					integers[c] = append(integers[c], n)
 				}
 			}
 		}
 	}
-	return declared
+	return integers
 }
 
 // integer reads the spellings that the server takes: 010 is ten, 10.0 fits a numeric, and since 16 there are 1_000 and 0x10.
@@ -115,83 +115,16 @@ func (q *sequence) distance(last int64) float64 {
 	return float64(gap / uint64(max(q.Step, -q.Step)))           //nolint:gosec // Positive.
 }
 
-func (q *sequence) behind(s *session) (bool, error) {
+func (q *sequence) behind(s Reader) (bool, error) {
 	if q.Last != nil {
 		return q.distance(*q.Last) > 0, nil
 	}
 	// It has not been used since it was created or restarted; only SELECT shows where it will start.
 	next := q.Start
 	if q.Selectable {
-		if err := s.scan(raw("SELECT last_value FROM "+quote(q.Schema, q.Name)), &next); err != nil {
+		if err := s.Scan(raw("SELECT last_value FROM "+quote(q.Schema, q.Name)), &next); err != nil {
 			return false, err
 		}
 	}
 	return q.Step > 0 && next <= q.furthest || q.Step < 0 && next >= q.furthest, nil
-}
-
-// advance draws values where it can, since that cannot go backwards whatever the application draws meanwhile.
-// Only over a gap too wide for the application to cross in an instant does it set the sequence.
-func (q *sequence) advance(s *session) error {
-	const drawAlways, drawAtMost = 10_000, 1_000_000
-	if !q.Usable {
-		// With UPDATE alone it could be drawn from, but never be seen to have moved.
-		return failure(ReasonPermissionDenied, "the role may not read the sequence")
-	}
-	// Values that this session has cached would be drawn without moving the sequence.
-	if _, err := s.exec(raw("DISCARD SEQUENCES")); err != nil {
-		return err
-	}
-	var last sql.NullInt64
-	if err := s.scan(raw("SELECT pg_catalog.pg_sequence_last_value($1::oid)", q.OID), &last); err != nil {
-		return err
-	}
-	if !last.Valid {
-		if err := s.scan(raw("SELECT pg_catalog.nextval($1::oid)", q.OID), &last); err != nil {
-			return err
-		}
-	}
-	var err error
-	switch distance := q.distance(last.Int64); {
-	case distance > drawAlways && q.Sets:
-		_, err = s.exec(raw(`SELECT pg_catalog.setval($1::oid, $2::int8)
-			WHERE ($2::numeric - pg_catalog.pg_sequence_last_value($1::oid)) / $3::int8 > $4::int8`, q.OID, q.furthest, q.Step, drawAlways/2))
-	case distance > drawAtMost:
-		err = failure(ReasonPermissionDenied, "the gap is too wide to close without UPDATE on the sequence")
-	default:
-		_, err = s.exec(raw("SELECT count(pg_catalog.nextval($1::oid)) FROM pg_catalog.generate_series(1, $2::int8)", q.OID, int64(distance)))
-	}
-	return err
-}
-
-// notAdvanced explains a failed advance.
-func (q *sequence) notAdvanced(cause error) Notice {
-	message := fmt.Sprintf("sequence %s could not be advanced past the values declared for column %s", display(q.Schema, q.Name), q.column)
-	if hasReason(cause, ReasonPermissionDenied) {
-		message += "; run: GRANT USAGE, UPDATE ON SEQUENCE " + quote(q.Schema, q.Name) + " TO <role>"
-	} else {
-		message += fmt.Sprintf(": %v. The next sync tries again; to do it by hand, run: %s", cause, q.remedy())
-	}
-	return Notice{Reason: ReasonSequenceBehind, Message: message}
-}
-
-func (q *sequence) notice() Notice {
-	name := display(q.Schema, q.Name)
-	return Notice{Reason: ReasonSequenceBehind, Message: fmt.Sprintf(
-		"values declared for column %s are ahead of sequence %s, so an insert by the application will collide with one; "+
-			"set sequencePolicy to Advance, or run: %s", q.column, name, q.remedy())}
-}
-
-// remedy is SQL that stays safe to run later on, since it never moves the sequence back. It holds no declared value.
-func (q *sequence) remedy() string {
-	further, extreme := "greatest", "max"
-	if q.Step < 0 {
-		further, extreme = "least", "min"
-	}
-	name, column := "'"+strings.ReplaceAll(quote(q.Schema, q.Name), "'", "''")+"'", quote(q.column.Name)
-	remedy := fmt.Sprintf("SELECT setval(%[1]s, %[2]s(%[3]s(%[4]s)::bigint, nextval(%[1]s))) FROM %[5]s",
-		name, further, extreme, column, quote(q.table.Schema, q.table.Name))
-	if q.overshot {
-		remedy += fmt.Sprintf(" WHERE %s BETWEEN %d AND %d", column, q.Lowest, q.Limit)
-	}
-	return remedy
 }

@@ -5,13 +5,14 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	v1 "github.com/postgreswriter/postgres-writer-operator/api/v1"
 	"github.com/postgreswriter/postgres-writer-operator/internal/postgres"
 )
 
 func sequenceWarning(t *testing.T, outcome postgres.Outcome, part string) string {
 	t.Helper()
 	require.Len(t, outcome.Notices, 1)
-	require.Equal(t, postgres.ReasonSequenceBehind, outcome.Notices[0].Reason)
+	require.Equal(t, v1.ReasonSequenceBehind, outcome.Notices[0].Reason)
 	require.Contains(t, outcome.Notices[0].Message, part)
 	return outcome.Notices[0].Message
 }
@@ -54,7 +55,7 @@ func TestASequenceMovesOnlyForwardAndOnlyAfterTheRowsCommit(t *testing.T) {
 	w := db.writer("t", "t")
 	remedy := sequenceWarning(t, w.yaml("[{id: 5}]").sync(), "public.t_id_seq")
 	w.AdvanceSequences = true
-	w.yaml("[{id: 50, n: 0}]").refuses(postgres.ReasonConstraintViolation)
+	w.yaml("[{id: 50, n: 0}]").refuses(v1.ReasonConstraintViolation)
 	w.yaml("[{id: 50}]").Observe = true
 	sequenceWarning(t, w.sync(), "ahead of sequence")
 	db.requireRows(state, "(1,f)")

@@ -2,16 +2,13 @@ package postgres
 
 import (
 	"context"
-	"database/sql"
 	"errors"
 	"sync"
 	"time"
 
 	"github.com/jackc/pgerrcode"
-	driver "gorm.io/driver/postgres"
-	"gorm.io/gorm"
-	"gorm.io/gorm/logger"
 
+	"github.com/postgreswriter/postgres-writer-operator/internal/fault"
 	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/endpoint"
 )
 
@@ -19,6 +16,8 @@ const (
 	// Idle sessions close soon, so that an operator at rest costs the server nothing.
 	maxSessionIdle = 10 * time.Second
 	maxSessionLife = 30 * time.Minute
+	// shortLockTimeout is for a table that was locked last time, so that its writers do not hog the pool.
+	shortLockTimeout = 20 * time.Millisecond
 	// maxLockedSubjects bounds the memory of locked tables, whose names users choose.
 	maxLockedSubjects = 1000
 )
@@ -29,8 +28,7 @@ type server struct {
 	size     int
 	seat     seat
 	limits   *limits
-	sessions *sql.DB
-	db       *gorm.DB
+	db       *DB
 	// inService ends on retirement, which takes a waiting probe out of the queue for seats.
 	inService  context.Context
 	endService context.CancelFunc
@@ -49,38 +47,37 @@ type server struct {
 	locked           map[string]bool
 }
 
-func openServer(to endpoint.Endpoint, size int, each seat, shared *limits) (*server, error) {
+func openServer(to endpoint.Endpoint, size int, each seat, shared *limits) (_ *server, err error) {
 	if _, err := sessionConfig(to); err != nil {
 		return nil, err
 	}
 	s := &server{endpoint: to, size: size, seat: each, limits: shared, locked: map[string]bool{}}
-	s.sessions = sql.OpenDB(connector{s})
-	// The seats bound the sessions in use. With a bound of its own, database/sql would log in behind the caller's back.
-	s.sessions.SetMaxIdleConns(size)
-	s.sessions.SetConnMaxIdleTime(maxSessionIdle)
-	s.sessions.SetConnMaxLifetime(maxSessionLife)
-	// GORM's logger prints values.
-	var err error
-	s.db, err = gorm.Open(driver.New(driver.Config{Conn: s.sessions}),
-		&gorm.Config{Logger: logger.Discard, DisableAutomaticPing: true, SkipDefaultTransaction: true})
-	if err != nil {
-		return nil, classify(errors.Join(err, s.sessions.Close()))
+	if s.db, err = NewDB(connector{s}); err != nil {
+		return nil, err
 	}
+	// The permits bound the sessions in use. With a bound of its own, database/sql would log in behind the caller's back.
+	s.db.Sessions.SetMaxIdleConns(size)
+	s.db.Sessions.SetConnMaxIdleTime(maxSessionIdle)
+	s.db.Sessions.SetConnMaxLifetime(maxSessionLife)
 	s.inService, s.endService = context.WithCancel(context.Background())
 	return s, nil
 }
 
+// explainBusy is Classify for an error that may also be a lack of room.
+func explainBusy(err error) error {
+	if errors.Is(err, ErrNoRoom) {
+		return ErrNoRoom
+	}
+	return classify(err)
+}
+
 // learn records what the end of a pass says about the server, and returns the error as it may be shown.
 func (s *server) learn(subject string, err error) error {
-	if errors.Is(err, ErrBusy) || errors.Is(err, errOutOfTime) || errors.Is(err, errInterrupted) {
-		return classify(err)
+	shown, standby := explainBusy(err), readOnlyServer(err)
+	if errors.Is(err, ErrBusy) || abortedByCaller(err) {
+		return shown
 	}
-	standby := errors.Is(err, errStandby) || sqlState(err) == pgerrcode.ReadOnlySQLTransaction
-	if standby {
-		err = errReadOnly()
-	}
-	shown := classify(err)
-	known, _ := errors.AsType[*Error](shown)
+	known, _ := errors.AsType[*fault.Error](shown)
 
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -107,8 +104,8 @@ func (s *server) learn(subject string, err error) error {
 // keepIdle closes the idle sessions beyond a number. The caller holds the lock.
 func (s *server) keepIdle(most int) {
 	if !s.retired() {
-		s.sessions.SetMaxIdleConns(most)
-		s.sessions.SetMaxIdleConns(s.size)
+		s.db.Sessions.SetMaxIdleConns(most)
+		s.db.Sessions.SetMaxIdleConns(s.size)
 	}
 }
 
@@ -116,11 +113,13 @@ func (s *server) keepIdle(most int) {
 func (s *server) spareSince() (since time.Time, spare bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	stats := s.sessions.Stats()
+	stats := s.db.Sessions.Stats()
 	return s.usedAt, stats.Idle > 0 && stats.OpenConnections > s.passes
 }
 
-func (s *server) closeOneIdle() { s.change(func() { s.keepIdle(max(0, s.sessions.Stats().Idle-1)) }) }
+func (s *server) closeOneIdle() {
+	s.change(func() { s.keepIdle(max(0, s.db.Sessions.Stats().Idle-1)) })
+}
 
 func (s *server) startPass() { s.change(func() { s.passes++ }) }
 
@@ -141,7 +140,7 @@ func (s *server) lockTimeoutFor(subject string) time.Duration {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.locked[subject] {
-		return glanceTimeout
+		return shortLockTimeout
 	}
 	return lockTimeout
 }
@@ -168,7 +167,7 @@ func (s *server) retired() bool { return s.inService.Err() != nil }
 func (s *server) retire() {
 	s.change(func() {
 		s.endService()
-		s.sessions.SetMaxIdleConns(0)
+		s.db.Sessions.SetMaxIdleConns(0)
 	})
 }
 
@@ -177,6 +176,6 @@ func (s *server) change(apply func()) {
 	defer s.mu.Unlock()
 	apply()
 	if s.retired() && s.holds == 0 {
-		_ = s.sessions.Close()
+		_ = s.db.Sessions.Close()
 	}
 }

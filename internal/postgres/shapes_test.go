@@ -7,7 +7,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/postgreswriter/postgres-writer-operator/internal/postgres"
+	v1 "github.com/postgreswriter/postgres-writer-operator/api/v1"
 )
 
 func TestDeferrableConstraintsLetRowsSwapValuesAndStillNameTheCulprit(t *testing.T) {
@@ -19,8 +19,8 @@ func TestDeferrableConstraintsLetRowsSwapValuesAndStillNameTheCulprit(t *testing
 	w.yaml("[{id: 1, place: 1}, {id: 2, place: 2}]").sync()
 	w.yaml("[{id: 1, place: 2}, {id: 2, place: 1, note: x}]").sync()
 	w.yaml("[{id: 1, place: 2}, {id: 2}, {id: 3, parent: 9}, {id: 4}]").
-		refuses(postgres.ReasonConstraintViolation, "row 3", "on column parent")
-	w.yaml("[{id: 1}, {id: 2}, {id: 3, place: 7}, {id: 4, place: 7}]").refuses(postgres.ReasonConstraintViolation, "row 4", "on column place")
+		refuses(v1.ReasonConstraintViolation, "row 3", "on column parent")
+	w.yaml("[{id: 1}, {id: 2}, {id: 3, place: 7}, {id: 4, place: 7}]").refuses(v1.ReasonConstraintViolation, "row 4", "on column place")
 	db.requireRows("SELECT id, place FROM t ORDER BY id", "(1,2)", "(2,1)")
 }
 
@@ -30,9 +30,9 @@ func TestTheRowAtFaultIsFoundAmongOthersThatFailDifferently(t *testing.T) {
 		CREATE TABLE t (id int PRIMARY KEY, parent int REFERENCES parents, n int CHECK (n > 0), doc jsonb)`)
 	w := db.writer("t", "t")
 	w.yaml("[{id: 1, parent: 9, n: 1}, {id: 2, parent: ~, n: 1}, {id: 3, parent: ~, n: 1}, {id: 4, parent: ~, n: 0}]")
-	w.refuses(postgres.ReasonConstraintViolation, "row 4", "t_n_check")
+	w.refuses(v1.ReasonConstraintViolation, "row 4", "t_n_check")
 	w.yaml("[{id: 1, n: 1, doc: x}, {id: 2, n: 1, doc: 1}, {id: 3, n: 1, doc: 1}, {id: 4, n: 99999999999, doc: 1}]")
-	w.refuses(postgres.ReasonInvalidValue, "row 1", "column doc")
+	w.refuses(v1.ReasonInvalidValue, "row 1", "column doc")
 }
 
 func TestPartitionedTables(t *testing.T) {
@@ -44,10 +44,10 @@ func TestPartitionedTables(t *testing.T) {
 	w.yaml("[{region: eu, code: a, v: 1}, {region: us, code: b, v: 2}]").sync()
 	require.Equal(t, [3]int{0, 2, 0}, counts(w.yaml("[{region: us, code: a, v: 1}, {region: us, code: b, v: 3}]").sync()))
 	db.requireRows("TABLE us ORDER BY code", "(1,a,us)", "(3,b,us)")
-	w.yaml("[{region: us, code: a}, {region: mars, code: c}]").refuses(postgres.ReasonConstraintViolation, "row 2", "no partition")
+	w.yaml("[{region: us, code: a}, {region: mars, code: c}]").refuses(v1.ReasonConstraintViolation, "row 2", "no partition")
 
 	direct := db.writer("direct", "eu")
-	direct.yaml("[{region: us, code: z}]").refuses(postgres.ReasonConstraintViolation, "row 1", "partition")
+	direct.yaml("[{region: us, code: z}]").refuses(v1.ReasonConstraintViolation, "row 1", "partition")
 	direct.yaml("[{region: eu, code: z}]").sync()
 	require.Equal(t, 2, w.cleanup().Deleted)
 	db.requireRows("TABLE t", "(eu,z,)")
@@ -61,7 +61,7 @@ func TestRowsThatReferToEachOtherMayComeInAnyOrderAndShape(t *testing.T) {
 	w.yaml("[{id: 3, parent: 2, c0: 1}, {id: 2, parent: 1}, {id: 1}, {id: 4, parent: 5}, {id: 5, parent: 4}]").sync()
 	require.Equal(t, [3]int{1, 1, 4}, counts(w.yaml("[{id: 3, parent: 6}, {id: 6}]").sync()))
 	w.yaml("[{id: 3, parent: 6}, {id: 6}, {id: 7, parent: 8}, {id: 8, parent: 99}]")
-	w.refuses(postgres.ReasonConstraintViolation, "row 4", "column parent")
+	w.refuses(v1.ReasonConstraintViolation, "row 4", "column parent")
 
 	// Every row names other columns, and comes before its parent.
 	var sparse strings.Builder
@@ -92,7 +92,7 @@ func TestARewrittenValueIsReportedAndCostsOneUpdateAStart(t *testing.T) {
 			w := db.writer("t", "t").yaml("[{id: 1, secret: abc, note: a}]")
 			notices := w.sync().Notices
 			require.Len(t, notices, 1)
-			require.Equal(t, postgres.ReasonValueRewritten, notices[0].Reason)
+			require.Equal(t, v1.ReasonValueRewritten, notices[0].Reason)
 			require.Contains(t, notices[0].Message, "column secret;")
 			require.Equal(t, notices, w.sync().Notices)
 
@@ -127,8 +127,8 @@ func TestATriggerThatChangesTheKeyOrDivertsTheRowLeavesNothing(t *testing.T) {
 			BEGIN NEW.code := lower(NEW.code); RETURN CASE WHEN NEW.code <> 'skip' THEN NEW END; END $$;
 		CREATE TRIGGER fold BEFORE INSERT OR UPDATE ON t FOR EACH ROW EXECUTE FUNCTION fold()`)
 	w := db.writer("t", "t").key("code")
-	w.yaml("[{code: a}, {code: B}]").refuses(postgres.ReasonInvalidKey, "row 2", "a trigger changes column code")
-	w.yaml("[{code: a}, {code: skip}]").refuses(postgres.ReasonUnsupportedTable, "skips inserted rows")
+	w.yaml("[{code: a}, {code: B}]").refuses(v1.ReasonInvalidKey, "row 2", "a trigger changes column code")
+	w.yaml("[{code: a}, {code: skip}]").refuses(v1.ReasonUnsupportedTable, "skips inserted rows")
 	db.requireRows("TABLE t")
 }
 
@@ -142,19 +142,19 @@ func TestRowSecurityIsNeverASilentNoOp(t *testing.T) {
 	w.yaml("[{id: 1, v: b}]")
 
 	db.exec(`ALTER TABLE "user"."order" ENABLE ROW LEVEL SECURITY`)
-	refusal := w.refuses(postgres.ReasonPermissionDenied, "row security")
+	refusal := w.refuses(v1.ReasonPermissionDenied, "row security")
 	for _, policy := range []string{"USING (id > 1)", "FOR SELECT USING (true)", "TO CURRENT_USER USING (true)",
 		"USING (true) WITH CHECK (false)"} {
 		db.exec(`CREATE POLICY p ON "user"."order" ` + policy)
-		w.refuses(postgres.ReasonPermissionDenied, "row security")
+		w.refuses(v1.ReasonPermissionDenied, "row security")
 		db.exec(`DROP POLICY p ON "user"."order"`)
 	}
-	w.cleanupFails(postgres.ReasonPermissionDenied, "row security")
+	w.cleanupFails(v1.ReasonPermissionDenied, "row security")
 
 	db.followAdvice(refusal.Message, w.login)
 	require.Equal(t, 1, w.sync().Updated)
 	db.exec(`CREATE POLICY narrow ON "user"."order" AS RESTRICTIVE FOR DELETE USING (false)`)
-	w.yaml("[]").refuses(postgres.ReasonPermissionDenied, "BYPASSRLS")
+	w.yaml("[]").refuses(v1.ReasonPermissionDenied, "BYPASSRLS")
 	db.asSuperuser("ALTER ROLE " + w.login.User + " BYPASSRLS")
 	require.Equal(t, 1, w.sync().Deleted)
 
@@ -163,7 +163,7 @@ func TestRowSecurityIsNeverASilentNoOp(t *testing.T) {
 	owner := db.plansWriter("plans", "[{code: free}]")
 	owner.sync()
 	db.exec("ALTER TABLE plans ENABLE ROW LEVEL SECURITY, FORCE ROW LEVEL SECURITY")
-	owner.cleanupFails(postgres.ReasonPermissionDenied, "row security")
+	owner.cleanupFails(v1.ReasonPermissionDenied, "row security")
 	require.Equal(t, plansLeftBy("plans", 1), db.abandonedRows())
 }
 
@@ -174,6 +174,6 @@ func TestRowSecurityThatBindsTheOwnerOrHidesAParentIsNamed(t *testing.T) {
 	child := db.writer("t", "t").yaml("[{id: 1, parent: a}]").lookingUp("parent", "slug")
 	child.sync()
 	db.exec("ALTER TABLE parents FORCE ROW LEVEL SECURITY")
-	child.refuses(postgres.ReasonLookupFailed, "row security")
-	db.writer("parents", "parents").yaml("[{id: 2}]").refuses(postgres.ReasonPermissionDenied, "row security")
+	child.refuses(v1.ReasonLookupFailed, "row security")
+	db.writer("parents", "parents").yaml("[{id: 2}]").refuses(v1.ReasonPermissionDenied, "row security")
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	v1 "github.com/postgreswriter/postgres-writer-operator/api/v1"
 	"github.com/postgreswriter/postgres-writer-operator/internal/postgres"
 	"github.com/postgreswriter/postgres-writer-operator/internal/rows"
 )
@@ -23,7 +24,7 @@ func TestAClaimTakenBetweenThePlanAndTheTurnIsNoticed(t *testing.T) {
 		_, err := db.plansWriter("rival", "[{code: pro}]").adopting(postgres.AdoptTakeOver).trySync()
 		return err
 	}
-	successor.fails(postgres.ReasonRowConflict, "rival")
+	successor.fails(v1.ReasonRowConflict, "rival")
 	db.requireRows(heldRows, "(plans,plans,inserted)", "(rival,plans,taken)")
 }
 
@@ -48,7 +49,7 @@ func TestALargeWriterThatKeepsFailingHoldsUpNoOther(t *testing.T) {
 		_, err := db.plansWriter("neighbour", "[{code: other}]").trySync()
 		return true, err
 	}
-	large.fails(postgres.ReasonRowConflict, "first")
+	large.fails(v1.ReasonRowConflict, "first")
 	db.requireRows(storedCodes, "(c7)", "(other)")
 }
 
@@ -64,7 +65,7 @@ func TestALargeFirstWriteKeepsRivalsOutWhileItIsConfirmed(t *testing.T) {
 		return nil
 	}
 	require.Equal(t, 2000, large.sync().Inserted)
-	_ = requireFailure(t, <-rival, postgres.ReasonRowConflict, "large")
+	_ = requireFailure(t, <-rival, v1.ReasonRowConflict, "large")
 	db.requireRows("SELECT count(*) FROM plans", "(2001)")
 }
 
@@ -86,20 +87,20 @@ func TestALargeFirstWriteStillNamesTheRowAtFault(t *testing.T) {
 	}
 	csv := "code,price,note" + lines.String()
 	large := db.writer("large", "codes")
-	large.parse(rows.CSV, csv+"\n2000,x,ok").fails(postgres.ReasonInvalidValue, "row 2001", "column price")
-	large.parse(rows.CSV, csv+"\nx,1,ok").fails(postgres.ReasonInvalidValue, "row 2001", "column code")
-	large.parse(rows.CSV, csv+"\n2000,1,long").fails(postgres.ReasonInvalidValue, "row 2001", "too long")
-	large.parse(rows.CSV, csv+"\n7,1,ok").fails(postgres.ReasonInvalidKey, "row 2001", "row 8")
-	large.parse(rows.CSV, csv+"\n07,1,ok").fails(postgres.ReasonInvalidKey, "row 2001", "row 8")
+	large.parse(rows.CSV, csv+"\n2000,x,ok").fails(v1.ReasonInvalidValue, "row 2001", "column price")
+	large.parse(rows.CSV, csv+"\nx,1,ok").fails(v1.ReasonInvalidValue, "row 2001", "column code")
+	large.parse(rows.CSV, csv+"\n2000,1,long").fails(v1.ReasonInvalidValue, "row 2001", "too long")
+	large.parse(rows.CSV, csv+"\n7,1,ok").fails(v1.ReasonInvalidKey, "row 2001", "row 8")
+	large.parse(rows.CSV, csv+"\n07,1,ok").fails(v1.ReasonInvalidKey, "row 2001", "row 8")
 	db.requireRows("SELECT is_called FROM codes_id_seq", "(f)")
-	large.parse(rows.CSV, csv+"\n2000,-1,ok").fails(postgres.ReasonConstraintViolation, "row 2001", "codes_price_check")
+	large.parse(rows.CSV, csv+"\n2000,-1,ok").fails(v1.ReasonConstraintViolation, "row 2001", "codes_price_check")
 	db.requireRows("SELECT count(*) FROM codes", "(0)")
 
 	db.exec("INSERT INTO codes (code) VALUES (1999)")
-	large.parse(rows.CSV, csv).fails(postgres.ReasonRowExists, "code=1999")
+	large.parse(rows.CSV, csv).fails(v1.ReasonRowExists, "code=1999")
 	db.exec("UPDATE codes SET code = -1")
-	large.parse(rows.CSV, csv+"\n2000,x,ok").fails(postgres.ReasonInvalidValue, "row 2001", "column price")
-	large.parse(rows.CSV, csv+"\nx,1,ok").fails(postgres.ReasonInvalidValue, "row 2001", "column code")
+	large.parse(rows.CSV, csv+"\n2000,x,ok").fails(v1.ReasonInvalidValue, "row 2001", "column price")
+	large.parse(rows.CSV, csv+"\nx,1,ok").fails(v1.ReasonInvalidValue, "row 2001", "column code")
 	require.Equal(t, 2000, large.parse(rows.CSV, csv).sync().Inserted)
 	require.Equal(t, 2000, large.cleanup().Deleted)
 	db.requireRows("SELECT code FROM codes", "(-1)")
@@ -118,7 +119,7 @@ func TestALargeFirstWriteWithABadValueDrawsNoIDAndSaysWhatARetryWould(t *testing
 			fmt.Fprintf(&declared, "- {code: %d, %s}\n", n, fields[0])
 		}
 		large := db.writer("large", "codes").yaml(declared.String() + "- {code: 1000, " + fields[1] + "}")
-		large.refuses(postgres.ReasonInvalidValue, "row 1001")
+		large.refuses(v1.ReasonInvalidValue, "row 1001")
 		db.requireRows("SELECT is_called FROM codes_id_seq", "(f)")
 	}
 }
@@ -130,7 +131,7 @@ func TestAnInsertedRowWhoseKeyACascadeChangesIsNotLeftUnclaimed(t *testing.T) {
 	w := db.writer("nodes", "nodes").yaml("[{parent: top, name: a, slug: old}]")
 	w.Deletion = postgres.Cascade
 	w.sync()
-	w.yaml("[{parent: top, name: a, slug: new}, {parent: old, name: b, slug: b}]").fails(postgres.ReasonInvalidKey, "not found by its key")
+	w.yaml("[{parent: top, name: a, slug: new}, {parent: old, name: b, slug: b}]").fails(v1.ReasonInvalidKey, "not found by its key")
 	db.requireRows("SELECT slug FROM nodes ORDER BY slug", "(old)", "(top)")
 }
 
@@ -177,7 +178,7 @@ func TestATriggerThatIsAddedDuringAPassIsHeeded(t *testing.T) {
 		migrate()
 		return nil
 	}
-	w.fails(postgres.ReasonInvalidKey, "a trigger changes column name")
+	w.fails(v1.ReasonInvalidKey, "a trigger changes column name")
 	db.requireRows("TABLE flags")
 }
 
@@ -193,6 +194,6 @@ func TestAForeignKeyThatIsAddedDuringAPassIsHeeded(t *testing.T) {
 		migrate()
 		return nil
 	}
-	w.yaml("[]").fails(postgres.ReasonRowReferenced, "public.users")
+	w.yaml("[]").fails(v1.ReasonRowReferenced, "public.users")
 	db.requireRows("TABLE users", "(1)")
 }

@@ -2,215 +2,198 @@ package postgres
 
 import (
 	"context"
+	"crypto/sha256"
+	"maps"
 	"slices"
+
+	v1 "github.com/postgreswriter/postgres-writer-operator/api/v1"
+	"github.com/postgreswriter/postgres-writer-operator/internal/fault"
+	"github.com/postgreswriter/postgres-writer-operator/internal/lists"
 )
 
 // Sync makes the table hold the declared rows, all or none, in one transaction. With nothing to do it writes
-// nothing and locks no row. Errors are *Error, or the callbacks' own.
-func (l *Lease) Sync(ctx context.Context, request SyncRequest) (Outcome, error) {
-	var p *pass
+// nothing and locks no row. Errors are *fault.Error, or the callbacks' own.
+func Sync(ctx context.Context, db Database, request SyncRequest) (Outcome, error) {
+	var s *syncer
 	holding := false
-	options := sessionOptions{readOnly: request.Observe, careful: request.retries(), reserveClaims: request.ReserveClaims}
-	if !request.Observe {
-		options.owner = &request.Owner
-	}
-	writer := newExecutor(request.Terms, func() []*row { return p.rows })
-	err := l.run(ctx, request.Table.String(), options, func(s *session) error {
-		p = &pass{request: request, executor: writer, tables: catalog{}, rewrites: Rewrites{}}
-		err := p.run(ctx, s)
-		holding = holding || p.outcome.Holding
+	writer := newExecutor(request.FailedWrite, func() [sha256.Size]byte { return request.digest(s.rows) })
+	err := db.Run(ctx, request.Table.String(), request.options(request.Observe), func(tx *session) error {
+		s = &syncer{applier: applier{&snapshot{request: &request, db: tx}, tx, writer, Rewrites{}}, settled: rowsByClaim{}}
+		err := s.read()
+		holding = holding || s.claims != nil && s.claims.holding()
+		if err == nil {
+			err = s.run(ctx)
+		}
 		return writer.end(err)
 	})
 	if err != nil {
-		return Outcome{Holding: holding, FailedWrite: writer.failed}, err
+		return Outcome{Holding: holding, FailedWrite: writer.Failed()}, err
 	}
-	if !request.Observe {
-		p.outcome.Holding = p.outcome.Held > 0
+	s.outcome.Holding = s.outcome.Held > 0
+	if request.Observe {
+		s.outcome.Holding = s.claims.holding()
 	}
-	for _, behind := range p.sequences {
+	for _, behind := range s.sequences {
 		if !request.advancing() {
-			p.outcome.Notices = append(p.outcome.Notices, behind.notice())
+			s.outcome.Notices = append(s.outcome.Notices, behind.notice())
 			continue
 		}
 		// Only now, because a rollback would not move a sequence back.
-		if err := l.run(ctx, behind.Name, sessionOptions{careful: true}, behind.advance); err != nil {
-			p.outcome.Notices = append(p.outcome.Notices, behind.notAdvanced(err))
+		if err := db.Run(ctx, behind.Name, Options{UseSavepoints: true}, behind.advance); err != nil {
+			s.outcome.Notices = append(s.outcome.Notices, behind.notAdvanced(err))
 		}
 	}
-	return p.outcome, nil
+	return s.outcome, nil
 }
 
-// pass is the state of one attempt at a sync.
-type pass struct {
-	request SyncRequest
-	*ledger
-	*binding
-	executor *executor
-	tables   catalog
-	holdings *holdings
-	view     view
-	hasTurn  bool
-	// allNew says that none of the rows is stored, so that they need not be compared.
-	allNew    bool
-	rewrites  Rewrites
+func (r *SyncRequest) advancing() bool { return r.AdvanceSequences && !r.Observe }
+
+// syncer takes one attempt at a sync from plan to plan, and keeps what they have found.
+type syncer struct {
+	applier
+	tablesLocked bool
+	// resolved are the declared rows with their lookups as last answered.
+	resolved []*row
+	// settled are the rows that need nothing more, and so are left out of further plans.
+	settled   rowsByClaim
 	sequences []*sequence
 	outcome   Outcome
 }
 
-func (p *pass) run(ctx context.Context, s *session) error {
-	if err := p.open(s); err != nil {
-		return err
+func (s *syncer) run(ctx context.Context) error {
+	s.resolved = slices.Clone(s.rows)
+	// A first load of many rows takes the lock before it compares, since planning twice would cost more. A retry does
+	// not, so that a writer that keeps failing holds up no other.
+	firstLoad := len(s.rows) >= manyRows && s.ledger.exists() && !s.claims.holding()
+	if firstLoad && !s.request.Observe && !s.tx.UsesSavepoints() {
+		if err := s.lockTables(); err != nil {
+			return err
+		}
 	}
-	plan, err := p.firstPlan(ctx)
+	plan, err := s.plan(ctx, s.rows)
 	if err != nil {
 		return err
 	}
+	s.outcome.Held = len(s.rows)
 	switch {
-	case p.request.Observe:
-		p.outcome.Held = len(p.rows) - len(plan.steps) - len(plan.waiting) +
-			len(filtered(plan.steps, func(st *step) bool { return st.claim != nil }))
-		p.outcome.count(plan, p.key)
-	case plan.empty():
-		p.outcome.Held = len(p.rows)
-	default:
-		if err := p.enforce(ctx, plan); err != nil {
-			return err
-		}
-		p.outcome.Held = len(p.rows)
-	}
-	return p.report()
-}
-
-// open reads the catalog and the ledger, and binds the declaration to the table.
-func (p *pass) open(s *session) (err error) {
-	// The ledger is read even without the table: it has claims to find, or to end with a dropped table.
-	t, tableErr := findTable(s, p.request.Table, p.request.Tables)
-	if tableErr != nil && !is[*Error](tableErr) {
-		return tableErr
-	}
-	var declared int
-	if document := p.request.Document; document != nil && t != nil {
-		declared = len(document.Rows)
-	}
-	bound := meanwhile(declared, func() (*binding, error) { return bind(t, p.request.Declaration) })
-	if p.ledger, err = openLedger(s); err != nil {
-		return err
-	}
-	if p.holdings, err = p.ledger.holdings(p.request.Owner, t, p.request.Observe); err != nil {
-		return err
-	}
-	p.outcome.Holding = p.holdings.holding()
-	if tableErr != nil {
-		return p.holdings.withNewName(tableErr)
-	}
-	p.tables[t.OID] = t
-	if p.binding, err = bound(); err != nil {
-		return err
-	}
-	if err := p.request.checkAdoptionKey(p.binding); err != nil {
-		return err
-	}
-	for _, l := range p.lookups {
-		if err := l.findParent(s, p.tables, p.binding, p.request.Tables); err != nil {
+	case s.request.Observe:
+		s.outcome.Held = len(lists.Filter(plan.steps, func(st *step) bool { return st.claim != nil && st.wait == nil }))
+		s.outcome.add(plan)
+	case !plan.Empty():
+		if err := s.enforce(ctx, plan); err != nil {
 			return err
 		}
 	}
-	p.view, err = newView(p.binding, p.holdings)
-	return err
+	return s.report()
 }
 
-func (r SyncRequest) checkAdoptionKey(b *binding) error {
-	if r.Adoption == AdoptNever || r.AdoptOnlyBy == nil {
-		return nil
+func (s *syncer) plan(ctx context.Context, unsettled []*row) (*Plan, error) {
+	plan, err := makePlan(ctx, s.snapshot, unsettled, s.settled)
+	if err != nil {
+		return nil, err
 	}
-	if len(b.key) == 1 && slices.Contains(mapped(r.AdoptOnlyBy, b.table.column), b.key[0]) {
-		return nil
+	for _, st := range plan.steps {
+		s.resolved[st.row.Index()] = st.row
 	}
-	return failure(ReasonNotAllowed,
-		"this connection adopts rows only by a key of one column with identity NamespacedName, and the key is %s; "+
-			"set adoptionPolicy to Never, or use a PostgresConnection", columnListing(b.key))
+	maps.Copy(s.rewrites, plan.rewrites)
+	return plan, nil
 }
 
-func (p *pass) takeTableTurn() (err error) {
-	if p.holdings, err = p.inTurn(p.holdings, p.table); err != nil {
+// settle remembers the rows that needed nothing, ahead of another plan.
+func (s *syncer) settle(plan *Plan) {
+	for _, st := range plan.steps {
+		if st.action == ActionNone {
+			s.settled[st.claim.id()] = st.row
+		}
+	}
+}
+
+func (s *syncer) lockTables() (err error) {
+	if s.claims, err = s.ledger.Writer(s.tx).inTurn(s.claims, s.table); err != nil {
 		return err
 	}
-	p.hasTurn = true
-	p.view, err = newView(p.binding, p.holdings)
+	s.tablesLocked = true
+	s.index, err = newView(s.binding, s.claims)
 	return err
 }
 
-// enforce carries out a plan. If that was made without the table's turn, the unsettled rows are planned again with it.
-func (p *pass) enforce(ctx context.Context, plan *plan) (err error) {
-	if !p.exists() {
+// enforce carries out a plan. If that was made without the tables' locks, its pending rows are planned again with them.
+func (s *syncer) enforce(ctx context.Context, plan *Plan) (err error) {
+	if !s.ledger.exists() {
 		return prerequisite(createLedger)
 	}
-	if err := p.request.BeforeWrite(ctx, p.holdings.holding()); err != nil {
-		return callerError{err}
+	if err := s.request.confirm(ctx, s.claims.holding()); err != nil {
+		return err
 	}
-	if !p.hasTurn {
-		if err := p.takeTableTurn(); err != nil {
+	if !s.tablesLocked {
+		if err := s.lockTables(); err != nil {
 			return err
 		}
-		if plan, err = p.plan(ctx, plan.rows()); err != nil {
+		s.settle(plan)
+		if plan, err = s.plan(ctx, rowsOf(plan.pending())); err != nil {
 			return err
 		}
 	}
-	firstWrite := !p.holdings.holding()
-	last, err := p.applyInRounds(ctx, plan)
+	firstWrite := !s.claims.holding()
+	last, err := s.applyInRounds(ctx, plan)
 	if err != nil {
 		return err
 	}
-	if firstWrite || len(last.pruning.forbidden) > 0 {
-		p.outcome.Abandoned = p.holdings.abandoned()
+	if firstWrite || slices.ContainsFunc(last.removals, func(r *removal) bool { return r.forbidden }) {
+		s.outcome.Abandoned = s.claims.abandoned()
 	}
-	return p.tidy(p.holdings)
+	return s.ledger.Writer(s.tx).tidy(s.claims)
 }
 
 // applyInRounds takes a round for each generation of rows whose lookups lead to rows of the same writer.
-func (p *pass) applyInRounds(ctx context.Context, plan *plan) (last *plan, err error) {
-	var ready, later []*row
-	for err == nil {
-		if len(plan.waiting)+len(later) > 0 {
-			// A row that is to go may still be the parent of a waiting one.
-			plan.pruning = &pruning{}
+func (s *syncer) applyInRounds(ctx context.Context, plan *Plan) (last *Plan, err error) {
+	var waiting []*wait
+	for {
+		round := *plan
+		round.steps = lists.Filter(plan.steps, func(st *step) bool { return st.wait == nil })
+		for _, st := range lists.Filter(plan.steps, func(st *step) bool { return st.wait != nil }) {
+			waiting = append(waiting, st.wait)
 		}
-		if err := p.apply(plan); err != nil {
+		if len(waiting) > 0 {
+			// A row that is to go may still be the parent of a waiting one.
+			round.removals = nil
+		}
+		after, err := s.apply(&round, s.resolved, len(round.steps) < len(plan.steps))
+		if err != nil {
 			return nil, err
 		}
-		ready, later = nextGeneration(append(later, mapped(plan.waiting, func(st *step) *row { return st.row })...))
-		plan.waiting = nil
-		p.outcome.count(plan, p.key)
-		if len(ready) == 0 {
+		s.outcome.add(&round)
+		if len(waiting) == 0 {
 			return plan, nil
 		}
-		plan, err = p.plan(ctx, ready)
+		s.settle(&round)
+		for i, st := range round.pending() {
+			s.settled[s.index.idOf(after[i])] = st.row
+		}
+		var ready []*row
+		ready, waiting = nextGeneration(waiting)
+		if plan, err = s.plan(ctx, ready); err != nil {
+			return nil, err
+		}
 	}
-	return nil, err
 }
 
-func (p *pass) report() (err error) {
-	p.outcome.Table, p.outcome.LedgerID, p.outcome.Rewrites = p.table.String(), p.id, p.rewrites
-	p.outcome.Notices = append(p.rewrites.notices(), p.binding.notices...)
-	if p.request.Document != nil {
-		p.outcome.Notices = append(p.outcome.Notices, p.request.Document.Notices...)
+func (s *syncer) report() (err error) {
+	o := &s.outcome
+	o.Table, o.LedgerID, o.Rewrites = s.table.String(), s.ledger.ID(), s.rewrites
+	o.Notices = append(s.rewrites.notices(), s.notices...)
+	if s.request.Document != nil {
+		o.Notices = append(o.Notices, s.request.Document.Notices...)
 	}
-	if p.sequences, err = sequencesBehind(p.session, p.table, p.rows, p.request.advancing()); err != nil {
+	if s.sequences, err = sequencesBehind(s.db, s.table, s.resolved, s.request.advancing()); err != nil || s.request.Observe {
 		return err
 	}
-	if p.request.Observe {
-		return nil
-	}
-	if p.outcome.Lapsed, err = p.reportLapsed(p.holdings); err != nil {
+	if o.Lapsed, err = s.ledger.Writer(s.tx).reportLapsed(s.claims); err != nil || len(s.output) == 0 {
 		return err
 	}
-	if len(p.output) > 0 {
-		p.outcome.Output, err = readOutput(p.session, p.binding)
-		if hasReason(err, ReasonOutputTooLarge) {
-			p.outcome.Output, p.outcome.OutputTooLarge, err = nil, true, nil
-		}
+	o.Output, err = readOutput(s.db, s.binding, s.resolved)
+	if fault.HasReason(err, v1.ReasonOutputTooLarge) {
+		o.Output, o.OutputTooLarge, err = nil, true, nil
 	}
 	return err
 }
-
-func (r SyncRequest) advancing() bool { return r.AdvanceSequences && !r.Observe }

@@ -5,6 +5,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	v1 "github.com/postgreswriter/postgres-writer-operator/api/v1"
 	"github.com/postgreswriter/postgres-writer-operator/internal/postgres"
 )
 
@@ -31,12 +32,12 @@ func TestRowsAreInsertedUpdatedRepairedPrunedAndCleanedUp(t *testing.T) {
 	db.exec("UPDATE plans SET price = 1 WHERE code = 'pro'")
 	require.Equal(t, [3]int{0, 1, 0}, counts(w.sync()))
 
-	w.yaml(`[{code: pro, price: "9,9"}, {code: team, price: 1}]`).fails(postgres.ReasonInvalidValue, "row 1", "price", "decimal comma")
-	w.yaml(`[{code: theirs}]`).fails(postgres.ReasonRowExists, "code=theirs")
-	db.writer("rival", "plans").yaml(`[{id: "03"}]`).fails(postgres.ReasonRowConflict, "default/plans")
+	w.yaml(`[{code: pro, price: "9,9"}, {code: team, price: 1}]`).fails(v1.ReasonInvalidValue, "row 1", "price", "decimal comma")
+	w.yaml(`[{code: theirs}]`).fails(v1.ReasonRowExists, "code=theirs")
+	db.writer("rival", "plans").yaml(`[{id: "03"}]`).fails(v1.ReasonRowConflict, "default/plans")
 
 	db.exec("INSERT INTO subscriptions VALUES (2)")
-	w.yaml(`[{code: pro, price: 12}]`).fails(postgres.ReasonRowReferenced, "code=free", "public.subscriptions")
+	w.yaml(`[{code: pro, price: 12}]`).fails(v1.ReasonRowReferenced, "code=free", "public.subscriptions")
 	db.exec("DELETE FROM subscriptions")
 	require.Equal(t, [3]int{0, 1, 1}, counts(w.sync()))
 	db.requireRows(stored, "(1,theirs,,,,)", "(3,pro,12.00,1,25,us)")

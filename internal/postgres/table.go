@@ -4,6 +4,10 @@ import (
 	"maps"
 	"slices"
 	"strings"
+
+	v1 "github.com/postgreswriter/postgres-writer-operator/api/v1"
+	"github.com/postgreswriter/postgres-writer-operator/internal/fault"
+	"github.com/postgreswriter/postgres-writer-operator/internal/lists"
 )
 
 // relation is a table's place in the catalog.
@@ -87,7 +91,7 @@ SELECT ` + relationColumns + `, ` + signature + ` AS signature,
 FROM pg_catalog.pg_class c JOIN pg_catalog.pg_namespace n ON n.oid = c.relnamespace, ` + reactions + ` WHERE `
 
 // findTable resolves a user's name to a table that may be written.
-func findTable(s *session, name TableName, allowed AllowList) (*table, error) {
+func findTable(s Reader, name TableName, allowed AllowList) (*table, error) {
 	if err := allowed.Screen(name); err != nil {
 		return nil, err
 	}
@@ -98,12 +102,12 @@ func findTable(s *session, name TableName, allowed AllowList) (*table, error) {
 	case err != nil:
 		return nil, err
 	case len(found) == 0 && name.schema.text == "":
-		return nil, failure(ReasonTableNotFound,
+		return nil, fault.New(v1.ReasonTableNotFound,
 			"there is no table %s on the role's search path; create it, or write spec.table as schema.name", name)
 	case len(found) == 0:
-		return nil, failure(ReasonTableNotFound, "there is no table %s; create it, or correct spec.table", name)
+		return nil, fault.New(v1.ReasonTableNotFound, "there is no table %s; create it, or correct spec.table", name)
 	case len(found) > 1:
-		return nil, permanent(ReasonInvalidSpec, "%s may mean %s or %s; write spec.table as one of these",
+		return nil, fault.Permanent(v1.ReasonInvalidSpec, "%s may mean %s or %s; write spec.table as one of these",
 			name, quote(found[0].Schema, found[0].Name), quote(found[1].Schema, found[1].Name))
 	}
 	t := found[0]
@@ -117,11 +121,11 @@ func findTable(s *session, name TableName, allowed AllowList) (*table, error) {
 		return nil, err
 	}
 	if len(t.Identity) == 0 {
-		return nil, failure(ReasonUnsupportedTable,
+		return nil, fault.New(v1.ReasonUnsupportedTable,
 			"table %s has no primary key and no full unique index on NOT NULL columns, so its rows cannot be told apart; add one, "+
 				"or validate a NOT NULL constraint that is NOT VALID", t)
 	}
-	if err := s.unwrap(t.Columns); err != nil {
+	if err := unwrap(s, t.Columns); err != nil {
 		return nil, err
 	}
 	return t, nil
@@ -130,7 +134,7 @@ func findTable(s *session, name TableName, allowed AllowList) (*table, error) {
 // catalog is the tables that a pass has described.
 type catalog map[uint32]*table
 
-func (c catalog) describe(s *session, oid uint32) (*table, error) {
+func (c catalog) describe(s Reader, oid uint32) (*table, error) {
 	if c[oid] != nil {
 		return c[oid], nil
 	}
@@ -144,7 +148,7 @@ func (c catalog) describe(s *session, oid uint32) (*table, error) {
 	if err := found[0].checkExtensions(s); err != nil {
 		return nil, err
 	}
-	if err := s.unwrap(found[0].Columns); err != nil {
+	if err := unwrap(s, found[0].Columns); err != nil {
 		return nil, err
 	}
 	c[oid] = found[0]
@@ -153,16 +157,16 @@ func (c catalog) describe(s *session, oid uint32) (*table, error) {
 
 // checkUnchanged makes sure that the names led to the tables as they were described. Locks keep a table from being
 // dropped, renamed, attached or altered until the transaction ends, but that may have happened just before.
-func (c catalog) checkUnchanged(s *session) error {
+func (c catalog) checkUnchanged(s Reader) error {
 	tables := slices.Collect(maps.Values(c))
 	var same bool
-	err := s.scan(prepared(`SELECT coalesce(bool_and(pg_catalog.to_regclass(name)::oid IS NOT DISTINCT FROM c.oid
+	err := s.Scan(prepared(`SELECT coalesce(bool_and(pg_catalog.to_regclass(name)::oid IS NOT DISTINCT FROM c.oid
 			AND coalesce(pg_catalog.pg_partition_root(c.oid)::oid, c.oid) = root AND `+signature+` = described), true)
 		FROM unnest((SELECT $1::text[]), (SELECT $2::oid[]), (SELECT $3::oid[]), (SELECT $4::text[])) AS c(name, oid, root, described),
 			`+reactions,
-		mapped(tables, func(t *table) string { return quote(t.Schema, t.Name) }),
-		mapped(tables, func(t *table) uint32 { return t.OID }), mapped(tables, func(t *table) uint32 { return t.Root }),
-		mapped(tables, func(t *table) string { return t.Signature })), &same)
+		lists.Map(tables, func(t *table) string { return quote(t.Schema, t.Name) }),
+		lists.Map(tables, func(t *table) uint32 { return t.OID }), lists.Map(tables, func(t *table) uint32 { return t.Root }),
+		lists.Map(tables, func(t *table) string { return t.Signature })), &same)
 	if err == nil && !same {
 		return errRaced
 	}
@@ -177,12 +181,12 @@ var relationKinds = map[string]string{
 func (t *table) checkWritable() error {
 	switch {
 	case t.Kind != ordinaryTable && t.Kind != partitionedTable:
-		return failure(ReasonUnsupportedTable, "%s is %s, whose rows cannot be written safely; name an ordinary or partitioned table",
+		return fault.New(v1.ReasonUnsupportedTable, "%s is %s, whose rows cannot be written safely; name an ordinary or partitioned table",
 			t, relationKinds[t.Kind])
 	case t.HasRules:
-		return failure(ReasonUnsupportedTable, "table %s has rules, which could send a write to other rows; replace them with triggers", t)
+		return fault.New(v1.ReasonUnsupportedTable, "table %s has rules, which could send a write to other rows; replace them with triggers", t)
 	case t.HidesRows:
-		return failure(ReasonPermissionDenied,
+		return fault.New(v1.ReasonPermissionDenied,
 			"row security may hide rows of %s from the role; give the role BYPASSRLS, or leave no restrictive policy on it and run: "+
 				"CREATE POLICY postgreswriter ON %s TO <role> USING (true)", t, quote(t.Schema, t.Name))
 	}

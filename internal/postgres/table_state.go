@@ -1,5 +1,7 @@
 package postgres
 
+import "github.com/postgreswriter/postgres-writer-operator/internal/lists"
+
 // tableState is two digests that tell whether anything has happened around the tables of a write.
 type tableState struct {
 	// schema changes with any DDL or grant on them, their partitions, their triggers' functions, or the ledger.
@@ -18,7 +20,7 @@ WITH RECURSIVE family(id) AS (SELECT unnest((SELECT $1::oid[]))
 	versions(version) AS (
 		SELECT concat(oid, xmin, pg_catalog.has_table_privilege(oid, 'INSERT'), pg_catalog.has_table_privilege(oid, 'UPDATE'),
 				pg_catalog.has_table_privilege(oid, 'DELETE'))
-			FROM pg_catalog.pg_class, written WHERE oid = ANY (ids || pg_catalog.to_regclass('` + claimsTable + `')::oid)
+			FROM pg_catalog.pg_class, written WHERE oid = ANY (ids || pg_catalog.to_regclass('` + ledgerSchema + `.claims')::oid)
 		UNION ALL SELECT concat(attnum, xmin) FROM pg_catalog.pg_attribute, written WHERE attrelid = ANY (ids) AND attnum > 0
 		UNION ALL SELECT concat(oid, xmin) FROM pg_catalog.pg_attrdef, written WHERE adrelid = ANY (ids)
 		UNION ALL SELECT concat(oid, xmin) FROM pg_catalog.pg_constraint, written WHERE conrelid = ANY (ids)
@@ -30,7 +32,7 @@ SELECT (SELECT concat(sum(pg_catalog.hashtextextended(version, 0))) FROM version
 		concat(id, pg_catalog.pg_stat_get_mod_since_analyze(id), ' ', pg_catalog.pg_stat_get_autoanalyze_count(id)), 0))) FROM related)`
 
 func readTableState(s *session, writes []*write) (state tableState, err error) {
-	roots := mapped(writes, func(w *write) uint32 { return w.table.Root })
-	err = s.scan(prepared(tableStateQuery, roots), &state.schema, &state.data)
+	roots := lists.Map(writes, func(w *write) uint32 { return w.table.Root })
+	err = s.Scan(prepared(tableStateQuery, roots), &state.schema, &state.data)
 	return state, err
 }

@@ -3,6 +3,8 @@ package postgres
 import (
 	"fmt"
 	"slices"
+
+	"github.com/postgreswriter/postgres-writer-operator/internal/lists"
 )
 
 // site is a target as the catalog has it now.
@@ -44,11 +46,11 @@ func (l *ledger) sitesAround(holders []*holder, trees []uint32, t *table) ([]*si
 	return l.sites(`g.id = ANY ((SELECT $2::int8[])::int8[])
 		OR coalesce(pg_catalog.pg_partition_root(c.oid)::oid, c.oid) = ANY ((SELECT $3::oid[])::oid[])
 		OR g.table_schema = (SELECT $4::text) AND g.table_name = (SELECT $5::text)`,
-		mapped(holders, func(h *holder) int64 { return h.TargetID }), trees, near.Schema, near.Name)
+		lists.Map(holders, func(h *holder) int64 { return h.TargetID }), trees, near.Schema, near.Name)
 }
 
 func (l *ledger) sites(condition string, args ...any) ([]*site, error) {
-	sites, err := records[site](l.session, fmt.Sprintf(siteQuery, condition), append([]any{l.epoch}, args...)...)
+	sites, err := records[site](l.db, fmt.Sprintf(siteQuery, condition), append([]any{l.epoch}, args...)...)
 	for _, s := range sites {
 		s.follow(l.epoch)
 	}
@@ -74,7 +76,7 @@ func (s *site) follow(epoch string) {
 	}
 	current := &target{
 		ID: s.Recorded.ID, TableSchema: s.Table.Schema, TableName: s.Table.Name, TableOID: s.Table.OID, Epoch: epoch,
-		RowColumns: mapped(s.Recorded.RowColumns, follow), KeyColumns: mapped(s.Recorded.KeyColumns, follow),
+		RowColumns: lists.Map(s.Recorded.RowColumns, follow), KeyColumns: lists.Map(s.Recorded.KeyColumns, follow),
 	}
 	if !lapsed {
 		s.current = current
@@ -95,10 +97,10 @@ func (s *site) covers(stored *storedRow) bool {
 // addressing gives the target's columns in t, which is its table or another in the same partition tree.
 func (s *site) addressing(t *table) (a addressing, err error) {
 	name := func(c targetColumn) string { return c.Name }
-	if a.identity, err = t.columnsNamed(mapped(s.current.RowColumns, name)); err != nil {
+	if a.identity, err = t.columnsNamed(lists.Map(s.current.RowColumns, name)); err != nil {
 		return a, err
 	}
-	a.key, err = t.columnsNamed(mapped(s.current.KeyColumns, name))
+	a.key, err = t.columnsNamed(lists.Map(s.current.KeyColumns, name))
 	return a, err
 }
 
@@ -106,7 +108,7 @@ func (l *ledger) newTarget(t *table, by addressing) *target {
 	record := func(c *column) targetColumn { return targetColumn{Name: c.Name, Number: c.Number} }
 	return &target{
 		TableSchema: t.Schema, TableName: t.Name, TableOID: t.OID, Epoch: l.epoch,
-		RowColumns: mapped(by.identity, record), KeyColumns: mapped(by.key, record),
+		RowColumns: lists.Map(by.identity, record), KeyColumns: lists.Map(by.key, record),
 	}
 }
 
@@ -114,10 +116,10 @@ func (l *ledger) newTarget(t *table, by addressing) *target {
 // if the pass then fails: a later restore must not hand a dropped table's claims to its namesake. The holders stay, so that
 // their owners can say what became of their claims.
 func followCatalog(s *session) error {
-	if err := s.lock(ledgerLocks, 0); err != nil {
+	if err := s.LockLedger(); err != nil {
 		return err
 	}
-	l, err := openLedger(s)
+	l, err := openLedger(s, nil)
 	if err != nil {
 		return err
 	}
@@ -125,11 +127,11 @@ func followCatalog(s *session) error {
 	if err != nil {
 		return err
 	}
-	for _, outdated := range filtered(sites, (*site).outdated) {
+	for _, outdated := range lists.Filter(sites, (*site).outdated) {
 		if outdated.current != nil {
-			err = l.orm().Table(targetsTable).Select("*").Omit("id").Updates(outdated.current).Error
+			err = s.Table(targetsTable).Select("*").Omit("id").Updates(outdated.current).Error
 		} else {
-			_, err = l.exec(raw(`WITH c AS (DELETE FROM `+claimsTable+` WHERE target_id = $1),
+			_, err = s.Exec(raw(`WITH c AS (DELETE FROM `+claimsTable+` WHERE target_id = $1),
 				h AS (DELETE FROM `+holdersTable+` WHERE target_id = $1 AND uid = '')
 				DELETE FROM `+targetsTable+` WHERE id = $1`, outdated.Recorded.ID))
 		}
@@ -138,4 +140,19 @@ func followCatalog(s *session) error {
 		}
 	}
 	return nil
+}
+
+// addressedTable is a site's table, and the columns that its claims go by.
+func addressedTable(s Reader, tables catalog, where *site) (t *table, by addressing, err error) {
+	if t, err = tables.describe(s, where.Table.OID); err != nil {
+		return nil, by, err
+	}
+	if t.Root != where.Table.Root {
+		return nil, by, errRaced
+	}
+	if err := t.checkWritable(); err != nil {
+		return nil, by, err
+	}
+	by, err = where.addressing(t)
+	return t, by, err
 }

@@ -3,64 +3,68 @@ package postgres
 import (
 	"fmt"
 	"slices"
+
+	"github.com/postgreswriter/postgres-writer-operator/internal/lists"
 )
 
-func (p *pass) updates(steps []*step, keys *foreignKeys) *write {
-	all := make([]record, len(steps))
-	for n, st := range steps {
-		all[n] = record{n: n, row: st.row, cells: p.assignments(st), address: p.view.address(st.stored)}
+func (t writeTarget) updates(s *session, changes []*rowWrite, keys *foreignKeys) *write {
+	all := make([]record, len(changes))
+	for n, c := range changes {
+		all[n] = record{n: n, row: c.row, cells: t.assignments(c), address: c.at}
 	}
-	guarded := guard{table: p.table}
-	if p.request.Deletion != Cascade {
-		guarded.keys = mayActOnUpdate(p.table, keys, all)
+	guarded := guard{table: t.table}
+	if !t.cascade {
+		guarded.keys = mayActOnUpdate(t.table, keys, all)
 	}
 	return &write{
-		table: p.table, action: ActionUpdate, records: all, name: p.nameRecord,
-		referring: filtered(keys.children, func(k *foreignKey) bool {
-			return changesAny(steps, k.ParentColumns) || !k.selfReferring()
-		}),
-		try: func(part []record) error {
+		table: t.table, action: updating, records: all, name: t.name,
+		referring: lists.Filter(keys.children, func(k *foreignKey) bool { return changesAny(changes, k.ParentColumns) || !k.selfReferring() }),
+		try: func(part []record) (err error) {
 			pinned := guarded
-			if p.table.HasTriggers || len(guarded.keys) > 0 {
-				var err error
-				if pinned, err = guarded.pin(p.session, part, p.view.by); err != nil {
+			if t.table.HasTriggers || len(guarded.keys) > 0 {
+				if pinned, err = guarded.pin(s, part, t.by); err != nil {
 					return err
 				}
 			}
-			return pinned.watch(p.session, func() (int, error) { return p.update(part) })
+			return pinned.watch(s, func() (int, error) { return t.update(s, part, changes) })
 		},
 	}
 }
 
-// assignments has every enforced column, changed or not: a trigger that hashes a column would otherwise hash the
-// stored hash. Keys are the exception, so that an update does not look like one of the key.
-func (p *pass) assignments(st *step) []cell {
-	return filtered(st.row.cells, func(c cell) bool {
-		if slices.Contains(p.key, c.column) || slices.Contains(p.view.by.identity, c.column) || c.column.AlwaysIdentity {
-			return slices.Contains(st.changed, c.column)
+// assignments leaves out keys that have not changed, so that an update does not look like one of the key.
+func (t writeTarget) assignments(change *rowWrite) []cell {
+	return lists.Filter(change.row.cells, func(c cell) bool {
+		if slices.Contains(t.by.key, c.column) || slices.Contains(t.by.identity, c.column) || c.column.AlwaysIdentity {
+			return slices.Contains(change.changed, c.column)
 		}
-		return c.enforced() || c.generator == WriteTime && !c.insertOnly
+		return c.setOnUpdate()
 	})
 }
 
-// update lets a trigger skip a row, which readBack then reports. It cannot be a race: such rows are pinned.
-func (p *pass) update(all []record) (updated int, err error) {
+// update lets a trigger skip a row, which shows when it is read back. It cannot be a race: such rows are pinned.
+func (t writeTarget) update(s *session, all []record, changes []*rowWrite) (updated int, err error) {
 	for _, b := range batches(all, nil) {
-		set := mapped(b[0].cells, func(c cell) string { return quote(c.column.Name) + " = " + c.value() })
-		n, err := p.exec(b.onTable(fmt.Sprintf("UPDATE %s AS t SET %s FROM d WHERE %s", p.table.only(), commas(set), p.view.by.join())))
+		set := lists.Map(b[0].cells, func(c cell) string { return quote(c.column.Name) + " = " + c.value() })
+		text := fmt.Sprintf("UPDATE %s AS t SET %s FROM d WHERE %s RETURNING d.n, %s",
+			t.table.only(), commas(set), t.by.join(), selectList(t.returning))
+		written := 0
+		err := readStored(s, b.onTable(text), t.returning, func(n int, stored *storedRow) {
+			changes[n].result = stored
+			written++
+		})
 		if err != nil {
 			return 0, err
 		}
-		if n > len(b) || n < len(b) && !p.table.HasTriggers {
+		if written > len(b) || written < len(b) && !t.table.HasTriggers {
 			return 0, errRaced
 		}
-		updated += n
+		updated += written
 	}
 	return updated, nil
 }
 
-func changesAny(steps []*step, names []string) bool {
-	return slices.ContainsFunc(steps, func(st *step) bool {
-		return slices.ContainsFunc(st.changed, func(c *column) bool { return slices.Contains(names, c.Name) })
+func changesAny(changes []*rowWrite, names []string) bool {
+	return slices.ContainsFunc(changes, func(change *rowWrite) bool {
+		return slices.ContainsFunc(change.changed, func(c *column) bool { return slices.Contains(names, c.Name) })
 	})
 }

@@ -7,6 +7,8 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	v1 "github.com/postgreswriter/postgres-writer-operator/api/v1"
+	"github.com/postgreswriter/postgres-writer-operator/internal/fault"
 	"github.com/postgreswriter/postgres-writer-operator/internal/rows"
 )
 
@@ -19,9 +21,14 @@ var (
 	foreignBytes = regexp.MustCompile(`^\s*(?:0[xX][0-9a-fA-F]+|\[\s*-?\d{1,3}\s*(?:,\s*-?\d{1,3}\s*)*\])\s*$`)
 )
 
-// checkValue refuses what PostgreSQL would accept and then silently cut short or misread. Everything else is left
-// to the type's own parser.
-func checkValue(r *row, c cell) (cell, error) {
+// checkValueFor checks a row's value as one of another column, such as the parent's that a lookup goes by.
+func checkValueFor(other *column, r *row, c *cell) (cell, error) {
+	return rulesFor(other).apply(r, cell{column: other, text: c.text, secret: c.secret, notation: c.notation})
+}
+
+// apply refuses what PostgreSQL would accept and then silently cut short or misread. Everything else is left to the
+// type's own parser.
+func (rules *valueRules) apply(r *row, c cell) (cell, error) {
 	if c.null {
 		return c, nil
 	}
@@ -29,18 +36,17 @@ func checkValue(r *row, c cell) (cell, error) {
 		return c, checkGenerator(r, c)
 	}
 	if !utf8.ValidString(c.text) || strings.ContainsRune(c.text, 0) {
-		return c, permanent(ReasonInvalidValue,
+		return c, fault.Permanent(v1.ReasonInvalidValue,
 			"%s: the value is not UTF-8 text or has a NUL character; only a bytea column takes that, through valueFrom", r.at(c.column))
 	}
-	rules := rulesFor(c.column)
-	text, fault := standardText(c, rules)
-	if fault != "" {
-		return c, permanent(ReasonInvalidValue, "%s: %s %s", r.at(c.column), c.shown(), fault)
+	text, problem := standardText(c, rules)
+	if problem != "" {
+		return c, fault.Permanent(v1.ReasonInvalidValue, "%s: %s %s", r.at(c.column), c.shown(), problem)
 	}
 	if rules.check != nil && (!rules.dated || !plainDate(text)) {
 		for _, scalar := range scalars(c.column.Layers, text) {
-			if fault := rules.check(c, scalar); fault != "" {
-				err := failure(ReasonInvalidValue, "%s: %s %s", r.at(c.column), c.shown(), fault)
+			if problem := rules.check(c, scalar); problem != "" {
+				err := fault.New(v1.ReasonInvalidValue, "%s: %s %s", r.at(c.column), c.shown(), problem)
 				// A migration can make a varchar longer.
 				err.Permanent = rules.kind != "varchar"
 				return c, err
@@ -57,7 +63,7 @@ func checkValue(r *row, c cell) (cell, error) {
 }
 
 // standardText rewrites a value from its document's notation to the server's, or says why it cannot.
-func standardText(c cell, rules *valueRules) (text, fault string) {
+func standardText(c cell, rules *valueRules) (text, problem string) {
 	switch style := c.notation.style; {
 	case rules.takesAnyText && style.Has(rows.InCSV) && !style.Has(rows.Quoted) && rows.IsExportedNull(c.text):
 		return "", "could be text or NULL; put it in double quotes if it is text, or else " + nullValuesAdvice(c)
@@ -81,10 +87,10 @@ func checkGenerator(r *row, c cell) error {
 	case fits:
 		return nil
 	case base.Category != stringCategory || base.Builtin == "char":
-		return permanent(ReasonInvalidValue, "%s: the generator makes %s, which is not a %s; give a value instead",
+		return fault.Permanent(v1.ReasonInvalidValue, "%s: the generator makes %s, which is not a %s; give a value instead",
 			r.at(c.column), makes, c.column.Type)
 	case base.shorterThan(length):
-		return failure(ReasonInvalidValue, "%s: the generator makes %s of %d characters, which is too long for %s; widen the column",
+		return fault.New(v1.ReasonInvalidValue, "%s: the generator makes %s of %d characters, which is too long for %s; widen the column",
 			r.at(c.column), makes, length, c.column.Type)
 	}
 	return nil
@@ -94,14 +100,14 @@ func checkGenerator(r *row, c cell) error {
 var scalarChecks = map[string]func(c cell, scalar string) string{
 	"varchar": func(c cell, scalar string) string {
 		// The server drops spaces past the limit without a word.
-		return faultIf(c.column.leaf().shorterThan(utf8.RuneCountInString(scalar)),
+		return textIf(c.column.leaf().shorterThan(utf8.RuneCountInString(scalar)),
 			"is too long for "+c.column.Type+"; shorten it, or widen the column")
 	},
 	"name": func(_ cell, scalar string) string {
-		return faultIf(len(scalar) > maxNameBytes, "is longer than the 63 bytes of type name; shorten it")
+		return textIf(len(scalar) > maxNameBytes, "is longer than the 63 bytes of type name; shorten it")
 	},
 	"char": func(_ cell, scalar string) string {
-		return faultIf(len(scalar) > 1, `is longer than the one byte of type "char"; shorten it`)
+		return textIf(len(scalar) > 1, `is longer than the one byte of type "char"; shorten it`)
 	},
 	"money": func(c cell, scalar string) string {
 		if amount.MatchString(scalar) {
@@ -110,11 +116,11 @@ var scalarChecks = map[string]func(c cell, scalar string) string{
 		return "is not a plain amount such as 1234.50; " + cmp.Or(adviceFor(c), "write it with a decimal point, not a decimal comma")
 	},
 	"bytea": func(_ cell, scalar string) string {
-		return faultIf(foreignBytes.MatchString(scalar), "would be stored as its characters, not as the bytes that it spells; "+hexAdvice)
+		return textIf(foreignBytes.MatchString(scalar), "would be stored as its characters, not as the bytes that it spells; "+hexAdvice)
 	},
 	"interval": func(_ cell, scalar string) string {
 		// The server reads 1,5 hours as a day and five hours.
-		return faultIf(commaInNumber.MatchString(scalar), "has a comma in a number; write a decimal point, not a decimal comma")
+		return textIf(commaInNumber.MatchString(scalar), "has a comma in a number; write a decimal point, not a decimal comma")
 	},
 	"date":        dateChecks(timeOfDay),
 	"timestamp":   dateChecks(foreignZone),
@@ -123,9 +129,9 @@ var scalarChecks = map[string]func(c cell, scalar string) string{
 	"timetz":      timeChecks(misreadZone),
 }
 
-func faultIf(wrong bool, fault string) string {
+func textIf(wrong bool, problem string) string {
 	if wrong {
-		return fault
+		return problem
 	}
 	return ""
 }
@@ -147,15 +153,11 @@ type valueRules struct {
 }
 
 func rulesFor(c *column) *valueRules {
-	if c.rules == nil {
-		kind := cmp.Or(multirangeScalars[c.leaf().Builtin], c.leaf().Builtin)
-		container := slices.ContainsFunc(c.Layers, typeLayer.contains)
-		hasDates := kind == "date" || strings.HasPrefix(kind, "timestamp")
-		c.rules = &valueRules{
-			kind: kind, check: scalarChecks[kind], container: container,
-			dated: hasDates && !container, hasDates: hasDates,
-			takesAnyText: c.base().Category == stringCategory || slices.Contains([]string{"bytea", "xml", "tsvector"}, c.base().Builtin),
-		}
+	kind := cmp.Or(multirangeScalars[c.leaf().Builtin], c.leaf().Builtin)
+	container := slices.ContainsFunc(c.Layers, typeLayer.contains)
+	hasDates := kind == "date" || strings.HasPrefix(kind, "timestamp")
+	return &valueRules{
+		kind: kind, check: scalarChecks[kind], container: container, dated: hasDates && !container, hasDates: hasDates,
+		takesAnyText: c.base().Category == stringCategory || slices.Contains([]string{"bytea", "xml", "tsvector"}, c.base().Builtin),
 	}
-	return c.rules
 }

@@ -8,6 +8,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	v1 "github.com/postgreswriter/postgres-writer-operator/api/v1"
+	"github.com/postgreswriter/postgres-writer-operator/internal/fault"
 	"github.com/postgreswriter/postgres-writer-operator/internal/postgres"
 	"github.com/postgreswriter/postgres-writer-operator/internal/rows"
 )
@@ -42,9 +44,9 @@ func (cases typedValues) requireStored(t *testing.T) {
 
 func (cases typedValues) requireRefused(t *testing.T) {
 	cases.each(t, func(_ *database, _, label, want string, err error) {
-		var failure *postgres.Error
+		var failure *fault.Error
 		if assert.ErrorAs(t, err, &failure, label) {
-			assert.Equal(t, postgres.ReasonInvalidValue, failure.Reason, label)
+			assert.Equal(t, v1.ReasonInvalidValue, failure.Reason, label)
 			assert.Contains(t, failure.Message, "column v: ", label)
 			assert.Contains(t, failure.Message, want, label)
 		}
@@ -155,7 +157,7 @@ func TestMultirangesAreCheckedLikeRanges(t *testing.T) {
 	db := newDatabase(t, "CREATE TABLE seasons (days "+kind+" PRIMARY KEY)")
 	w := db.writer("seasons", "seasons")
 	require.Equal(t, 1, w.oneRow("days", fmt.Sprintf(literal, "2025-01-02")).sync().Inserted)
-	w.oneRow("days", fmt.Sprintf(literal, "01/02/2025")).refuses(postgres.ReasonInvalidValue, "YYYY-MM-DD")
+	w.oneRow("days", fmt.Sprintf(literal, "01/02/2025")).refuses(v1.ReasonInvalidValue, "YYYY-MM-DD")
 }
 
 func TestYAMLCollectionsBecomeArraysOrJSONByTheColumnsType(t *testing.T) {
@@ -167,8 +169,8 @@ func TestYAMLCollectionsBecomeArraysOrJSONByTheColumnsType(t *testing.T) {
 	w.sync()
 	require.Equal(t, []string{`{{1,NULL},{3,4}} {"a,b","NULL",""} [1.10, "NO"] {"a": 1} ["a"] {(1,1),(0,0);(2,2),(0,0)}`},
 		db.texts("SELECT concat_ws(' ', grid, tags, doc, docs[1], plain, boxes) FROM t"))
-	w.yaml("[{id: 1, grid: [[1], [[2]]]}]").refuses(postgres.ReasonInvalidValue, "column grid", "of one size")
-	w.yaml("[{id: 1, grid: [[1], [2, 3]]}]").refuses(postgres.ReasonInvalidValue, "column grid")
+	w.yaml("[{id: 1, grid: [[1], [[2]]]}]").refuses(v1.ReasonInvalidValue, "column grid", "of one size")
+	w.yaml("[{id: 1, grid: [[1], [2, 3]]}]").refuses(v1.ReasonInvalidValue, "column grid")
 }
 
 func TestAFileGoesIntoByteaByteForByte(t *testing.T) {
@@ -205,6 +207,6 @@ func TestADatabaseInAnotherEncoding(t *testing.T) {
 	w := db.writer("t", "t")
 	w.yaml(`[{k: "é\tü"}]`).sync()
 	db.requireRows("SELECT encode(convert_to(k, 'LATIN1'), 'hex') FROM t", "(e909fc)")
-	w.yaml("[{k: a}, {k: €}]").refuses(postgres.ReasonInvalidValue, "row 2", "column k", "encoding")
-	w.oneRow("k", "a", "€", "b").refuses(postgres.ReasonColumnNotFound)
+	w.yaml("[{k: a}, {k: €}]").refuses(v1.ReasonInvalidValue, "row 2", "column k", "encoding")
+	w.oneRow("k", "a", "€", "b").refuses(v1.ReasonColumnNotFound)
 }

@@ -1,13 +1,17 @@
 package postgres
 
 import (
+	"fmt"
 	"iter"
 	"slices"
+
+	"github.com/postgreswriter/postgres-writer-operator/internal/lists"
 )
 
 // view is the ways in which claims may address the rows of the declared table: the owner's way today, and one for
 // each target in the same partition tree.
 type view struct {
+	table *table
 	by    addressing
 	ways  []way
 	watch watchlist
@@ -28,8 +32,8 @@ type way struct {
 }
 
 // viewOf gathers the sites that share rows with t, which is addressed as by says.
-func viewOf(t *table, by addressing, sites []*site) (view, error) {
-	v := view{by: by, watch: watchlist{}.with(by.identity...).with(by.key...)}
+func viewOf(t *table, by addressing, sites []*site) (*view, error) {
+	v := &view{table: t, by: by, watch: watchlist{}.with(by.identity...).with(by.key...)}
 	for _, s := range sites {
 		if s.current == nil || s.Table.Root != t.Root {
 			continue
@@ -48,14 +52,15 @@ func viewOf(t *table, by addressing, sites []*site) (view, error) {
 	return v, nil
 }
 
-func newView(b *binding, h *holdings) (view, error) {
+// newView is the index for a declaration's table and key.
+func newView(b *binding, h *holdings) (*view, error) {
 	v, err := viewOf(b.table, addressing{identity: b.table.identity(), key: b.key}, h.sites)
 	if err != nil {
 		return v, err
 	}
 	v.secretKey = slices.ContainsFunc(b.rows, func(r *row) bool { return r.secretIn(b.key) })
 	if v.target != nil {
-		v.holder = first(h.holders, func(o *holder) bool {
+		v.holder = lists.First(h.holders, func(o *holder) bool {
 			return h.own(o) && o.TargetID == v.target.Recorded.ID && o.SecretKey == v.secretKey
 		})
 	}
@@ -75,23 +80,60 @@ func (v *view) slots(stored *storedRow) iter.Seq[slot] {
 			if !w.site.covers(stored) {
 				continue
 			}
-			if at := v.watch.address(stored, w.by); !yield(slot{claimID{w.site.Recorded.ID, at.rowKey}, at.matchKey, w.outgrown}) {
+			at := v.watch.address(stored, w.by)
+			if !yield(slot{claimID{w.site.Recorded.ID, at.rowKey}, at.matchKey, w.outgrown}) {
 				return
 			}
 		}
 	}
 }
 
-func slotIDs(slots []slot) []claimID { return mapped(slots, func(s slot) claimID { return s.id }) }
+func slotIDs(slots []slot) []claimID { return lists.Map(slots, func(s slot) claimID { return s.id }) }
 
 // claimOn returns the one among claims that holds the stored row.
 func (v *view) claimOn(stored *storedRow, claims *claimSet) *claim {
 	for at := range v.slots(stored) {
-		if c := claims.holding(at); c != nil && !c.void {
+		c := claims.holding(at)
+		if c != nil {
 			return c
 		}
 	}
 	return nil
 }
 
+// reads are the SQL expressions that a stored row must have been read with.
+func (v *view) reads() []string { return v.watch.reads() }
+
+// idOf is the id of the claim that the owner has just made on a stored row.
+func (v *view) idOf(stored *storedRow) claimID {
+	return claimID{v.holder.TargetID, v.address(stored).rowKey}
+}
+
+// isCurrent says that a claim, which may be nil, is today's holder's and has that origin.
+func (v *view) isCurrent(c *claim, as origin) bool {
+	return c != nil && v.holder != nil && c.HolderID == v.holder.ID && c.Origin == as
+}
+
+// formerKey is a key by which the owner has claimed rows of the table, and which is not today's.
+type formerKey struct {
+	key []*column
+	// held is SQL for "t is a row that was claimed by this key".
+	held string
+}
+
+// formerKeys has one for each earlier target of the owner's.
+func (v *view) formerKeys(h *holdings) (found []formerKey) {
+	for _, w := range v.ways {
+		holders := lists.Filter(h.holders, func(o *holder) bool { return o.TargetID == w.site.Recorded.ID })
+		if !slices.ContainsFunc(holders, h.own) || slices.Equal(w.by.key, v.by.key) {
+			continue
+		}
+		ids := lists.Map(holders, func(o *holder) string { return fmt.Sprint(o.ID) })
+		found = append(found, formerKey{w.by.key, fmt.Sprintf("ARRAY[%s] IN (SELECT row_key::text[] FROM %s WHERE holder_id IN (%s))",
+			commas(watchlist(w.by.identity).reads()), claimsTable, commas(ids))})
+	}
+	return found
+}
+
+// address is where a stored row is, by today's primary key and key.
 func (v *view) address(stored *storedRow) address { return v.watch.address(stored, v.by) }

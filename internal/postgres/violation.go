@@ -3,10 +3,13 @@ package postgres
 import (
 	"errors"
 	"fmt"
-	"strings"
+	"slices"
 
 	"github.com/jackc/pgerrcode"
 	"github.com/jackc/pgx/v5/pgconn"
+
+	v1 "github.com/postgreswriter/postgres-writer-operator/api/v1"
+	"github.com/postgreswriter/postgres-writer-operator/internal/fault"
 )
 
 const constraintColumnsQuery = `
@@ -38,42 +41,61 @@ func violation(s *session, subject string, cause error) error {
 			constraint += ", on column " + columnListing(columns)
 		}
 	}
-	var fault string
+	var problem string
 	switch code := server.Code; {
 	case code == pgerrcode.NotNullViolation && server.ColumnName != "":
-		fault = fmt.Sprintf("leaves column %s of table %s NULL, which it does not allow; give a value",
+		problem = fmt.Sprintf("leaves column %s of table %s NULL, which it does not allow; give a value",
 			display(server.ColumnName), display(server.SchemaName, server.TableName))
 		text, _ := records[column](s, textColumnQuery, server.SchemaName, server.TableName, server.ColumnName)
 		if len(text) > 0 {
-			fault += ". " + emptyCellAdvice
+			problem += ". " + emptyCellAdvice
 		}
 	case pgerrcode.IsIntegrityConstraintViolation(code) && server.DataTypeName != "":
-		fault = "leaves a column with a value that domain " + display(server.SchemaName, server.DataTypeName) + " does not allow; give it one"
+		problem = "leaves a column with a value that domain " + display(server.SchemaName, server.DataTypeName) + " does not allow; give it one"
 	case code == pgerrcode.ProgramLimitExceeded:
-		fault = "has a value that is too large for the table or for one of its indexes; shorten it"
+		problem = "has a value that is too large for the table or for one of its indexes; shorten it"
 	case code == pgerrcode.CheckViolation && server.ConstraintName == "" && server.TableName != "":
-		fault = "belongs in no partition of " + display(server.SchemaName, server.TableName) + "; create one, or correct the row"
+		problem = "belongs in no partition of " + display(server.SchemaName, server.TableName) + "; create one, or correct the row"
 	case server.ConstraintName == "":
-		fault = "was refused with SQLSTATE " + code + " by a trigger, a default or a generated column; the database's log has the message"
+		problem = "was refused with SQLSTATE " + code + " by a trigger, a default or a generated column; the database's log has the message"
 	case code == pgerrcode.UniqueViolation, code == pgerrcode.ExclusionViolation:
-		fault = "clashes with another row under constraint " + constraint +
+		problem = "clashes with another row under constraint " + constraint +
 			"; change the value, or make these columns the key. If it is a generated id, its sequence is behind"
 	case code == pgerrcode.ForeignKeyViolation:
-		fault = "refers to a row that does not exist, through foreign key " + constraint + "; create that row, or correct the value"
+		problem = "refers to a row that does not exist, through foreign key " + constraint + "; create that row, or correct the value"
 	default:
-		fault = "breaks constraint " + constraint + "; correct the row"
+		problem = "breaks constraint " + constraint + "; correct the row"
 	}
-	return failure(ReasonConstraintViolation, "%s %s", subject, fault)
+	return fault.New(v1.ReasonConstraintViolation, "%s %s", subject, problem)
 }
 
-func referenced(subject string, action Action, child, constraint string, cause error) error {
+func referenced(subject string, action kind, child, constraint string, cause error) error {
 	remedy := "remove those rows first"
-	if action == ActionDelete {
+	if action == deleting {
 		remedy += ", or set deletionPolicy to Retain"
 	}
 	if _, acts := errors.AsType[reached](cause); acts {
 		remedy += ", or set deletionPolicy to Cascade to let the foreign key change them"
 	}
-	return failure(ReasonRowReferenced, "cannot %s %s: rows of %s refer to it through foreign key %s; %s",
-		strings.ToLower(string(action)), subject, child, display(constraint), remedy)
+	return fault.New(v1.ReasonRowReferenced, "cannot %s %s: rows of %s refer to it through foreign key %s; %s",
+		action, subject, child, display(constraint), remedy)
+}
+
+func (w *write) explain(s *session, subject string, cause error) error {
+	if guarded, ok := errors.AsType[reached](cause); ok {
+		return referenced(subject, w.action, guarded.key.Child.String(), guarded.key.Name, cause)
+	}
+	server, ok := errors.AsType[*pgconn.PgError](cause)
+	if ok && (server.Code == pgerrcode.ForeignKeyViolation || server.Code == pgerrcode.RestrictViolation) {
+		fromChild := slices.ContainsFunc(w.referring, func(k *foreignKey) bool {
+			return k.Child.Schema == server.SchemaName && k.Child.Name == server.TableName
+		})
+		if w.action == deleting || fromChild {
+			return referenced(subject, w.action, display(server.SchemaName, server.TableName), server.ConstraintName, cause)
+		}
+	}
+	if w.action == deleting {
+		subject = "deleting " + subject
+	}
+	return violation(s, subject, cause)
 }

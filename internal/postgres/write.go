@@ -2,17 +2,25 @@ package postgres
 
 import (
 	"cmp"
-	"errors"
 	"slices"
 
-	"github.com/jackc/pgerrcode"
-	"github.com/jackc/pgx/v5/pgconn"
+	"github.com/postgreswriter/postgres-writer-operator/internal/fault"
+	"github.com/postgreswriter/postgres-writer-operator/internal/lists"
+)
+
+// kind is what a write does, as messages say it.
+type kind string
+
+const (
+	inserting kind = "insert"
+	updating  kind = "update"
+	deleting  kind = "delete"
 )
 
 // write is the inserts, the updates or the deletes of a plan on one table.
 type write struct {
 	table   *table
-	action  Action
+	action  kind
 	records []record
 	// try writes some of the records.
 	try  func([]record) error
@@ -39,7 +47,11 @@ func mayReorder(writes []*write) bool {
 
 func runHastily(s *session, writes []*write) error {
 	for _, w := range writes {
-		if err := w.try(w.records); err != nil {
+		err := w.try(w.records)
+		if fault.Is[reached](err) {
+			return errHasty
+		}
+		if err != nil {
 			return err
 		}
 	}
@@ -52,8 +64,8 @@ func runHastily(s *session, writes []*write) error {
 // runCarefully defers what constraints it can, and names the row at fault.
 func runCarefully(s *session, writes []*write) error {
 	deferred := false
-	err := s.attempt(func() error {
-		if _, err := s.exec(raw("SET CONSTRAINTS ALL DEFERRED")); err != nil {
+	err := s.Savepoint(func() error {
+		if _, err := s.Exec(raw("SET CONSTRAINTS ALL DEFERRED")); err != nil {
 			return err
 		}
 		if err := runInOrder(s, writes); err != nil {
@@ -66,13 +78,13 @@ func runCarefully(s *session, writes []*write) error {
 		return err
 	}
 	// Once more without deferring, to learn which write and which row it was.
-	named := s.attempt(func() error {
+	named := DryRun(s, func() error {
 		if err := checkConstraints(s); err != nil {
 			return err
 		}
-		return cmp.Or(findDeferred(s, writes, err), errUndo)
+		return findDeferred(s, writes, err)
 	})
-	if errors.Is(named, errUndo) {
+	if named == nil {
 		return violation(s, "a row", err)
 	}
 	return named
@@ -84,11 +96,11 @@ func findDeferred(s *session, writes []*write, cause error) error {
 	for _, w := range writes {
 		w.deferred = true
 	}
-	inserts := first(writes, func(w *write) bool { return w.action == ActionInsert })
+	inserts := lists.First(writes, func(w *write) bool { return w.action == inserting })
 	if inserts == nil || len(inserts.records) == 1 || inserts.failedOnItself(cause) {
 		return runInOrder(s, writes)
 	}
-	err := runInOrder(s, filtered(writes, func(w *write) bool { return w != inserts }))
+	err := runInOrder(s, lists.Filter(writes, func(w *write) bool { return w != inserts }))
 	failed := failedAmong(writes)
 	if failed != nil {
 		if failureKind(failed.cause) == failureKind(cause) || !mayReorder(writes) {
@@ -102,7 +114,7 @@ func findDeferred(s *session, writes []*write, cause error) error {
 
 // checkConstraints has deferred constraints fail, and deferred triggers run, now and not at COMMIT.
 func checkConstraints(s *session) error {
-	_, err := s.exec(raw("SET CONSTRAINTS ALL IMMEDIATE"))
+	_, err := s.Exec(raw("SET CONSTRAINTS ALL IMMEDIATE"))
 	return err
 }
 
@@ -117,7 +129,7 @@ func runInOrder(s *session, writes []*write) error {
 		if w == nil {
 			return pending[0].blame(s, causes[pending[0]])
 		}
-		switch err := s.attempt(func() error { return w.try(w.records) }); {
+		switch err := s.Savepoint(func() error { return w.try(w.records) }); {
 		case err == nil:
 			pending = slices.DeleteFunc(pending, func(other *write) bool { return other == w })
 			clear(causes)
@@ -133,64 +145,12 @@ func runInOrder(s *session, writes []*write) error {
 // nextWrite picks the first that has not just failed. Once the writes are under way the inserts go last, so that they are
 // tried, and draw their ids, twice at most.
 func nextWrite(pending []*write, failed map[*write]error, underWay bool) *write {
-	untried := filtered(pending, func(w *write) bool { return failed[w] == nil })
+	untried := lists.Filter(pending, func(w *write) bool { return failed[w] == nil })
 	return cmp.Or(
-		first(untried, func(w *write) bool { return !underWay || w.action != ActionInsert }),
-		first(untried, func(*write) bool { return true }))
+		lists.First(untried, func(w *write) bool { return !underWay || w.action != inserting }),
+		lists.First(untried, func(*write) bool { return true }))
 }
 
 func failedAmong(writes []*write) *write {
-	return first(writes, func(w *write) bool { return w.cause != nil })
-}
-
-// blame names the record at fault for the write's failure.
-func (w *write) blame(s *session, cause error) error {
-	w.cause = cause
-	if !refusal(cause) {
-		return cause
-	}
-	if lacksReplicaIdentity(cause) {
-		return replicaIdentityFailure(w.table, cause)
-	}
-	return s.attempt(func() error {
-		// Rows that refer to each other fail when they are tried apart, whichever is at fault.
-		if len(w.records) == 1 || !w.failedOnItself(cause) {
-			w.culprit = bisect(s, w.records, cause, w.try)
-		} else {
-			w.culprit = orphan(w.table, w.records, cause)
-		}
-		subject := "a row of " + w.table.String()
-		if w.culprit != nil {
-			subject = w.name(*w.culprit)
-		}
-		return w.explain(s, subject, cause)
-	})
-}
-
-func (w *write) failedOnItself(cause error) bool {
-	if guarded, ok := errors.AsType[reached](cause); ok {
-		return guarded.key.selfReferring()
-	}
-	return slices.ContainsFunc(w.table.foreignKeys.children, func(k *foreignKey) bool {
-		return k.selfReferring() && k.Name == constraintOf(cause)
-	})
-}
-
-func (w *write) explain(s *session, subject string, cause error) error {
-	if guarded, ok := errors.AsType[reached](cause); ok {
-		return referenced(subject, w.action, guarded.key.Child.String(), guarded.key.Name, cause)
-	}
-	server, ok := errors.AsType[*pgconn.PgError](cause)
-	if ok && (server.Code == pgerrcode.ForeignKeyViolation || server.Code == pgerrcode.RestrictViolation) {
-		fromChild := slices.ContainsFunc(w.referring, func(k *foreignKey) bool {
-			return k.Child.Schema == server.SchemaName && k.Child.Name == server.TableName
-		})
-		if w.action == ActionDelete || fromChild {
-			return referenced(subject, w.action, display(server.SchemaName, server.TableName), server.ConstraintName, cause)
-		}
-	}
-	if w.action == ActionDelete {
-		subject = "deleting " + subject
-	}
-	return violation(s, subject, cause)
+	return lists.First(writes, func(w *write) bool { return w.cause != nil })
 }

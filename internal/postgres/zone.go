@@ -36,5 +36,5 @@ func misreadZone(scalar string) string {
 				"write the offset alone after a space: +02:00, not GMT+02:00"
 		}
 	}
-	return faultIf(guessedZone.MatchString(scalar), "has an abbreviation that stands for several time zones; "+zoneAdvice)
+	return textIf(guessedZone.MatchString(scalar), "has an abbreviation that stands for several time zones; "+zoneAdvice)
 }

@@ -86,16 +86,107 @@ linters:
           - github.com/jackc/
           deny:
           - {pkg: database/sql, desc: SQL belongs in internal/postgres}
-        postgres: # It knows nothing of Kubernetes.
+        shared: # Every package may import these, so they import none.
           list-mode: strict
-          files: ["${base-path}/internal/postgres/*.go", "!$test"]
+          files: ["${base-path}/internal/{fault,lists}/**", "!$test"]
+          allow: [$gostd, github.com/postgreswriter/postgres-writer-operator/api/v1$]
+        engine: # Of Kubernetes it knows only the reasons. The rules after this one hold the direction inside it.
+          list-mode: strict
+          files: ["${base-path}/internal/postgres/**", "!$test"]
           allow:
           - $gostd
-          - github.com/postgreswriter/postgres-writer-operator/internal/postgres/endpoint
+          - github.com/postgreswriter/postgres-writer-operator/api/v1$
+          - github.com/postgreswriter/postgres-writer-operator/internal/fault
+          - github.com/postgreswriter/postgres-writer-operator/internal/lists
+          - github.com/postgreswriter/postgres-writer-operator/internal/postgres/
           - github.com/postgreswriter/postgres-writer-operator/internal/rows
           - github.com/jackc/
           - golang.org/x/
           - gorm.io/
+        engine-top: # It runs without the operator's pools.
+          files: ["${base-path}/internal/postgres/*.go", "!$test"]
+          deny:
+          - {pkg: github.com/postgreswriter/postgres-writer-operator/internal/postgres/pool, desc: take a session.Database}
+        sqltext:
+          list-mode: lax
+          files: ["${base-path}/internal/postgres/sqltext/**", "!$test"]
+          deny: &upward [{pkg: github.com/postgreswriter/postgres-writer-operator/internal/postgres, desc: see the map in docs/architecture.md}]
+        session:
+          list-mode: lax
+          files: ["${base-path}/internal/postgres/session/**", "!$test"]
+          deny: *upward
+          allow:
+          - github.com/postgreswriter/postgres-writer-operator/internal/postgres/endpoint
+        pool:
+          list-mode: lax
+          files: ["${base-path}/internal/postgres/pool/**", "!$test"]
+          deny: *upward
+          allow:
+          - github.com/postgreswriter/postgres-writer-operator/internal/postgres/endpoint
+          - github.com/postgreswriter/postgres-writer-operator/internal/postgres/session
+        catalog:
+          list-mode: lax
+          files: ["${base-path}/internal/postgres/catalog/**", "!$test"]
+          deny: *upward
+          allow:
+          - github.com/postgreswriter/postgres-writer-operator/internal/postgres/session
+          - github.com/postgreswriter/postgres-writer-operator/internal/postgres/sqltext
+        declared:
+          list-mode: lax
+          files: ["${base-path}/internal/postgres/declared/**", "!$test"]
+          deny: *upward
+          allow:
+          - github.com/postgreswriter/postgres-writer-operator/internal/postgres/catalog
+          - github.com/postgreswriter/postgres-writer-operator/internal/postgres/sqltext
+        recordset:
+          list-mode: lax
+          files: ["${base-path}/internal/postgres/recordset/**", "!$test"]
+          deny: *upward
+          allow:
+          - github.com/postgreswriter/postgres-writer-operator/internal/postgres/catalog
+          - github.com/postgreswriter/postgres-writer-operator/internal/postgres/declared
+          - github.com/postgreswriter/postgres-writer-operator/internal/postgres/session
+          - github.com/postgreswriter/postgres-writer-operator/internal/postgres/sqltext
+        lookup:
+          list-mode: lax
+          files: ["${base-path}/internal/postgres/lookup/**", "!$test"]
+          deny: *upward
+          allow:
+          - github.com/postgreswriter/postgres-writer-operator/internal/postgres/catalog
+          - github.com/postgreswriter/postgres-writer-operator/internal/postgres/declared
+          - github.com/postgreswriter/postgres-writer-operator/internal/postgres/recordset
+          - github.com/postgreswriter/postgres-writer-operator/internal/postgres/session
+          - github.com/postgreswriter/postgres-writer-operator/internal/postgres/sqltext
+        sequence:
+          list-mode: lax
+          files: ["${base-path}/internal/postgres/sequence/**", "!$test"]
+          deny: *upward
+          allow:
+          - github.com/postgreswriter/postgres-writer-operator/internal/postgres/catalog
+          - github.com/postgreswriter/postgres-writer-operator/internal/postgres/declared
+          - github.com/postgreswriter/postgres-writer-operator/internal/postgres/session
+          - github.com/postgreswriter/postgres-writer-operator/internal/postgres/sqltext
+        write:
+          list-mode: lax
+          files: ["${base-path}/internal/postgres/write/**", "!$test"]
+          deny: *upward
+          allow:
+          - github.com/postgreswriter/postgres-writer-operator/internal/postgres/catalog
+          - github.com/postgreswriter/postgres-writer-operator/internal/postgres/declared
+          - github.com/postgreswriter/postgres-writer-operator/internal/postgres/recordset
+          - github.com/postgreswriter/postgres-writer-operator/internal/postgres/sequence
+          - github.com/postgreswriter/postgres-writer-operator/internal/postgres/session
+          - github.com/postgreswriter/postgres-writer-operator/internal/postgres/sqltext
+        ledger:
+          list-mode: lax
+          files: ["${base-path}/internal/postgres/ledger/**", "!$test"]
+          deny: *upward
+          allow:
+          - github.com/postgreswriter/postgres-writer-operator/internal/postgres/catalog
+          - github.com/postgreswriter/postgres-writer-operator/internal/postgres/declared
+          - github.com/postgreswriter/postgres-writer-operator/internal/postgres/recordset
+          - github.com/postgreswriter/postgres-writer-operator/internal/postgres/session
+          - github.com/postgreswriter/postgres-writer-operator/internal/postgres/sqltext
         controllers: # Kubernetes in, status out.
           list-mode: strict
           files: ["${base-path}/controllers/**", "!$test"]
@@ -103,6 +194,7 @@ linters:
           - $gostd
           - github.com/postgreswriter/postgres-writer-operator/api/v1$
           - github.com/postgreswriter/postgres-writer-operator/internal/budget
+          - github.com/postgreswriter/postgres-writer-operator/internal/fault
           - github.com/postgreswriter/postgres-writer-operator/internal/postgres
           - github.com/postgreswriter/postgres-writer-operator/internal/rows
           - github.com/prometheus/client_golang/

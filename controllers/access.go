@@ -13,20 +13,22 @@ import (
 
 	v1 "github.com/postgreswriter/postgres-writer-operator/api/v1"
 	"github.com/postgreswriter/postgres-writer-operator/internal/postgres"
+	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/catalog"
 	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/endpoint"
+	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/ledger"
 )
 
 // DefaultConnection serves the writers that name no connection.
 type DefaultConnection struct {
 	endpoint        endpoint.Endpoint
-	tables          postgres.AllowList
+	tables          catalog.AllowList
 	namespaces      []string
 	deletionTimeout time.Duration
 }
 
 // NewDefaultConnection allows the tables to the namespaces; no namespaces means all. A timeout of 0 means none.
 func NewDefaultConnection(to endpoint.Endpoint, tables, namespaces []string, deletionTimeout time.Duration) (*DefaultConnection, error) {
-	allowed, err := postgres.ParseAllowList(tables, "have it added to the operator's DEFAULT_CONNECTION_TABLES, or set spec.connectionRef")
+	allowed, err := catalog.ParseAllowList(tables, "have it added to the operator's DEFAULT_CONNECTION_TABLES, or set spec.connectionRef")
 	if err != nil {
 		return nil, fmt.Errorf("DEFAULT_CONNECTION_TABLES: %w", err)
 	}
@@ -35,7 +37,7 @@ func NewDefaultConnection(to endpoint.Endpoint, tables, namespaces []string, del
 
 // access is what a connection lets a namespace's writers do.
 type access struct {
-	tables                     postgres.AllowList
+	tables                     catalog.AllowList
 	adoption, cascade, advance bool
 	// ownRowOnly allows adoption only of the one row that is keyed by the writer's namespace and name.
 	ownRowOnly bool
@@ -52,7 +54,7 @@ func (c *connections) access(ctx context.Context, reader client.Reader, conn *co
 		return access{tables: settings.tables, ownRowOnly: true}, nil
 	}
 	if conn.key.Namespace == namespace {
-		return access{tables: postgres.AllTables(), adoption: true, cascade: true, advance: true}, nil
+		return access{tables: catalog.AllTables(), adoption: true, cascade: true, advance: true}, nil
 	}
 	selector, granted, invalid := sharing(conn.object)
 	tenant := metadataOf(namespaceKind)
@@ -84,7 +86,7 @@ func sharing(object *v1.PostgresConnection) (labels.Selector, access, error) {
 	if err != nil {
 		return labels.Everything(), access{}, invalidSpec("spec.allow.namespaceSelector: %v", err)
 	}
-	tables, err := postgres.ParseAllowList(allow.Tables, "have it added to the connection's spec.allow.tables")
+	tables, err := catalog.ParseAllowList(allow.Tables, "have it added to the connection's spec.allow.tables")
 	if err != nil {
 		return selector, access{}, invalidSpec("spec.allow.tables: %v", err)
 	}
@@ -96,13 +98,13 @@ var (
 	deletions = map[v1.DeletionPolicy]postgres.Deletion{v1.DeletionCascade: postgres.Cascade, v1.DeletionRetain: postgres.Retain}
 )
 
-func ownerOf(w *v1.PostgresWriter, clusterID string) postgres.Owner {
-	return postgres.Owner{Cluster: clusterID, Namespace: w.Namespace, Name: w.Name, UID: string(w.UID)}
+func ownerOf(w *v1.PostgresWriter, clusterID string) ledger.Owner {
+	return ledger.Owner{Cluster: clusterID, Namespace: w.Namespace, Name: w.Name, UID: string(w.UID)}
 }
 
 // terms are the writer's policies, cut back to what is allowed: a cleanup cannot refuse to run as a sync does.
-func (a access) terms(w *v1.PostgresWriter, clusterID string) postgres.Terms {
-	terms := postgres.Terms{
+func (a access) terms(w *v1.PostgresWriter, clusterID string) postgres.Policy {
+	terms := postgres.Policy{
 		Owner:    ownerOf(w, clusterID),
 		Adoption: adoptions[w.Spec.AdoptionPolicy], Deletion: deletions[w.Spec.DeletionPolicy], Tables: a.tables,
 		Retrying: meta.IsStatusConditionFalse(w.Status.Conditions, string(v1.ConditionReady)),

@@ -8,7 +8,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	v1 "github.com/postgreswriter/postgres-writer-operator/api/v1"
-	"github.com/postgreswriter/postgres-writer-operator/internal/postgres"
+	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/ledger"
 )
 
 // cachedWriters returns the cache's own objects, which must not be changed.
@@ -21,7 +21,7 @@ func (c cluster) cachedWriters(ctx context.Context, options ...client.ListOption
 }
 
 // cachedOwner returns the cache's own copy of that very writer, or nil.
-func (c cluster) cachedOwner(ctx context.Context, owner postgres.Owner) *v1.PostgresWriter {
+func (c cluster) cachedOwner(ctx context.Context, owner ledger.Owner) *v1.PostgresWriter {
 	w := &v1.PostgresWriter{}
 	err := c.cached.Get(ctx, client.ObjectKey{Namespace: owner.Namespace, Name: owner.Name}, w, client.UnsafeDisableDeepCopy)
 	if err != nil || string(w.UID) != owner.UID {

@@ -13,7 +13,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	v1 "github.com/postgreswriter/postgres-writer-operator/api/v1"
-	"github.com/postgreswriter/postgres-writer-operator/internal/postgres"
+	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/ledger"
+	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/pool"
 )
 
 const surveyInterval = time.Minute
@@ -26,7 +27,7 @@ type connectionReconciler struct {
 	histories memory[connectionHistory]
 	// crowds are the numbers of writers that the last surveys found.
 	crowds         memory[atomic.Int64]
-	counters       memory[postgres.AbandonedCounter]
+	counters       memory[ledger.AbandonedCounter]
 	defaultFailure *failure
 }
 
@@ -40,7 +41,7 @@ type survey struct {
 	writers int
 	// version is empty if the database was not reached, and abandoned is then unknown.
 	version   string
-	abandoned []postgres.Abandoned
+	abandoned []ledger.Abandoned
 	err       error
 }
 
@@ -112,12 +113,12 @@ func (r *connectionReconciler) survey(ctx context.Context, conn *connection) (fo
 }
 
 func (r *connectionReconciler) examine(ctx context.Context, conn *connection, found *survey) error {
-	lease, login, err := r.lease(ctx, conn, postgres.Check)
+	lease, login, err := r.lease(ctx, conn, pool.Check)
 	if err != nil {
 		return err
 	}
 	defer lease.Release()
-	living := func(o postgres.Owner) bool { return r.looksAfterRows(ctx, o) }
+	living := func(o ledger.Owner) bool { return r.looksAfterRows(ctx, o) }
 	found.abandoned, err = r.counters.of(conn.key).Count(ctx, lease, r.options.ClusterID, living)
 	if err != nil {
 		return err
@@ -130,7 +131,7 @@ func (r *connectionReconciler) examine(ctx context.Context, conn *connection, fo
 }
 
 // looksAfterRows is false also for a writer that is past its cleanup, and lingers for another controller's sake.
-func (r *connectionReconciler) looksAfterRows(ctx context.Context, owner postgres.Owner) bool {
+func (r *connectionReconciler) looksAfterRows(ctx context.Context, owner ledger.Owner) bool {
 	w := r.cachedOwner(ctx, owner)
 	return w != nil && (!deleting(w) || holdsFinalizer(w))
 }

@@ -12,8 +12,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	v1 "github.com/postgreswriter/postgres-writer-operator/api/v1"
-	"github.com/postgreswriter/postgres-writer-operator/internal/postgres"
 	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/endpoint"
+	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/pool"
 )
 
 // connection is a PostgresConnection or, with an empty key and no object, the default connection.
@@ -48,7 +48,7 @@ func (c *connection) String() string {
 type connections struct {
 	cluster
 	options Options
-	pools   postgres.Pools
+	pools   pool.Pools
 
 	mu       sync.Mutex
 	resolved map[client.ObjectKey]resolvedEndpoint
@@ -66,7 +66,7 @@ const spareSessions = 4
 func newConnections(kube cluster, options Options) *connections {
 	return &connections{
 		cluster: kube, options: options, lastLease: map[string]time.Time{},
-		pools:    postgres.Pools{MaxSessions: options.Workers + spareSessions},
+		pools:    pool.Pools{MaxSessions: options.Workers + spareSessions},
 		resolved: map[client.ObjectKey]resolvedEndpoint{}, saved: map[client.ObjectKey]resolvedEndpoint{},
 	}
 }
@@ -98,7 +98,7 @@ func (c *connections) deletionTimeout(conn *connection) time.Duration {
 }
 
 // lease returns a session with the connection's current credentials, which are returned too.
-func (c *connections) lease(ctx context.Context, conn *connection, priority postgres.Priority) (*postgres.Lease, endpoint.Endpoint, error) {
+func (c *connections) lease(ctx context.Context, conn *connection, priority pool.Priority) (*pool.Lease, endpoint.Endpoint, error) {
 	to, err := c.endpoint(ctx, conn)
 	if _, unusable := errors.AsType[*failure](err); unusable {
 		c.pools.Close(poolName(conn.key))
@@ -114,16 +114,16 @@ func (c *connections) lease(ctx context.Context, conn *connection, priority post
 }
 
 func (c *connections) acquire(
-	ctx context.Context, pool string, to endpoint.Endpoint, size int, priority postgres.Priority,
-) (*postgres.Lease, error) {
-	lease, err := c.pools.Acquire(ctx, pool, to, size, priority)
+	ctx context.Context, name string, to endpoint.Endpoint, size int, priority pool.Priority,
+) (*pool.Lease, error) {
+	lease, err := c.pools.Acquire(ctx, name, to, size, priority)
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	switch {
 	case err == nil:
-		c.lastLease[pool] = time.Now()
-	case errors.Is(err, postgres.ErrBusy) && !errors.Is(err, postgres.ErrQueued) && time.Since(c.lastLease[pool]) < maxBusy:
-		err = postgres.ErrQueued
+		c.lastLease[name] = time.Now()
+	case errors.Is(err, pool.ErrBusy) && !errors.Is(err, pool.ErrQueued) && time.Since(c.lastLease[name]) < maxBusy:
+		err = pool.ErrQueued
 	}
 	return lease, err
 }

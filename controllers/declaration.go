@@ -6,7 +6,8 @@ import (
 	"sync"
 
 	v1 "github.com/postgreswriter/postgres-writer-operator/api/v1"
-	"github.com/postgreswriter/postgres-writer-operator/internal/postgres"
+	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/catalog"
+	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/declared"
 	"github.com/postgreswriter/postgres-writer-operator/internal/rows"
 )
 
@@ -30,58 +31,58 @@ func writerReferences(spec *v1.PostgresWriterSpec) []reference {
 }
 
 // declare turns a valid spec and its sources into rows.
-func declare(w *v1.PostgresWriter, table postgres.TableName, from sources) (postgres.Declaration, error) {
+func declare(w *v1.PostgresWriter, table catalog.TableName, from sources) (declared.Declaration, error) {
 	spec := &w.Spec
-	declared := postgres.Declaration{Table: table, Key: spec.Key, InsertOnly: spec.InsertOnly}
+	d := declared.Declaration{Table: table, Key: spec.Key, InsertOnly: spec.InsertOnly}
 	for _, column := range spec.Columns {
 		value, err := declareColumn(w, column, from)
 		if err != nil {
-			return declared, err
+			return d, err
 		}
-		declared.Columns = append(declared.Columns, value)
+		d.Columns = append(d.Columns, value)
 	}
 	for _, lookup := range spec.Lookups {
-		declared.Lookups = append(declared.Lookups, postgres.Lookup{Column: lookup.Column, By: lookup.By})
+		d.Lookups = append(d.Lookups, declared.Lookup{Column: lookup.Column, By: lookup.By})
 	}
 	if spec.Output != nil {
-		declared.Output = &postgres.Output{Columns: spec.Output.Columns, Public: spec.Output.ConfigMapName != ""}
+		d.Output = &declared.Output{Columns: spec.Output.Columns, Public: spec.Output.ConfigMapName != ""}
 	}
 	var err error
 	if spec.Rows != nil {
-		declared.Document, err = declareRows(spec.Rows, from)
+		d.Document, err = declareRows(spec.Rows, from)
 	}
-	return declared, err
+	return d, err
 }
 
-var generators = map[v1.Generated]postgres.Generator{
-	v1.GeneratedInsertTime: postgres.InsertTime, v1.GeneratedWriteTime: postgres.WriteTime, v1.GeneratedUUID: postgres.UUID,
+var generators = map[v1.Generated]declared.Generator{
+	v1.GeneratedInsertTime: declared.InsertTime, v1.GeneratedWriteTime: declared.WriteTime, v1.GeneratedUUID: declared.UUID,
 }
 
-func declareColumn(w *v1.PostgresWriter, column v1.Column, from sources) (postgres.Column, error) {
-	declared := postgres.Column{Name: column.Name, Value: rows.Value{Null: column.IsNull}}
+func declareColumn(w *v1.PostgresWriter, column v1.Column, from sources) (declared.Column, error) {
+	d := declared.Column{Name: column.Name, Value: rows.Value{Null: column.IsNull}}
 	if column.Value != nil {
-		declared.Value.Text = *column.Value
+		d.Value.Text = *column.Value
 	}
 	source := column.ValueFrom
 	if source == nil {
-		return declared, nil
+		return d, nil
 	}
 	switch source.Identity {
 	case v1.IdentityNamespacedName:
-		declared.Value.Text = w.Namespace + "/" + w.Name
+		d.Value.Text = w.Namespace + "/" + w.Name
 	case v1.IdentityNamespace:
-		declared.Value.Text = w.Namespace
+		d.Value.Text = w.Namespace
 	case v1.IdentityName:
-		declared.Value.Text = w.Name
+		d.Value.Text = w.Name
 	}
-	declared.Generator = generators[source.Generated]
+	d.Generator = generators[source.Generated]
 	ref, set := either(source.SecretKeyRef, source.ConfigMapKeyRef)
 	if !set {
-		return declared, nil
+		return d, nil
 	}
 	text, err := from.text(ref)
-	declared.Value.Text, declared.File, declared.Secret = text, true, ref.kind == secretKind
-	return declared, err
+	d.Value.Text, d.File, d.Secret = text, true, ref.kind == secretKind
+	return d, err
 }
 
 // largeParse lets one document at a time take more memory than parseFootprint has guessed. A syntax tree may briefly take

@@ -3,18 +3,18 @@ package controllers
 import (
 	v1 "github.com/postgreswriter/postgres-writer-operator/api/v1"
 	"github.com/postgreswriter/postgres-writer-operator/internal/fault"
-	"github.com/postgreswriter/postgres-writer-operator/internal/postgres"
+	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/declared"
 	"github.com/postgreswriter/postgres-writer-operator/internal/rows"
 )
 
 var (
-	dateOrders = map[v1.DateOrder]postgres.DateOrder{v1.DateOrderDMY: postgres.DayFirst, v1.DateOrderMDY: postgres.MonthFirst}
-	decimals   = map[v1.DecimalSeparator]postgres.DecimalSeparator{
-		v1.DecimalPoint: postgres.DecimalPoint, v1.DecimalComma: postgres.DecimalComma,
+	dateOrders = map[v1.DateOrder]declared.DateOrder{v1.DateOrderDMY: declared.DayFirst, v1.DateOrderMDY: declared.MonthFirst}
+	decimals   = map[v1.DecimalSeparator]declared.DecimalSeparator{
+		v1.DecimalPoint: declared.DecimalPoint, v1.DecimalComma: declared.DecimalComma,
 	}
 )
 
-func declareRows(source *v1.RowSource, from sources) (*postgres.Document, error) {
+func declareRows(source *v1.RowSource, from sources) (*declared.Document, error) {
 	if err := rows.CheckEncoding(source.Encoding); err != nil {
 		return nil, invalidSpec("spec.%v", err)
 	}
@@ -43,7 +43,7 @@ func declareRows(source *v1.RowSource, from sources) (*postgres.Document, error)
 		}
 		where, options.Secret = ref.String(), ref.kind == secretKind
 	}
-	document := &postgres.Document{
+	document := &declared.Document{
 		Secret: options.Secret, Renamed: len(source.Header)+len(source.Select) > 0,
 		DateOrder: dateOrders[source.DateOrder], Decimal: decimals[source.DecimalSeparator],
 	}

@@ -14,7 +14,7 @@ import (
 
 	v1 "github.com/postgreswriter/postgres-writer-operator/api/v1"
 	"github.com/postgreswriter/postgres-writer-operator/internal/fault"
-	"github.com/postgreswriter/postgres-writer-operator/internal/postgres"
+	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/pool"
 )
 
 // failure is an error as a user reads it in a condition.
@@ -60,7 +60,7 @@ func failureOf(err error) *failure {
 	if database, ok := errors.AsType[*fault.Error](err); ok {
 		return &failure{reason: v1.Reason(database.Reason), message: database.Message, stalled: database.Permanent, cause: database.Cause}
 	}
-	if errors.Is(err, postgres.ErrBusy) {
+	if errors.Is(err, pool.ErrBusy) {
 		return fail(v1.ReasonDatabaseUnavailable,
 			"all of the connection's sessions stay busy; check the database's load, or raise maxConnections")
 	}

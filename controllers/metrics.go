@@ -10,6 +10,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/metrics"
 
 	"github.com/postgreswriter/postgres-writer-operator/internal/postgres"
+	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/ledger"
 )
 
 // No label names a writer or a table, of which there may be any number.
@@ -79,7 +80,7 @@ func recordPass(done result) {
 	}
 }
 
-func recordAbandoned(key client.ObjectKey, abandoned []postgres.Abandoned) {
+func recordAbandoned(key client.ObjectKey, abandoned []ledger.Abandoned) {
 	total := 0
 	for _, left := range abandoned {
 		total += left.Rows

@@ -16,6 +16,7 @@ import (
 
 	v1 "github.com/postgreswriter/postgres-writer-operator/api/v1"
 	"github.com/postgreswriter/postgres-writer-operator/internal/postgres"
+	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/declared"
 )
 
 const rowsKey = "rows.json"
@@ -107,7 +108,7 @@ func outputData(spec *v1.PostgresWriterSpec, rows []postgres.OutputRow) (map[str
 		// The encoder's error would quote a value.
 		return nil, fail(v1.ReasonDatabaseError, "a column of spec.output.columns has no valid JSON form; leave it out")
 	}
-	if document.Len() > postgres.MaxOutputBytes {
+	if document.Len() > declared.MaxOutputBytes {
 		return nil, postgres.OutputTooLarge()
 	}
 	data[rowsKey] = document.Bytes()

@@ -11,7 +11,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/handler"
 
 	"github.com/postgreswriter/postgres-writer-operator/internal/budget"
-	"github.com/postgreswriter/postgres-writer-operator/internal/postgres"
+	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/pool"
 )
 
 const (
@@ -34,19 +34,19 @@ func (h *history) postpone(err error) (ctrl.Result, bool) {
 		h.busySince = time.Time{}
 		return ctrl.Result{RequeueAfter: jitter(maxBackoff)}, true
 	}
-	if errors.Is(err, postgres.ErrNoRoom) {
+	if errors.Is(err, pool.ErrNoRoom) {
 		// Its own server has not been asked yet.
 		h.busySince = time.Time{}
 		return ctrl.Result{RequeueAfter: jitter(busyRetry)}, true
 	}
-	if !errors.Is(err, postgres.ErrBusy) {
+	if !errors.Is(err, pool.ErrBusy) {
 		h.busySince = time.Time{}
 		return ctrl.Result{}, false
 	}
 	if h.busySince.IsZero() {
 		h.busySince = time.Now()
 	}
-	return ctrl.Result{RequeueAfter: jitter(busyRetry)}, errors.Is(err, postgres.ErrQueued) || time.Since(h.busySince) < maxBusy
+	return ctrl.Result{RequeueAfter: jitter(busyRetry)}, errors.Is(err, pool.ErrQueued) || time.Since(h.busySince) < maxBusy
 }
 
 // next schedules the pass after one with a verdict. Every failure is retried, since mending a table or a grant raises

@@ -17,8 +17,8 @@ import (
 
 	v1 "github.com/postgreswriter/postgres-writer-operator/api/v1"
 	"github.com/postgreswriter/postgres-writer-operator/internal/fault"
-	"github.com/postgreswriter/postgres-writer-operator/internal/postgres"
 	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/endpoint"
+	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/pool"
 )
 
 // Namespaces and Helm delete Secrets before anything else. So a connection keeps its last working credentials in a
@@ -93,10 +93,10 @@ var errDatabaseDropped = errors.New("the database has been dropped")
 
 // leaseForCleanup falls back on the saved credentials. Only credentials that once led to the database can prove it
 // dropped; with any others, a mistyped name would look the same.
-func (c *connections) leaseForCleanup(ctx context.Context, conn *connection) (*postgres.Lease, error) {
-	lease, current, cause := c.lease(ctx, conn, postgres.Awaited)
+func (c *connections) leaseForCleanup(ctx context.Context, conn *connection) (*pool.Lease, error) {
+	lease, current, cause := c.lease(ctx, conn, pool.Awaited)
 	switch {
-	case cause == nil || errors.Is(cause, postgres.ErrBusy):
+	case cause == nil || errors.Is(cause, pool.ErrBusy):
 		return lease, cause
 	case conn.object == nil && databaseMissing(cause) && c.defaultWorked.Load():
 		return nil, errDatabaseDropped
@@ -117,14 +117,14 @@ func (c *connections) leaseForCleanup(ctx context.Context, conn *connection) (*p
 		// Asking a silent server twice over would take so long that the first answer is outdated by the second.
 		err = cause
 	default:
-		lease, err = c.acquire(ctx, savedPool(conn.key), saved, c.poolSize(conn), postgres.Awaited)
+		lease, err = c.acquire(ctx, savedPool(conn.key), saved, c.poolSize(conn), pool.Awaited)
 	}
 	switch {
 	case err == nil:
 		return lease, nil
 	case databaseMissing(err):
 		return nil, errDatabaseDropped
-	case errors.Is(err, postgres.ErrBusy):
+	case errors.Is(err, pool.ErrBusy):
 		return nil, errors.Join(cause, err)
 	}
 	first := failureOf(cause).message

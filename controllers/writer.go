@@ -10,6 +10,7 @@ import (
 
 	v1 "github.com/postgreswriter/postgres-writer-operator/api/v1"
 	"github.com/postgreswriter/postgres-writer-operator/internal/postgres"
+	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/write"
 )
 
 // writerReconciler keeps a PostgresWriter's rows true, and cleans them up.
@@ -35,7 +36,7 @@ type writerHistory struct {
 	// deadline is when a blocked deletion gives up, if it ever does.
 	deadline time.Time
 	// failedWrite keeps retries from repeating a write in vain, until syncRequest, an annotation's value, changes.
-	failedWrite *postgres.FailedWrite
+	failedWrite *write.Failure
 	syncRequest string
 	// finalizerSeen is when the wait before the first write began.
 	finalizerSeen time.Time

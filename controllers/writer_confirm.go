@@ -13,7 +13,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	v1 "github.com/postgreswriter/postgres-writer-operator/api/v1"
-	"github.com/postgreswriter/postgres-writer-operator/internal/postgres"
+	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/ledger"
 )
 
 // confirm runs just before a write. It makes sure that the pass is not stale, as a thawed leader's would be, and that
@@ -134,7 +134,7 @@ func writerMetadata() *metav1.PartialObjectMetadata {
 }
 
 // living asks the API server before it declares a writer gone, since its rows are then free to take.
-func (c cluster) living(ctx context.Context, other postgres.Owner) (bool, error) {
+func (c cluster) living(ctx context.Context, other ledger.Owner) (bool, error) {
 	if c.cachedOwner(ctx, other) != nil {
 		return true, nil
 	}

@@ -12,6 +12,7 @@ import (
 
 	v1 "github.com/postgreswriter/postgres-writer-operator/api/v1"
 	"github.com/postgreswriter/postgres-writer-operator/internal/postgres"
+	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/pool"
 )
 
 // deletion is the state of one attempt to finalize a writer.
@@ -114,7 +115,7 @@ func uninstalling(ctx context.Context, live client.Reader) (bool, error) {
 	return deleting(crd), err
 }
 
-func (d *deletion) endClaims(ctx context.Context, terms postgres.Terms) error {
+func (d *deletion) endClaims(ctx context.Context, terms postgres.Policy) error {
 	lease, err := d.connections.leaseForCleanup(ctx, d.conn)
 	if errors.Is(err, errDatabaseDropped) {
 		log.FromContext(ctx).Info("Nothing to clean up: the database has been dropped")
@@ -194,8 +195,8 @@ func (d *deletion) blocked(cause error) error {
 		f.message = fmt.Sprintf("until %s, when the rows are abandoned: %s", deadline.UTC().Format(time.RFC3339), f.message)
 		d.past.deadline = deadline
 	}
-	if errors.Is(cause, postgres.ErrBusy) {
-		return errors.Join(&f, postgres.ErrBusy)
+	if errors.Is(cause, pool.ErrBusy) {
+		return errors.Join(&f, pool.ErrBusy)
 	}
 	return &f
 }

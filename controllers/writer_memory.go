@@ -9,6 +9,8 @@ import (
 	v1 "github.com/postgreswriter/postgres-writer-operator/api/v1"
 	"github.com/postgreswriter/postgres-writer-operator/internal/budget"
 	"github.com/postgreswriter/postgres-writer-operator/internal/postgres"
+	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/declared"
+	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/ledger"
 )
 
 // DefaultMemoryBudget suits a container of 512 MiB.
@@ -35,7 +37,7 @@ type passMemory struct {
 func (r *writerReconciler) openMemory(w *v1.PostgresWriter) *passMemory {
 	return &passMemory{
 		Reservation: r.budget.Open(writerID{client.ObjectKeyFromObject(w), w.UID}, poolName(connectionKey(w))),
-		claims:      postgres.ClaimsFootprint(int(w.Status.Rows)),
+		claims:      ledger.ClaimsFootprint(int(w.Status.Rows)),
 	}
 }
 
@@ -43,7 +45,7 @@ func (r *writerReconciler) openMemory(w *v1.PostgresWriter) *passMemory {
 func (m *passMemory) reserve(bytes int64) error { return m.Grow(bytes + m.claims) }
 
 // reserveDeclaration also gives back what only the reading and parsing took.
-func (m *passMemory) reserveDeclaration(declaration postgres.Declaration) error {
+func (m *passMemory) reserveDeclaration(declaration declared.Declaration) error {
 	m.declared = declaration.Footprint()
 	m.Shrink(m.declared + m.claims)
 	return m.reserve(m.declared)
@@ -53,7 +55,7 @@ func (m *passMemory) reserveDeclaration(declaration postgres.Declaration) error 
 func (m *passMemory) reserveClaims(bytes int64) error { return m.Grow(m.declared + bytes) }
 
 // reserveCleanup is all that a cleanup needs.
-func (m *passMemory) reserveCleanup(terms *postgres.Terms) error {
+func (m *passMemory) reserveCleanup(terms *postgres.Policy) error {
 	terms.ReserveClaims = m.reserveClaims
 	return m.reserve(0)
 }

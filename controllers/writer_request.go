@@ -7,12 +7,14 @@ import (
 
 	v1 "github.com/postgreswriter/postgres-writer-operator/api/v1"
 	"github.com/postgreswriter/postgres-writer-operator/internal/postgres"
+	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/declared"
+	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/pool"
 )
 
 func (r *writerReconciler) syncRows(ctx context.Context, w *v1.PostgresWriter, in *inputs, past *writerHistory) (postgres.Outcome, error) {
 	// The lease comes first, so that a writer that waits for one does not read and parse its sources each time.
 	lease, login, unavailable := r.connections.lease(ctx, in.conn, r.priority(w))
-	if errors.Is(unavailable, postgres.ErrBusy) {
+	if errors.Is(unavailable, pool.ErrBusy) {
 		return postgres.Outcome{}, unavailable
 	}
 	if unavailable == nil {
@@ -30,22 +32,22 @@ func (r *writerReconciler) syncRows(ctx context.Context, w *v1.PostgresWriter, i
 }
 
 // priority is Routine for a pass that only looks for drift.
-func (r *writerReconciler) priority(w *v1.PostgresWriter) postgres.Priority {
+func (r *writerReconciler) priority(w *v1.PostgresWriter) pool.Priority {
 	if r.queue.unprompted(w) && w.Status.ObservedGeneration == w.Generation && w.Status.Phase != v1.WriterFailed {
-		return postgres.Routine
+		return pool.Routine
 	}
-	return postgres.Awaited
+	return pool.Awaited
 }
 
 func (r *writerReconciler) request(
 	ctx context.Context, w *v1.PostgresWriter, in *inputs, memory *passMemory,
-) (request postgres.SyncRequest, err error) {
-	request = postgres.SyncRequest{
-		Terms:            in.access.terms(w, r.options.ClusterID),
+) (request postgres.Request, err error) {
+	request = postgres.Request{
+		Policy:           in.access.terms(w, r.options.ClusterID),
 		Observe:          w.Spec.Mode == v1.ModeObserve,
 		AdvanceSequences: w.Spec.SequencePolicy == v1.SequenceAdvance,
 		AdoptOnlyBy:      in.access.adoptionKeys(&w.Spec),
-		Living:           r.living,
+		OwnerExists:      r.living,
 	}
 	request.ReserveClaims = memory.reserveClaims
 	request.Declaration, err = r.readDeclaration(ctx, w, in, memory)
@@ -55,7 +57,7 @@ func (r *writerReconciler) request(
 // readDeclaration reads the writer's sources and parses its rows, as far as there is memory for them.
 func (r *writerReconciler) readDeclaration(
 	ctx context.Context, w *v1.PostgresWriter, in *inputs, memory *passMemory,
-) (declaration postgres.Declaration, err error) {
+) (declaration declared.Declaration, err error) {
 	var size int64
 	if in.sources, size, err = r.readWriterSources(ctx, w, memory); err != nil {
 		return declaration, err

@@ -4,7 +4,7 @@ import (
 	"context"
 
 	v1 "github.com/postgreswriter/postgres-writer-operator/api/v1"
-	"github.com/postgreswriter/postgres-writer-operator/internal/postgres"
+	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/declared"
 )
 
 // maxSourceBytes is what a Secret or ConfigMap holds.
@@ -27,8 +27,8 @@ func (c cluster) readWriterSources(ctx context.Context, w *v1.PostgresWriter, me
 			}
 		}
 		// With a document, only binding can tell how many rows take the columns.
-		if w.Spec.Rows == nil && inRow > postgres.MaxDeclaredBytes {
-			return postgres.DeclarationTooLarge()
+		if w.Spec.Rows == nil && inRow > declared.MaxDeclaredBytes {
+			return declared.TooLarge()
 		}
 		if size <= maxSourceBytes {
 			return nil

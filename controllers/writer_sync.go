@@ -8,12 +8,14 @@ import (
 	v1 "github.com/postgreswriter/postgres-writer-operator/api/v1"
 	"github.com/postgreswriter/postgres-writer-operator/internal/fault"
 	"github.com/postgreswriter/postgres-writer-operator/internal/postgres"
+	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/catalog"
 	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/endpoint"
+	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/pool"
 )
 
 // inputs is what one sync of a writer works from.
 type inputs struct {
-	table   postgres.TableName
+	table   catalog.TableName
 	conn    *connection
 	access  access
 	login   endpoint.Endpoint
@@ -37,7 +39,7 @@ func (r *writerReconciler) sync(ctx context.Context, w *v1.PostgresWriter, past 
 
 // send hands a finished request to the database, with what earlier passes have learnt.
 func (r *writerReconciler) send(
-	ctx context.Context, lease *postgres.Lease, w *v1.PostgresWriter, in *inputs, past *writerHistory, request postgres.SyncRequest,
+	ctx context.Context, lease *pool.Lease, w *v1.PostgresWriter, in *inputs, past *writerHistory, request postgres.Request,
 ) (postgres.Outcome, error) {
 	request.Rewrites, request.FailedWrite = past.rewrites, past.failedWrite
 	request.BeforeWrite = func(ctx context.Context, holding bool) error { return r.confirm(ctx, w, in, past, holding) }
@@ -68,7 +70,7 @@ func (r *writerReconciler) authorize(ctx context.Context, w *v1.PostgresWriter) 
 		return nil, err
 	}
 	in = &inputs{}
-	if in.table, err = postgres.ParseTableName(w.Spec.Table); err != nil {
+	if in.table, err = catalog.ParseTableName(w.Spec.Table); err != nil {
 		return nil, err
 	}
 	if in.conn, err = r.connections.find(ctx, r.cached, connectionKey(w)); err != nil {

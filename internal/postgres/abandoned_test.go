@@ -10,7 +10,7 @@ import (
 	"github.com/jackc/pgerrcode"
 	"github.com/stretchr/testify/require"
 
-	"github.com/postgreswriter/postgres-writer-operator/internal/postgres"
+	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/ledger"
 )
 
 // leaveRows adds holders gone-000001 and on beside the only one in the ledger, each with so many rows of plans, from id 1001 on.
@@ -75,12 +75,12 @@ func TestEachCountLooksUpTheOldestLargeHoldersAgainAndAllThatAreNew(t *testing.T
 	db.plansWriter("small", "[{code: a}, {code: b}]").sync()
 	db.leaveRows(2, each)
 	through := db.recordTraffic()
-	var counter postgres.AbandonedCounter
+	var counter ledger.AbandonedCounter
 	count := func() (rows []int) {
 		lease, err := db.leaseAs(through.login)
 		require.NoError(t, err)
 		defer lease.Release()
-		found, err := counter.Count(t.Context(), lease, "here", func(postgres.Owner) bool { return false })
+		found, err := counter.Count(t.Context(), lease, "here", func(ledger.Owner) bool { return false })
 		require.NoError(t, err)
 		for _, left := range found {
 			rows = append(rows, left.Rows)
@@ -99,7 +99,7 @@ func TestEachCountLooksUpTheOldestLargeHoldersAgainAndAllThatAreNew(t *testing.T
 	require.Equal(t, []int{each - 1, each - 2, 1}, count())
 
 	// A locked table is tried once, however many statements its claims would take.
-	counter = postgres.AbandonedCounter{}
+	counter = ledger.AbandonedCounter{}
 	migration := db.begin("LOCK plans")
 	through.received.take()
 	require.Equal(t, []int{each, each - 1, 2}, count())
@@ -117,10 +117,10 @@ func TestVeryManyAbandonedOwnersAreAllCountedAndTheFirstAreListed(t *testing.T) 
 	// An owner may have several holders, on any page.
 	db.exec("UPDATE postgreswriter.holders SET name = 'a-first' WHERE name = 'gone-012000'; DELETE FROM plans WHERE code = '11000'")
 	found := db.abandonedRows()
-	require.Len(t, found, postgres.MaxAbandonedListed+1)
+	require.Len(t, found, ledger.MaxAbandonedListed+1)
 	require.Equal(t, plansLeftBy("a-first", 2), found[:1])
-	require.Equal(t, "gone-000999", found[postgres.MaxAbandonedListed-1].Owner.Name)
-	require.Equal(t, postgres.Abandoned{Rows: owners - 2 - 999}, found[postgres.MaxAbandonedListed])
+	require.Equal(t, "gone-000999", found[ledger.MaxAbandonedListed-1].Owner.Name)
+	require.Equal(t, ledger.Abandoned{Rows: owners - 2 - 999}, found[ledger.MaxAbandonedListed])
 }
 
 func TestACountHoldsNoLockOnATableThatItIsDoneWith(t *testing.T) {
@@ -138,7 +138,7 @@ func TestACountHoldsNoLockOnATableThatItIsDoneWith(t *testing.T) {
 	defer stop()
 	counting.Go(func() {
 		for ctx.Err() == nil {
-			_, _ = new(postgres.AbandonedCounter).Count(ctx, lease, "here", func(postgres.Owner) bool { return false })
+			_, _ = new(ledger.AbandonedCounter).Count(ctx, lease, "here", func(ledger.Owner) bool { return false })
 		}
 	})
 	db.waitUntil(`SELECT FROM pg_locks WHERE database = (SELECT oid FROM pg_database WHERE datname = current_database()) GROUP BY pid

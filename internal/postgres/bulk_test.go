@@ -7,7 +7,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/postgreswriter/postgres-writer-operator/internal/postgres"
+	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/declared"
 	"github.com/postgreswriter/postgres-writer-operator/internal/rows"
 )
 
@@ -16,7 +16,7 @@ const bulk = 30
 
 // declare gives column v the values, in rows with the ids from 0 on.
 func (w *writer) declare(values []rows.Value) *writer {
-	w.Document = &postgres.Document{}
+	w.Document = &declared.Document{}
 	for id, value := range values {
 		w.Document.Rows = append(w.Document.Rows, rows.Row{Line: id + 1, Cells: []rows.Cell{
 			{Column: "id", Value: rows.Value{Text: strconv.Itoa(id)}}, {Column: "v", Value: value},

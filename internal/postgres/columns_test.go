@@ -6,7 +6,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	v1 "github.com/postgreswriter/postgres-writer-operator/api/v1"
-	"github.com/postgreswriter/postgres-writer-operator/internal/postgres"
+	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/declared"
 	"github.com/postgreswriter/postgres-writer-operator/internal/rows"
 )
 
@@ -14,9 +14,9 @@ func TestGeneratedValuesAreSetWhenWrittenAndNeverCompared(t *testing.T) {
 	t.Parallel()
 	db := newDatabase(t, `CREATE TABLE t (id uuid PRIMARY KEY, code text, price int, created timestamp NOT NULL, updated timestamptz NOT NULL,
 		token varchar(36), day date, tiny varchar(10), letter "char")`)
-	generated := []postgres.Column{
-		{Name: "id", Generator: postgres.UUID}, {Name: "token", Generator: postgres.UUID}, {Name: "day", Generator: postgres.InsertTime},
-		{Name: "created", Generator: postgres.InsertTime}, {Name: "updated", Generator: postgres.WriteTime},
+	generated := []declared.Column{
+		{Name: "id", Generator: declared.UUID}, {Name: "token", Generator: declared.UUID}, {Name: "day", Generator: declared.InsertTime},
+		{Name: "created", Generator: declared.InsertTime}, {Name: "updated", Generator: declared.WriteTime},
 	}
 	w := db.writer("t", "t").key("code").yaml("[{code: a, price: 1}, {code: b, price: 1}]")
 	w.Columns = generated
@@ -34,7 +34,7 @@ func TestGeneratedValuesAreSetWhenWrittenAndNeverCompared(t *testing.T) {
 	w.key().refuses(v1.ReasonInvalidKey, "column id", "not generated", "spec.key")
 	for column, fault := range map[string]string{"price": "is not a integer", "letter": "is not a", "tiny": "too long",
 		"day": "is not a date"} {
-		w.Columns = []postgres.Column{{Name: column, Generator: postgres.UUID}}
+		w.Columns = []declared.Column{{Name: column, Generator: declared.UUID}}
 		w.refuses(v1.ReasonInvalidValue, "column "+column, fault)
 	}
 }
@@ -46,7 +46,7 @@ func TestOnlyEnforcedColumnsAreOurs(t *testing.T) {
 	const stored = "SELECT name, enabled, team, note FROM flags ORDER BY name"
 	w := db.writer("flags", "flags").
 		yaml("[{name: a, enabled: false, since: today}, {name: b, enabled: false, team: web}, {name: c, team: ~}]")
-	w.Columns, w.InsertOnly = []postgres.Column{textColumn("TEAM", "ops")}, []string{"Enabled", "since"}
+	w.Columns, w.InsertOnly = []declared.Column{textColumn("TEAM", "ops")}, []string{"Enabled", "since"}
 	w.sync()
 	db.requireRows(stored, "(a,f,ops,new)", "(b,f,web,new)", "(c,,,new)")
 
@@ -96,7 +96,7 @@ func TestOutputHoldsTheValuesAsStored(t *testing.T) {
 	db := newDatabase(t, `CREATE TABLE t (id bigint GENERATED ALWAYS AS IDENTITY (START 9007199254740993) PRIMARY KEY, code text, ok bool,
 		price numeric(5,2), tags text[], doc jsonb, at timestamptz, note text)`)
 	w := db.writer("t", "t").key("code").yaml(`[{code: z, ok: no, price: 1, tags: [a b], doc: {a: 1}, at: 2024-01-02T01:00+01}, {code: a}]`)
-	w.Output = &postgres.Output{Columns: []string{"ID", "ok", "price", "tags", "doc", "at", "note"}}
+	w.Output = &declared.Output{Columns: []string{"ID", "ok", "price", "tags", "doc", "at", "note"}}
 	output := w.sync().Output
 	var texts, documents []string
 	for _, value := range output[0] {
@@ -109,7 +109,7 @@ func TestOutputHoldsTheValuesAsStored(t *testing.T) {
 	db.exec("UPDATE t SET note = repeat('x', 600000)")
 	require.True(t, w.sync().OutputTooLarge)
 
-	w.Columns = []postgres.Column{{Name: "note", Value: rows.Value{Text: "hidden"}, Secret: true}}
+	w.Columns = []declared.Column{{Name: "note", Value: rows.Value{Text: "hidden"}, Secret: true}}
 	w.Output.Public = true
 	w.refuses(v1.ReasonInvalidSpec, "column note comes from a Secret")
 	w.Output.Public = false

@@ -14,7 +14,7 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/stretchr/testify/require"
 
-	"github.com/postgreswriter/postgres-writer-operator/internal/postgres"
+	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/pool"
 	"github.com/postgreswriter/postgres-writer-operator/tests/sandbox"
 	"github.com/postgreswriter/postgres-writer-operator/tests/sandbox/sandboxtest"
 )
@@ -68,7 +68,7 @@ type database struct {
 	tb    testing.TB
 	login sandbox.Database
 	app   *pgx.Conn
-	pools postgres.Pools
+	pools pool.Pools
 	// gone holds the UIDs of writers that were removed without a cleanup.
 	gone sync.Map
 }

@@ -34,7 +34,7 @@ func TestASyncThatRunsOutOfTimeOrIsStoppedDoesNotBlameTheServer(t *testing.T) {
 		lease, err := db.leaseAs(db.login)
 		require.NoError(t, err)
 		ctx, cancel := limit(t.Context())
-		_, err = postgres.Sync(ctx, lease, db.plansWriter("plans", "[{code: free}]").SyncRequest)
+		_, err = postgres.Sync(ctx, lease, db.plansWriter("plans", "[{code: free}]").Request)
 		cancel()
 		lease.Release()
 		require.False(t, requireFailure(t, err, v1.ReasonDatabaseError, part).Unreachable)

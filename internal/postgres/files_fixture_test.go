@@ -1,16 +1,16 @@
 package postgres_test
 
 import (
-	"github.com/postgreswriter/postgres-writer-operator/internal/postgres"
+	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/declared"
 	"github.com/postgreswriter/postgres-writer-operator/internal/rows"
 )
 
 // read declares the file's rows, as the controller does.
 func (w *writer) read(f file, secret bool) error {
-	w.Document = &postgres.Document{
+	w.Document = &declared.Document{
 		Secret: secret, Renamed: f.header != nil,
-		DateOrder: map[string]postgres.DateOrder{"DMY": postgres.DayFirst, "MDY": postgres.MonthFirst}[f.dateOrder],
-		Decimal:   map[string]postgres.DecimalSeparator{"Point": postgres.DecimalPoint, "Comma": postgres.DecimalComma}[f.decimal],
+		DateOrder: map[string]declared.DateOrder{"DMY": declared.DayFirst, "MDY": declared.MonthFirst}[f.dateOrder],
+		Decimal:   map[string]declared.DecimalSeparator{"Point": declared.DecimalPoint, "Comma": declared.DecimalComma}[f.decimal],
 	}
 	var err error
 	w.Document.Rows, err = rows.Parse([]byte(f.text), rows.Options{

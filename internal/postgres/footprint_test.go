@@ -14,6 +14,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/postgreswriter/postgres-writer-operator/internal/postgres"
+	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/declared"
+	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/ledger"
 	"github.com/postgreswriter/postgres-writer-operator/internal/rows"
 )
 
@@ -54,7 +56,7 @@ func TestAPassExceedsItsFootprintByAQuarterAtMost(t *testing.T) {
 	for name, c := range map[string]struct {
 		ddl, key, header, row string
 		rows                  int
-		shared                []postgres.Column
+		shared                []declared.Column
 	}{
 		"narrow":       {"id int PRIMARY KEY, v int", "id", "id,v", "%d,$", size, nil},
 		"generated id": {"serial serial PRIMARY KEY, id int UNIQUE, v interval", "id", "id,v", "%d,$", size, nil},
@@ -64,7 +66,7 @@ func TestAPassExceedsItsFootprintByAQuarterAtMost(t *testing.T) {
 		"long values": {"id int PRIMARY KEY, v text", "id", "id,v", "%d,$" + strings.Repeat("x", 1000) + "%[1]d", 900, nil},
 		"long keys": {
 			"id int, v int, tenant text, PRIMARY KEY (id, tenant)", "id,tenant", "id,v", "%d,$", size / 8,
-			[]postgres.Column{textColumn("tenant", strings.Repeat("x", 2000))},
+			[]declared.Column{textColumn("tenant", strings.Repeat("x", 2000))},
 		},
 	} {
 		db := newDatabase(t, "CREATE TABLE measured ("+c.ddl+")")
@@ -115,14 +117,14 @@ func TestAPassThatIsRefusedMemoryForClaimsLearnsItsWholeNeedAndWritesNothing(t *
 		var asked int64
 		refused := db.plansWriter("plans", "[{code: other}]")
 		refused.ReserveClaims = func(bytes int64) error {
-			if asked = bytes; bytes > postgres.ClaimsFootprint(10) {
+			if asked = bytes; bytes > ledger.ClaimsFootprint(10) {
 				return fmt.Errorf("%w for %s", errFull, name)
 			}
 			return nil
 		}
 		_, err := pass(refused)
 		require.ErrorIs(t, err, errFull)
-		require.InEpsilon(t, postgres.ClaimsFootprint(100), asked, .2, name)
+		require.InEpsilon(t, ledger.ClaimsFootprint(100), asked, .2, name)
 		require.Zero(t, refused.writes, name)
 	}
 }

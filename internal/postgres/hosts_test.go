@@ -33,10 +33,10 @@ func TestTheSecondHostServesWhileTheFirstIsSilent(t *testing.T) {
 	defer inner.Release()
 	w := db.plansWriter("outer", "[{code: free}]")
 	w.BeforeWrite = func(ctx context.Context, _ bool) error {
-		_, err := postgres.Sync(ctx, inner, db.plansWriter("inner", "[]").SyncRequest)
+		_, err := postgres.Sync(ctx, inner, db.plansWriter("inner", "[]").Request)
 		return err
 	}
-	_, err := postgres.Sync(t.Context(), outer, w.SyncRequest)
+	_, err := postgres.Sync(t.Context(), outer, w.Request)
 	require.NoError(t, err)
 	db.requireRows(storedCodes, "(free)")
 	require.Len(t, db.query(operatorSessions), 2)
@@ -48,7 +48,7 @@ func TestTheDefaultConnectionLogsInWithOtherDriversParameters(t *testing.T) {
 	lease := db.sharedLease(db.defaultConnection(t, db.login.Address(),
 		"gssencmode=disable&load_balance_hosts=random&serverVersion=16&charset=utf8&sslnegotiation=postgres&search_path=app"), 1)
 	defer lease.Release()
-	outcome, err := postgres.Sync(t.Context(), lease, db.plansWriter("plans", "[{code: free}]").SyncRequest)
+	outcome, err := postgres.Sync(t.Context(), lease, db.plansWriter("plans", "[{code: free}]").Request)
 	require.NoError(t, err)
 	require.Equal(t, "app.plans", outcome.Table)
 }

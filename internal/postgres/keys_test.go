@@ -8,7 +8,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	v1 "github.com/postgreswriter/postgres-writer-operator/api/v1"
-	"github.com/postgreswriter/postgres-writer-operator/internal/postgres"
+	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/declared"
 	"github.com/postgreswriter/postgres-writer-operator/internal/rows"
 )
 
@@ -101,7 +101,7 @@ func TestAHundredThousandRows(t *testing.T) {
 		fmt.Fprintf(&csv, "%d,1\n", n)
 	}
 	w := db.writer("t", "t").key("tenant", "code").parse(rows.CSV, csv.String())
-	w.Columns = []postgres.Column{{Name: "tenant", Value: rows.Value{Null: true}}}
+	w.Columns = []declared.Column{{Name: "tenant", Value: rows.Value{Null: true}}}
 	require.Equal(t, [3]int{100_000, 0, 0}, counts(w.sync()))
 
 	w.Document.Rows[77_776].Cells[1].Value.Text = "x"

@@ -76,7 +76,7 @@ func TestTheSQLOnTheLedgersPageWorks(t *testing.T) {
 	automatic.requireRows(query(4), "(1,free,default,plans,inserted)")
 	automatic.exec("SELECT pg_advisory_lock(1346852610, 'plans'::regclass::int)")
 	require.Len(t, automatic.query(query(5)), 1)
-	automatic.plansWriter("waiting", "[{code: pro}]").fails(v1.ReasonTableLocked, "another pass")
+	automatic.plansWriter("waiting", "[{code: pro}]").fails(v1.ReasonTableLocked, "another sync")
 }
 
 func TestALedgerOfANewerFormatIsRefused(t *testing.T) {

@@ -14,21 +14,22 @@ import (
 	"github.com/stretchr/testify/require"
 
 	v1 "github.com/postgreswriter/postgres-writer-operator/api/v1"
-	"github.com/postgreswriter/postgres-writer-operator/internal/postgres"
 	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/endpoint"
+	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/ledger"
+	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/pool"
 	"github.com/postgreswriter/postgres-writer-operator/tests/sandbox"
 	"github.com/postgreswriter/postgres-writer-operator/tests/sandbox/sandboxtest"
 )
 
 // use reads the ledger through the named pool, waiting out a lack of sessions as the controllers do.
-func (db *database) use(pool string, to endpoint.Endpoint, priority postgres.Priority) error {
+func (db *database) use(name string, to endpoint.Endpoint, priority pool.Priority) error {
 	for deadline := time.Now().Add(longWait); ; time.Sleep(20 * time.Millisecond) {
-		lease, err := db.pools.Acquire(db.tb.Context(), pool, to, 4, priority)
+		lease, err := db.pools.Acquire(db.tb.Context(), name, to, 4, priority)
 		if err == nil {
-			_, err = new(postgres.AbandonedCounter).Count(db.tb.Context(), lease, "here", func(postgres.Owner) bool { return true })
+			_, err = new(ledger.AbandonedCounter).Count(db.tb.Context(), lease, "here", func(ledger.Owner) bool { return true })
 			lease.Release()
 		}
-		if !errors.Is(err, postgres.ErrBusy) || time.Now().After(deadline) {
+		if !errors.Is(err, pool.ErrBusy) || time.Now().After(deadline) {
 			return err
 		}
 	}
@@ -44,7 +45,7 @@ func TestOneServerUnderManyNamesNeverSeesMoreThanTheBound(t *testing.T) {
 		require.NoError(t, err)
 		logins = append(logins, login)
 	}
-	db := &database{tb: t, pools: postgres.Pools{MaxSessions: bound}}
+	db := &database{tb: t, pools: pool.Pools{MaxSessions: bound}}
 	defer db.pools.CloseAll()
 
 	var all sync.WaitGroup
@@ -56,7 +57,7 @@ func TestOneServerUnderManyNamesNeverSeesMoreThanTheBound(t *testing.T) {
 		login.SSLMode = []string{"disable", "prefer"}[i/2%2]
 		to := endpointOf(t, login)
 		all.Go(func() {
-			for _, priority := range []postgres.Priority{postgres.Check, postgres.Awaited, postgres.Routine, postgres.Awaited} {
+			for _, priority := range []pool.Priority{pool.Check, pool.Awaited, pool.Routine, pool.Awaited} {
 				assert.NoError(t, db.use(fmt.Sprint(i), to, priority))
 			}
 		})
@@ -75,7 +76,7 @@ func TestIdleSessionsMakeRoomButNotOneThatIsLeased(t *testing.T) {
 	leased := db.query(operatorSessions)
 
 	for i := range 5 {
-		require.NoError(t, db.use(fmt.Sprint(i), to, postgres.Awaited))
+		require.NoError(t, db.use(fmt.Sprint(i), to, pool.Awaited))
 		require.Len(t, db.query(operatorSessions), 2)
 		require.Subset(t, db.query(operatorSessions), leased)
 	}
@@ -83,8 +84,8 @@ func TestIdleSessionsMakeRoomButNotOneThatIsLeased(t *testing.T) {
 	require.NoError(t, err)
 	defer last.Release()
 	require.Eventually(t, func() bool {
-		_, err := db.pools.Acquire(t.Context(), "late", to, 1, postgres.Awaited)
-		return errors.Is(err, postgres.ErrNoRoom)
+		_, err := db.pools.Acquire(t.Context(), "late", to, 1, pool.Awaited)
+		return errors.Is(err, pool.ErrNoRoom)
 	}, longWait, time.Millisecond)
 }
 
@@ -92,12 +93,12 @@ func TestACheckClosesItsSessionUnlessWritersUseIt(t *testing.T) {
 	t.Parallel()
 	db := newDatabase(t, "")
 	to := endpointOf(t, db.login)
-	require.NoError(t, db.use("db", to, postgres.Check))
+	require.NoError(t, db.use("db", to, pool.Check))
 	require.Zero(t, db.pools.Usage()["db"].Idle)
 	db.waitUntil("SELECT WHERE NOT EXISTS (" + operatorSessions + ")")
 
-	require.NoError(t, db.use("db", to, postgres.Awaited))
-	require.NoError(t, db.use("db", to, postgres.Check))
+	require.NoError(t, db.use("db", to, pool.Awaited))
+	require.NoError(t, db.use("db", to, pool.Check))
 	require.Equal(t, 1, db.pools.Usage()["db"].Idle)
 }
 
@@ -111,7 +112,7 @@ func (db *database) keepCalling(t *testing.T, logins []sandbox.Database) (verdic
 		to := endpointOf(t, login)
 		all.Go(func() {
 			for told := false; t.Context().Err() == nil; time.Sleep(100 * time.Millisecond) {
-				_, err := db.pools.Acquire(t.Context(), fmt.Sprint("troubled", i), to, 4, postgres.Priority(i%3))
+				_, err := db.pools.Acquire(t.Context(), fmt.Sprint("troubled", i), to, 4, pool.Priority(i%3))
 				if !told && reasonOf(err) == v1.ReasonDatabaseUnavailable {
 					told = assert.ErrorContains(t, err, "did not answer")
 					verdicts.Add(1)
@@ -151,7 +152,7 @@ func TestMoreSilentServersThanSessionsHoldUpNoOtherConnection(t *testing.T) {
 			return false
 		}
 		assert.LessOrEqual(t, open, int64(2*servers), "each connection calls its server on its own")
-		assert.NoError(t, db.use(fmt.Sprint("new", tries), endpointOf(t, db.login), postgres.Check))
+		assert.NoError(t, db.use(fmt.Sprint("new", tries), endpointOf(t, db.login), pool.Check))
 		_, after := calls()
 		return after == before
 	}, longWait, 20*time.Millisecond)
@@ -165,19 +166,19 @@ func TestASlowServersChecksLeaveRoomForOtherConnections(t *testing.T) {
 	slow := endpointOf(t, sandboxtest.NewRelay(t, db.login, sandboxtest.Forwarding).Database)
 	// Checks that do not end take what they can get.
 	for i := 0; ; {
-		lease, err := db.pools.Acquire(t.Context(), fmt.Sprint("slow", i), slow, 4, postgres.Check)
-		if errors.Is(err, postgres.ErrNoRoom) {
+		lease, err := db.pools.Acquire(t.Context(), fmt.Sprint("slow", i), slow, 4, pool.Check)
+		if errors.Is(err, pool.ErrNoRoom) {
 			require.Equal(t, 2, i)
 			break
 		}
-		if !errors.Is(err, postgres.ErrBusy) {
+		if !errors.Is(err, pool.ErrBusy) {
 			require.NoError(t, err)
 			t.Cleanup(lease.Release)
 			i++
 		}
 	}
-	require.NoError(t, db.use("writer", slow, postgres.Awaited))
-	require.NoError(t, db.use("elsewhere", endpointOf(t, db.login), postgres.Check))
+	require.NoError(t, db.use("writer", slow, pool.Awaited))
+	require.NoError(t, db.use("elsewhere", endpointOf(t, db.login), pool.Check))
 }
 
 func TestAskingWhetherAServerAnswersLeavesNoComplaintInItsLog(t *testing.T) {
@@ -191,7 +192,7 @@ func TestAskingWhetherAServerAnswersLeavesNoComplaintInItsLog(t *testing.T) {
 	tries := 0
 	require.Eventually(t, func() bool {
 		tries++
-		assert.NoError(t, db.use(fmt.Sprint(tries), endpointOf(t, db.login), postgres.Check))
+		assert.NoError(t, db.use(fmt.Sprint(tries), endpointOf(t, db.login), pool.Check))
 		log := pg.Logs()
 		return strings.Count(log, "connection received") > strings.Count(log, "connection authorized")+2
 	}, longWait, 20*time.Millisecond)

@@ -8,7 +8,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	v1 "github.com/postgreswriter/postgres-writer-operator/api/v1"
-	"github.com/postgreswriter/postgres-writer-operator/internal/postgres"
+	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/catalog"
 )
 
 func TestALookupNeedsExactlyOneParent(t *testing.T) {
@@ -36,7 +36,7 @@ func TestALookupNeedsExactlyOneParent(t *testing.T) {
 	other("loose", "slug").refuses(v1.ReasonLookupFailed, "needs a foreign key")
 	other("sku", "slug").refuses(v1.ReasonLookupFailed, "has no sku to refer to")
 
-	w.Tables, _ = postgres.ParseAllowList([]string{"plans"}, "ask")
+	w.Tables, _ = catalog.ParseAllowList([]string{"plans"}, "ask")
 	w.refuses(v1.ReasonNotAllowed, "public.products")
 	db.requireRows("SELECT code, product_id FROM plans ORDER BY code", "(a,2)", "(b,)", "(c,)")
 }

@@ -8,7 +8,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	v1 "github.com/postgreswriter/postgres-writer-operator/api/v1"
-	"github.com/postgreswriter/postgres-writer-operator/internal/postgres"
+	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/declared"
 	"github.com/postgreswriter/postgres-writer-operator/internal/rows"
 )
 
@@ -16,7 +16,7 @@ func TestAllMissingColumnsAreListedAtOnce(t *testing.T) {
 	t.Parallel()
 	db := newDatabase(t, "CREATE TABLE t (id int PRIMARY KEY, name text)")
 	w := db.writer("t", "t").key("k").oneRow("c", "1").lookingUp("l", "x").yaml("[{id: 1, r: 1}, {id: 2, r: 1, ctid: 1}]")
-	w.InsertOnly, w.Output = []string{"i"}, &postgres.Output{Columns: []string{"o"}}
+	w.InsertOnly, w.Output = []string{"i"}, &declared.Output{Columns: []string{"o"}}
 	require.False(t, w.refuses(v1.ReasonColumnNotFound, `"k", "c", "l", "i", "o", "r", "ctid";`, "Its columns are id, name").Permanent)
 }
 
@@ -81,7 +81,7 @@ func TestAColumnFromASecretStaysOutOfMessagesAboutOpenRows(t *testing.T) {
 		"looked": v1.ReasonLookupFailed, "k": v1.ReasonInvalidKey,
 	} {
 		w := db.writer("t", "t").key("k").lookingUp("looked", "slug").yaml("[{k: open}, {n: ~}]")
-		w.Columns = []postgres.Column{{Name: column, Value: rows.Value{Text: "canary-twin"}, Secret: true}}
+		w.Columns = []declared.Column{{Name: column, Value: rows.Value{Text: "canary-twin"}, Secret: true}}
 		if column != "k" {
 			w.yaml("[{k: open}]")
 		}

@@ -10,7 +10,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	v1 "github.com/postgreswriter/postgres-writer-operator/api/v1"
-	"github.com/postgreswriter/postgres-writer-operator/internal/postgres"
+	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/catalog"
+	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/declared"
 )
 
 func TestAwkwardNamesWorkForEveryKindOfObject(t *testing.T) {
@@ -28,7 +29,7 @@ func TestAwkwardNamesWorkForEveryKindOfObject(t *testing.T) {
 			CREATE TABLE <table> (<id> serial PRIMARY KEY, <key> text COLLATE <collation>, <value> <type>, <ref> int REFERENCES <parent>);
 			CREATE TABLE <schema>.child (<ref> int REFERENCES <table> ON DELETE CASCADE)`))
 		w := db.writer(fmt.Sprint("w", i), in("")).key(name+"k").lookingUp(name+"r", name+"k")
-		w.Output = &postgres.Output{Columns: []string{name + "k"}}
+		w.Output = &declared.Output{Columns: []string{name + "k"}}
 		declare := func(value string) *writer {
 			return w.oneRow(name+"i", "50", name+"k", name, name+"v", value, name+"r", "p")
 		}
@@ -84,7 +85,7 @@ func TestTheCaseOfNames(t *testing.T) {
 
 func TestMalformedTableNames(t *testing.T) {
 	for _, text := range []string{"", ".", "a.", ".a", "a.b.c", `"a`, `""`, `"a"b`, "a\x00", strings.Repeat("é", 32)} {
-		_, err := postgres.ParseTableName(text)
+		_, err := catalog.ParseTableName(text)
 		require.True(t, requireFailure(t, err, v1.ReasonInvalidSpec).Permanent, text)
 	}
 }
@@ -122,7 +123,7 @@ func TestAllowListPatternsApplyToTheResolvedTable(t *testing.T) {
 		"*": names, "*.*": names, "plans": names[:2], "public.plans": names[:2], "flags.*": names[3:], `flags."A.b", users`: {names[2], names[4]},
 		"*.plans": {names[0], names[1], names[3]}, "Plans": nil, `"*"`: nil, "other.*": nil,
 	} {
-		list, err := postgres.ParseAllowList(strings.Split(patterns, ","), "ask the owner")
+		list, err := catalog.ParseAllowList(strings.Split(patterns, ","), "ask the owner")
 		require.NoError(t, err)
 		var allowed []string
 		for _, name := range names {
@@ -138,10 +139,10 @@ func TestAllowListPatternsApplyToTheResolvedTable(t *testing.T) {
 	}
 
 	w := db.writer("w", "flags.missing").yaml("[]")
-	w.Tables = postgres.AllowList{}
+	w.Tables = catalog.AllowList{}
 	w.refuses(v1.ReasonNotAllowed)
 	for _, pattern := range []string{"flag*", "flags.a*", "", "a.b.c"} {
-		_, err := postgres.ParseAllowList([]string{pattern}, "")
+		_, err := catalog.ParseAllowList([]string{pattern}, "")
 		_ = requireFailure(t, err, v1.ReasonInvalidSpec)
 	}
 }

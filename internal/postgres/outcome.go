@@ -1,10 +1,14 @@
 package postgres
 
-import "github.com/postgreswriter/postgres-writer-operator/internal/fault"
+import (
+	"github.com/postgreswriter/postgres-writer-operator/internal/fault"
+	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/ledger"
+	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/write"
+)
 
-// Outcome is what a pass did or, when observing, would do.
+// Outcome is what a sync did or, when observing, would do.
 type Outcome struct {
-	// Holding says that the owner has claims, now that the pass is over. A pass that fails sets it too, if it got as far
+	// Holding says that the owner has claims, now that the sync is over. A sync that fails sets it too, if it got as far
 	// as the ledger; so after an error, false proves nothing.
 	Holding bool
 	Table   string
@@ -18,15 +22,15 @@ type Outcome struct {
 	// OutputTooLarge stands in for Output. It is no error, which would undo the rows and draw their ids anew on each retry.
 	OutputTooLarge bool
 	Notices        []fault.Notice
-	// Abandoned are the rows that this pass left behind.
-	Abandoned []Abandoned
-	// Released are the claims that this pass ended, since no declared row stood for them.
+	// Abandoned are the rows that this sync left behind.
+	Abandoned []ledger.Abandoned
+	// Released are the claims that this sync ended, since no declared row stood for them.
 	Released []Released
-	// Lapsed says that claims had ended before, with a dropped table or column. Only one pass reports that.
+	// Lapsed says that claims had ended before, with a dropped table or column. Only one sync reports that.
 	Lapsed   bool
 	Rewrites Rewrites
-	// FailedWrite comes only with an error, and is for the next pass's Terms.
-	FailedWrite *FailedWrite
+	// FailedWrite comes only with an error, and is for the next sync's Policy.
+	FailedWrite *write.Failure
 }
 
 // Counts are numbers of rows.
@@ -40,7 +44,7 @@ func (c Counts) Total() int { return c.Inserted + c.Updated + c.Deleted }
 // MaxChanges caps Outcome.Changes.
 const MaxChanges = 20
 
-// Released counts the claims that a pass has ended on one table.
+// Released counts the claims that a sync has ended on one table.
 type Released struct {
 	Table string
 	// Deleted of the Rows were deleted. Missing were to be, but no row had their primary key and key.

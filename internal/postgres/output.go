@@ -5,6 +5,10 @@ import (
 
 	v1 "github.com/postgreswriter/postgres-writer-operator/api/v1"
 	"github.com/postgreswriter/postgres-writer-operator/internal/fault"
+	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/declared"
+	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/recordset"
+	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/session"
+	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/sqltext"
 )
 
 // OutputRow is a declared row's stored values, in the order of Output.Columns.
@@ -23,27 +27,28 @@ func OutputTooLarge() *fault.Error {
 		"the output is larger than the 1 MiB that a Secret or ConfigMap holds; name fewer columns in output.columns")
 }
 
-func readOutput(s Reader, b *binding, resolved []*row) ([]OutputRow, error) {
-	m := matcher{table: b.table, key: b.key}
-	for _, c := range b.output {
-		text := "pg_catalog.format('%s', " + c.stored() + ")"
-		if c.base().Builtin == "bool" {
-			text = asText(c.stored())
+func readOutput(s session.Reader, b *declared.Binding, resolved []*declared.Row) ([]OutputRow, error) {
+	m := recordset.Matcher{Table: b.Table, Key: b.Key}
+	for _, c := range b.Output {
+		text := "pg_catalog.format('%s', " + c.Stored() + ")"
+		if c.Base().Builtin == "bool" {
+			text = sqltext.AsText(c.Stored())
 		}
 		// The application may have put anything there, so nothing is read far past the limit.
-		m.reads = append(m.reads, "left("+text+", 1048577)", "left(pg_catalog.to_json("+c.stored()+")::text, 1048577)")
+		m.Reads = append(m.Reads, "left("+text+", 1048577)", "left(pg_catalog.to_json("+c.Stored()+")::text, 1048577)")
 	}
 	output, size := make([]OutputRow, len(resolved)), 0
-	err := m.each(s, resolved, func(n int, stored *storedRow) error {
+	err := m.Each(s, resolved, func(n int, stored *recordset.Stored) error {
 		if output[n] != nil {
-			return errRaced
+			return session.ErrRaced
 		}
-		for i := range b.output {
-			value := OutputValue{Text: stored.values[2*i].String, JSON: json.RawMessage("null")}
-			if stored.values[2*i+1].Valid {
-				value.JSON = json.RawMessage(stored.values[2*i+1].String)
+		for i := range b.Output {
+			value := OutputValue{Text: stored.Values[2*i].String, JSON: json.RawMessage("null")}
+			if stored.Values[2*i+1].Valid {
+				value.JSON = json.RawMessage(stored.Values[2*i+1].String)
 			}
-			if size += max(len(value.Text), len(value.JSON)); size > MaxOutputBytes {
+			size += max(len(value.Text), len(value.JSON))
+			if size > declared.MaxOutputBytes {
 				return OutputTooLarge()
 			}
 			output[n] = append(output[n], value)
@@ -52,7 +57,7 @@ func readOutput(s Reader, b *binding, resolved []*row) ([]OutputRow, error) {
 	})
 	for _, values := range output {
 		if err == nil && values == nil {
-			return nil, errRaced
+			return nil, session.ErrRaced
 		}
 	}
 	return output, err

@@ -9,6 +9,7 @@ import (
 
 	v1 "github.com/postgreswriter/postgres-writer-operator/api/v1"
 	"github.com/postgreswriter/postgres-writer-operator/internal/postgres"
+	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/ledger"
 )
 
 func TestARecreatedWriterResumesWhatItDeclaresAndLeavesTheRest(t *testing.T) {
@@ -64,7 +65,7 @@ func TestARowIsNotTakenWhileItIsUnknownWhetherItsHolderLives(t *testing.T) {
 	db := newDatabase(t, plansDDL)
 	db.plansWriter("holder", "[{code: free}]").sync()
 	rival, away := db.plansWriter("rival", "[{code: free}]").adopting(postgres.AdoptTakeOver), errors.New("the API server is away")
-	rival.Living = func(context.Context, postgres.Owner) (bool, error) { return false, away }
+	rival.OwnerExists = func(context.Context, ledger.Owner) (bool, error) { return false, away }
 	_, err := rival.trySync()
 	require.ErrorIs(t, err, away)
 	db.requireRows(heldRows, "(holder,plans,inserted)")

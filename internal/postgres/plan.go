@@ -5,12 +5,17 @@ import (
 	"iter"
 
 	"github.com/postgreswriter/postgres-writer-operator/internal/lists"
+	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/catalog"
+	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/declared"
+	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/ledger"
+	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/lookup"
+	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/recordset"
 )
 
 // Plan is what separates a table and the ledger from a declaration. Making one changes nothing.
 type Plan struct {
-	table *table
-	key   []*column
+	table *catalog.Table
+	key   []*catalog.Column
 	// steps has one entry for each planned row, in declared order.
 	steps    []*step
 	removals []*removal
@@ -40,22 +45,24 @@ const (
 type step struct {
 	action Action
 	// row has its lookups resolved.
-	row *row
+	row *declared.Row
 	// wait is set if the row's parent has to be written first.
-	wait *wait
+	wait *lookup.Wait
 	// stored is nil for an insert.
-	stored *storedRow
+	stored *recordset.Stored
 	// claim is the owner's or a predecessor's on the stored row, if there is one.
-	claim   *claim
-	origin  origin
-	changed []*column
+	claim   *ledger.Claim
+	origin  ledger.Origin
+	changed []*catalog.Column
 	// old are the stored values of the changed columns, if they were asked for.
 	old []sql.NullString
 }
 
 func (st *step) writes() bool { return st.action == ActionInsert || st.action == ActionUpdate }
 
-func rowsOf(steps []*step) []*row { return lists.Map(steps, func(st *step) *row { return st.row }) }
+func rowsOf(steps []*step) []*declared.Row {
+	return lists.Map(steps, func(st *step) *declared.Row { return st.row })
+}
 
 // pending are the steps that need something.
 func (p *Plan) pending() []*step {
@@ -76,7 +83,7 @@ func (p *Plan) Counts() (counts Counts) {
 		}
 	}
 	for _, r := range p.removals {
-		counts.Deleted += len(r.deleted.records)
+		counts.Deleted += len(r.deleted.Records)
 	}
 	return counts
 }
@@ -108,14 +115,14 @@ func (p *Plan) changes(wanted func(Action) bool) iter.Seq[Change] {
 		}
 		for _, r := range p.removals {
 			change := Change{}
-			if r.group.table().OID != p.table.OID {
-				change.OtherTable = r.group.table().String()
+			if r.group.Table().OID != p.table.OID {
+				change.OtherTable = r.group.Table().String()
 			}
 			for c, action := range r.actions() {
 				if !wanted(action) {
 					continue
 				}
-				change.Action, change.Key = action, r.group.key(c.address())
+				change.Action, change.Key = action, r.group.Key(c.Address())
 				if !yield(change) {
 					return
 				}
@@ -127,9 +134,9 @@ func (p *Plan) changes(wanted func(Action) bool) iter.Seq[Change] {
 func (p *Plan) describe(st *step) Change {
 	columns := st.changed
 	if st.action == ActionInsert {
-		columns = lists.Map(st.row.declared, func(c cell) *column { return c.column })
+		columns = lists.Map(st.row.Declared, func(c declared.Cell) *catalog.Column { return c.Column })
 	}
-	change := Change{Action: st.action, Key: st.row.key(p.key), Columns: columnNames(columns)}
+	change := Change{Action: st.action, Key: st.row.ShowKey(p.key), Columns: catalog.ColumnNames(columns)}
 	if p.withValues {
 		change.Values = st.values(columns)
 	}

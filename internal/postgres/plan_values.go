@@ -7,6 +7,11 @@ import (
 	"slices"
 
 	"github.com/postgreswriter/postgres-writer-operator/internal/lists"
+	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/catalog"
+	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/declared"
+	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/recordset"
+	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/session"
+	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/sqltext"
 )
 
 // MaxValueLength is where a stored value in a plan is cut off, in characters.
@@ -24,14 +29,14 @@ type ValueChange struct {
 }
 
 // MakePlan shows what Sync would do, in a read-only transaction. With values, it also reads what updates would replace.
-func MakePlan(ctx context.Context, db Database, request SyncRequest, withValues bool) (plan *Plan, err error) {
+func MakePlan(ctx context.Context, db session.Database, request Request, withValues bool) (plan *Plan, err error) {
 	request.Observe = true
-	err = db.Run(ctx, request.Table.String(), request.options(true), func(tx *session) (err error) {
+	err = db.Run(ctx, request.Table.String(), request.options(true), func(tx *session.Tx) (err error) {
 		s := &snapshot{request: &request, db: tx}
 		if err := s.read(); err != nil {
 			return err
 		}
-		if plan, err = makePlan(ctx, s, s.rows, nil); err != nil || !withValues {
+		if plan, err = makePlan(ctx, s, s.Rows, nil); err != nil || !withValues {
 			return err
 		}
 		plan.withValues = true
@@ -45,17 +50,17 @@ func MakePlan(ctx context.Context, db Database, request SyncRequest, withValues 
 
 // readOldValues reads no column that stays as it is, and none whose new value is a Secret's.
 func readOldValues(s *snapshot, updates []*step) error {
-	byColumn := map[*column]batch{}
+	byColumn := map[*catalog.Column]recordset.Batch{}
 	for n, st := range updates {
 		st.old = make([]sql.NullString, len(st.changed))
-		for _, c := range lists.Filter(st.changed, func(c *column) bool { return !find(st.row.declared, c).secret }) {
-			byColumn[c] = append(byColumn[c], record{n: n, address: s.index.address(st.stored)})
+		for _, c := range lists.Filter(st.changed, func(c *catalog.Column) bool { return !declared.FindCell(st.row.Declared, c).Secret }) {
+			byColumn[c] = append(byColumn[c], recordset.Record{N: n, Address: s.index.Address(st.stored)})
 		}
 	}
 	for c, addresses := range byColumn {
-		changed := locatedRows{table: s.table, by: s.index.by, records: addresses}
-		err := changed.read(s.db, []string{fmt.Sprintf("left(%s, %d)", asText(c.stored()), MaxValueLength)}, func(n int, stored *storedRow) {
-			updates[n].old[slices.Index(updates[n].changed, c)] = stored.values[0]
+		changed := recordset.Located{Table: s.Table, By: s.index.By, Records: addresses}
+		err := changed.Read(s.db, []string{fmt.Sprintf("left(%s, %d)", sqltext.AsText(c.Stored()), MaxValueLength)}, func(n int, stored *recordset.Stored) {
+			updates[n].old[slices.Index(updates[n].changed, c)] = stored.Values[0]
 		})
 		if err != nil {
 			return err
@@ -64,16 +69,16 @@ func readOldValues(s *snapshot, updates []*step) error {
 	return nil
 }
 
-func (st *step) values(columns []*column) []ValueChange {
+func (st *step) values(columns []*catalog.Column) []ValueChange {
 	values := make([]ValueChange, len(columns))
 	for i, c := range columns {
-		value, resolved := &values[i], find(st.row.cells, c)
-		value.Secret, value.Unknown = find(st.row.declared, c).secret, resolved == nil || resolved.generator != NotGenerated
+		value, resolved := &values[i], declared.FindCell(st.row.Cells, c)
+		value.Secret, value.Unknown = declared.FindCell(st.row.Declared, c).Secret, resolved == nil || resolved.Generator != declared.NotGenerated
 		if st.old != nil {
 			value.Old = st.old[i]
 		}
-		if !value.Secret && !value.Unknown && !resolved.null {
-			value.New = sql.NullString{String: resolved.text, Valid: true}
+		if !value.Secret && !value.Unknown && !resolved.Null {
+			value.New = sql.NullString{String: resolved.Text, Valid: true}
 		}
 	}
 	return values

@@ -8,6 +8,7 @@ import (
 
 	v1 "github.com/postgreswriter/postgres-writer-operator/api/v1"
 	"github.com/postgreswriter/postgres-writer-operator/internal/postgres"
+	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/catalog"
 )
 
 func TestThePoliciesInForceDecideWhichRowsAreDeleted(t *testing.T) {
@@ -142,7 +143,7 @@ func TestChangingTheKeyKeepsTheRows(t *testing.T) {
 
 func TestClaimsOnATableNoLongerAllowedAreAbandoned(t *testing.T) {
 	db := newDatabase(t, plansDDL+"CREATE TABLE offers (LIKE plans INCLUDING ALL)")
-	onlyOffers, err := postgres.ParseAllowList([]string{"offers"}, "ask its owner")
+	onlyOffers, err := catalog.ParseAllowList([]string{"offers"}, "ask its owner")
 	require.NoError(t, err)
 	moved, deleted := db.plansWriter("moved", "[{code: a}]"), db.plansWriter("deleted", "[{code: b}]")
 	for _, w := range []*writer{moved, deleted} {
@@ -156,7 +157,7 @@ func TestClaimsOnATableNoLongerAllowedAreAbandoned(t *testing.T) {
 	db.requireRows(storedCodes, "(a)", "(b)")
 	require.Len(t, db.abandonedRows(moved, deleted), 2)
 
-	moved.Tables = postgres.AllTables()
+	moved.Tables = catalog.AllTables()
 	require.Zero(t, counts(moved.sync()), "being allowed again is no order to delete")
 	require.Equal(t, [3]int{0, 0, 1}, counts(moved.table("plans").sync()), "declaring the row again resumes it")
 	db.requireRows(storedCodes, "(a)", "(b)")

@@ -17,6 +17,7 @@ import (
 	"github.com/postgreswriter/postgres-writer-operator/internal/fault"
 	"github.com/postgreswriter/postgres-writer-operator/internal/postgres"
 	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/endpoint"
+	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/pool"
 )
 
 // eventuallyFails waits out the sessions and the verdict that the pool still has from better times.
@@ -41,7 +42,7 @@ func (w *writer) eventuallySyncs() {
 	}, longWait, 20*time.Millisecond)
 }
 
-func (db *database) sharedLease(to endpoint.Endpoint, size int) *postgres.Lease {
+func (db *database) sharedLease(to endpoint.Endpoint, size int) *pool.Lease {
 	db.tb.Helper()
 	lease, err := db.lease("shared", to, size)
 	require.NoError(db.tb, err)
@@ -57,13 +58,13 @@ func peakSessions(db *database, size int, to *atomic.Pointer[endpoint.Endpoint],
 		w := db.plansWriter(fmt.Sprint("w", i), fmt.Sprintf("[{code: c%d}]", i))
 		all.Go(func() {
 			for ; !stop.Load(); time.Sleep(time.Millisecond) {
-				lease, err := db.pools.Acquire(db.tb.Context(), "shared", *to.Load(), size, postgres.Awaited)
+				lease, err := db.pools.Acquire(db.tb.Context(), "shared", *to.Load(), size, pool.Awaited)
 				if err == nil {
-					_, err = postgres.Sync(db.tb.Context(), lease, w.SyncRequest)
+					_, err = postgres.Sync(db.tb.Context(), lease, w.Request)
 					lease.Release()
 					passes.Add(1)
 				}
-				if err != nil && !errors.Is(err, postgres.ErrBusy) && reasonOf(err) != v1.ReasonTableLocked {
+				if err != nil && !errors.Is(err, pool.ErrBusy) && reasonOf(err) != v1.ReasonTableLocked {
 					db.tb.Error(err)
 					stop.Store(true)
 				}
@@ -117,15 +118,15 @@ func TestPoolLeasesOutliveRotationResizingAndClosing(t *testing.T) {
 		to   endpoint.Endpoint
 		size int
 	}{{to, 2}, {other, 2}, {other, 1}} {
-		_, err := db.pools.Acquire(t.Context(), "shared", next.to, next.size, postgres.Awaited)
-		require.ErrorIs(t, err, postgres.ErrBusy)
+		_, err := db.pools.Acquire(t.Context(), "shared", next.to, next.size, pool.Awaited)
+		require.ErrorIs(t, err, pool.ErrBusy)
 	}
 	second.Release()
 	second.Release()
 	db.sharedLease(to, 2).Release()
 
 	db.pools.Close("shared")
-	_, err := postgres.Sync(t.Context(), first, db.plansWriter("plans", "[{code: free}]").SyncRequest)
+	_, err := postgres.Sync(t.Context(), first, db.plansWriter("plans", "[{code: free}]").Request)
 	require.NoError(t, err)
 	first.Release()
 	db.waitUntil("SELECT WHERE NOT EXISTS (" + operatorSessions + ")")
@@ -148,13 +149,13 @@ func TestPoolOfASilentServerTiesUpNoCaller(t *testing.T) {
 	const size = 2
 	for rotation := range 3 * size {
 		silent.Password = fmt.Sprint("password-", rotation)
-		_, err = db.pools.Acquire(t.Context(), "silent", endpointOf(t, silent), size, postgres.Awaited)
-		require.ErrorIs(t, err, postgres.ErrBusy)
+		_, err = db.pools.Acquire(t.Context(), "silent", endpointOf(t, silent), size, pool.Awaited)
+		require.ErrorIs(t, err, pool.ErrBusy)
 	}
 	db.plansWriter("elsewhere", "[{code: free}]").sync()
 
-	for ; errors.Is(err, postgres.ErrBusy); time.Sleep(20 * time.Millisecond) {
-		_, err = db.pools.Acquire(t.Context(), "silent", endpointOf(t, silent), size, postgres.Awaited)
+	for ; errors.Is(err, pool.ErrBusy); time.Sleep(20 * time.Millisecond) {
+		_, err = db.pools.Acquire(t.Context(), "silent", endpointOf(t, silent), size, pool.Awaited)
 	}
 	failure := requireFailure(t, err, v1.ReasonDatabaseUnavailable, "did not answer")
 	require.True(t, failure.Unreachable)
@@ -247,21 +248,21 @@ func TestASecondRoutinePassWaitsWhereAnEditDoesNot(t *testing.T) {
 	to := endpointOf(t, db.login)
 	edit := db.sharedLease(to, size)
 	defer edit.Release()
-	routine, err := db.pools.Acquire(t.Context(), "shared", to, size, postgres.Routine)
+	routine, err := db.pools.Acquire(t.Context(), "shared", to, size, pool.Routine)
 	require.NoError(t, err)
-	_, err = db.pools.Acquire(t.Context(), "shared", to, size, postgres.Routine)
-	require.ErrorIs(t, err, postgres.ErrQueued)
+	_, err = db.pools.Acquire(t.Context(), "shared", to, size, pool.Routine)
+	require.ErrorIs(t, err, pool.ErrQueued)
 	require.InDelta(t, 1, db.pools.Usage()["shared"].Routine, 0.01)
-	another, err := db.pools.Acquire(t.Context(), "shared", to, size, postgres.Awaited)
+	another, err := db.pools.Acquire(t.Context(), "shared", to, size, pool.Awaited)
 	require.NoError(t, err)
 	defer another.Release()
 	defer db.sharedLease(to, size).Release()
-	_, err = db.pools.Acquire(t.Context(), "shared", to, size, postgres.Awaited)
-	require.ErrorIs(t, err, postgres.ErrBusy, "a routine pass counts against the pool")
+	_, err = db.pools.Acquire(t.Context(), "shared", to, size, pool.Awaited)
+	require.ErrorIs(t, err, pool.ErrBusy, "a routine pass counts against the pool")
 
 	routine.Release()
 	require.Zero(t, db.pools.Usage()["shared"].Routine)
-	routine, err = db.pools.Acquire(t.Context(), "shared", to, size, postgres.Routine)
+	routine, err = db.pools.Acquire(t.Context(), "shared", to, size, pool.Routine)
 	require.NoError(t, err)
 	routine.Release()
 }

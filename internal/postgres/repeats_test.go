@@ -10,7 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	v1 "github.com/postgreswriter/postgres-writer-operator/api/v1"
-	"github.com/postgreswriter/postgres-writer-operator/internal/postgres"
+	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/declared"
 	"github.com/postgreswriter/postgres-writer-operator/internal/rows"
 )
 
@@ -47,7 +47,7 @@ func TestARepeatedValueTravelsOnceInEachStatement(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			db := newDatabase(t, "CREATE TABLE notes (id int PRIMARY KEY, body text, other "+c.kind+")")
 			through, w := db.recordTraffic(), db.writer("notes", "notes").yaml(c.rows)
-			w.login, w.Columns = through.login, []postgres.Column{textColumn("body", c.shared)}
+			w.login, w.Columns = through.login, []declared.Column{textColumn("body", c.shared)}
 			for _, drift := range []string{"", "UPDATE notes SET body = 'drifted'"} {
 				db.exec(drift)
 				through.sent.take()
@@ -86,7 +86,7 @@ func TestARepeatedValueOfEveryTypeIsStoredExactlyAndNeverDrifts(t *testing.T) {
 		table, drawn := "common_"+strconv.Itoa(i), kind.values.Example(i)
 		db.exec(fmt.Sprintf("CREATE TABLE %s (id int PRIMARY KEY, v %s)", table, kind.sql))
 		w := db.writer(table, "public."+table).yaml(lines(size, "- {id: %d}"))
-		w.Columns = []postgres.Column{textColumn("v", drawn.typed)}
+		w.Columns = []declared.Column{textColumn("v", drawn.typed)}
 		require.Empty(t, w.sync().Notices, kind.sql)
 		require.Equal(t, []string{strconv.Itoa(size) + drawn.stored},
 			db.texts(fmt.Sprintf("SELECT count(*) || (%s)::text FROM %s GROUP BY (%[1]s)::text", fmt.Sprintf(kind.read, "v"), table)), kind.sql)
@@ -101,7 +101,7 @@ func TestARepeatedValueIsRefusedAsItIsAloneAndDrawsNoID(t *testing.T) {
 	} {
 		db := newDatabase(t, "CREATE TABLE plans (id serial PRIMARY KEY, code text UNIQUE, v "+kind+")")
 		w := db.plansWriter("plans", "- {code: a0}")
-		w.Columns = []postgres.Column{textColumn("v", text)}
+		w.Columns = []declared.Column{textColumn("v", text)}
 		alone := w.refuses(v1.ReasonInvalidValue, "row 1 (line 1), column v")
 		for _, last := range []string{"", "- {code: b, v: null}"} {
 			require.Equal(t, alone, w.yaml(lines(size, "- {code: a%d}")+last).refuses(v1.ReasonInvalidValue), kind)
@@ -115,7 +115,7 @@ func TestRowsWithACommonValueGetTheirIDsInTheDeclaredOrder(t *testing.T) {
 	for _, kind := range []string{"text", "tsvector"} {
 		db := newDatabase(t, "CREATE TABLE plans (id serial PRIMARY KEY, code int UNIQUE, tenant text, v "+kind+")")
 		w := db.plansWriter("plans", lines(500, "- {code: -%d, v: w%[1]d}"))
-		w.Key, w.Columns = []string{"tenant", "code"}, []postgres.Column{textColumn("tenant", "one for all")}
+		w.Key, w.Columns = []string{"tenant", "code"}, []declared.Column{textColumn("tenant", "one for all")}
 		w.sync()
 		db.requireRows("SELECT count(*) FROM plans WHERE id = 1 - code", "(500)")
 		require.Equal(t, 500, w.cleanup().Deleted)
@@ -137,7 +137,7 @@ func TestColumnsPastTheLimitAreRefusedBeforeTheyAreCopied(t *testing.T) {
 	for name, c := range map[string]struct{ rows, bytes int }{"one row": {1, 1 << 20}, "many rows": {100_000, 1}} {
 		w, file := db.writer("wide", "wide").parse(rows.CSV, "id\n"+lines(c.rows, "%d")), strings.Repeat("x", c.bytes)
 		for n := range columns {
-			w.Columns = append(w.Columns, postgres.Column{Name: fmt.Sprint("c", n), Value: rows.Value{Text: file}, File: true})
+			w.Columns = append(w.Columns, declared.Column{Name: fmt.Sprint("c", n), Value: rows.Value{Text: file}, File: true})
 		}
 		require.Less(t, allocatedBy(func() { w.fails(v1.ReasonInvalidRows, "exceed 64 MiB") }), uint64(8<<20), name)
 	}
@@ -147,7 +147,7 @@ func TestOnlyTheRowsThatTakeAColumnCountTowardsTheLimit(t *testing.T) {
 	t.Parallel()
 	db := newDatabase(t, "CREATE TABLE notes (id int PRIMARY KEY, body text)")
 	w := db.writer("notes", "notes").yaml("- {id: -1}\n" + lines(100, "- {id: %d, BODY: own}"))
-	w.Columns = []postgres.Column{textColumn("body", strings.Repeat("x", 1<<20))}
+	w.Columns = []declared.Column{textColumn("body", strings.Repeat("x", 1<<20))}
 	w.sync()
 	db.requireRows("SELECT length(body), count(*) FROM notes GROUP BY 1 ORDER BY 1", "(3,100)", "(1048576,1)")
 	w.yaml(lines(64, "- {id: %d}")).refuses(v1.ReasonInvalidRows, "exceed 64 MiB")

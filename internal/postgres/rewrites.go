@@ -8,15 +8,16 @@ import (
 
 	v1 "github.com/postgreswriter/postgres-writer-operator/api/v1"
 	"github.com/postgreswriter/postgres-writer-operator/internal/fault"
+	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/recordset"
 )
 
 // Rewrites remembers what triggers made of declared values, so that the difference is not repaired over and over.
 // It maps a fingerprint of row, column, declared and stored value to the column's name, and belongs in memory only.
 type Rewrites map[[sha256.Size]byte]string
 
-func (s *snapshot) fingerprint(stored *storedRow, d difference) [sha256.Size]byte {
+func (s *snapshot) fingerprint(stored *recordset.Stored, d recordset.Difference) [sha256.Size]byte {
 	return sha256.Sum256(fmt.Appendf(nil, "%d %q %d %d %t %q",
-		s.table.OID, s.index.address(stored).rowKey, d.cell.column.Number, d.stored, d.cell.null, d.cell.text))
+		s.Table.OID, s.index.Address(stored).RowKey, d.Cell.Column.Number, d.Stored, d.Cell.Null, d.Cell.Text))
 }
 
 func (r Rewrites) notices() []fault.Notice {

@@ -5,7 +5,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/postgreswriter/postgres-writer-operator/internal/postgres"
+	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/catalog"
 )
 
 func TestTheLedgersTablesHideNoneOfTheApplications(t *testing.T) {
@@ -32,7 +32,7 @@ func TestTheLedgersTablesHideNoneOfTheApplications(t *testing.T) {
 				w := db.writer(table, table).oneRow("id", "1")
 				w.login = namesake
 				var err error
-				w.Tables, err = postgres.ParseAllowList([]string{table}, "")
+				w.Tables, err = catalog.ParseAllowList([]string{table}, "")
 				require.NoError(t, err)
 				require.Equal(t, schema+"."+table, w.sync().Table)
 				db.requireRows("TABLE "+schema+"."+table, "(1)")

@@ -5,64 +5,70 @@ import (
 
 	v1 "github.com/postgreswriter/postgres-writer-operator/api/v1"
 	"github.com/postgreswriter/postgres-writer-operator/internal/fault"
+	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/catalog"
+	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/declared"
+	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/ledger"
+	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/lookup"
+	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/recordset"
+	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/session"
 )
 
 // snapshot is what a sync has read from the catalog and the ledger, and its declaration bound to that.
 type snapshot struct {
-	request *SyncRequest
-	db      Reader
-	tables  catalog
-	*binding
-	parents []*lookup
-	ledger  *ledger
-	claims  *holdings
-	index   *view
+	request *Request
+	db      session.Reader
+	tables  catalog.Cache
+	*declared.Binding
+	parents []*lookup.Lookup
+	ledger  *ledger.Ledger
+	claims  *ledger.OwnerClaims
+	index   *ledger.Index
 }
 
 // read fills the snapshot. If it fails, claims may be set all the same.
 func (s *snapshot) read() (err error) {
 	// The ledger is read even without the table: it has claims to find, or to end with a dropped table.
-	t, tableErr := findTable(s.db, s.request.Table, s.request.Tables)
+	t, tableErr := catalog.Find(s.db, s.request.Table, s.request.Tables)
 	if tableErr != nil && !fault.Is[*fault.Error](tableErr) {
 		return tableErr
 	}
-	if s.ledger, err = openLedger(s.db, s.request.ReserveClaims); err != nil {
+	if s.ledger, err = ledger.Open(s.db, s.request.ReserveClaims); err != nil {
 		return err
 	}
-	if s.claims, err = s.ledger.holdings(s.request.Owner, t, s.request.Observe); err != nil {
+	if s.claims, err = s.ledger.ReadClaimsOf(s.request.Owner, t, s.request.Observe); err != nil {
 		return err
 	}
 	if tableErr != nil {
-		return s.claims.withNewName(tableErr)
+		return s.claims.WithNewName(tableErr)
 	}
-	s.tables = catalog{t.OID: t}
-	if s.binding, err = bind(t, s.request.Declaration); err != nil {
+	s.tables = catalog.Cache{t.OID: t}
+	if s.Binding, err = declared.Bind(t, s.request.Declaration); err != nil {
 		return err
 	}
-	if err := s.request.checkAdoptionKey(s.binding); err != nil {
+	if err := s.request.checkAdoptionKey(s.Binding); err != nil {
 		return err
 	}
-	if s.parents, err = prepareLookups(s.db, s.tables, s.binding, s.request.Tables); err != nil {
+	if s.parents, err = lookup.Prepare(s.db, s.tables, s.Binding, s.request.Tables); err != nil {
 		return err
 	}
-	if s.index, err = newView(s.binding, s.claims); err != nil || len(s.rows) < manyRows {
+	if s.index, err = ledger.NewIndex(s.Binding, s.claims); err != nil || len(s.Rows) < session.ManyRows {
 		return err
 	}
-	return allowWorkMemory(s.db)
+	return session.AllowWorkMemory(s.db)
 }
 
-func (s *snapshot) matcher(key []*column, compare bool) matcher {
-	return matcher{table: s.table, key: key, reads: s.index.reads(), compare: compare}
+func (s *snapshot) matcher(key []*catalog.Column, compare bool) recordset.Matcher {
+	return recordset.Matcher{Table: s.Table, Key: key, Reads: s.index.Reads(), Compare: compare}
 }
 
 // match reads the stored rows that have the steps' keys.
-func (s *snapshot) match(steps []*step, compare bool) ([]*storedRow, error) {
-	found, err := s.matcher(s.key, compare).match(s.db, rowsOf(steps))
-	several, ambiguous := errors.AsType[ambiguousMatchError](err)
+func (s *snapshot) match(steps []*step, compare bool) ([]*recordset.Stored, error) {
+	found, err := s.matcher(s.Key, compare).Match(s.db, rowsOf(steps))
+	several, ambiguous := errors.AsType[recordset.AmbiguousMatchError](err)
 	if ambiguous {
 		return nil, fault.New(v1.ReasonInvalidKey,
 			"%s matches several rows of %s; add a column to spec.key, or remove the duplicates from the table",
-			several.row.labelled(s.key), s.table)
+			several.Row.Labelled(s.Key), s.Table)
 	}
 	return found, err
 }

@@ -9,72 +9,78 @@ import (
 	v1 "github.com/postgreswriter/postgres-writer-operator/api/v1"
 	"github.com/postgreswriter/postgres-writer-operator/internal/fault"
 	"github.com/postgreswriter/postgres-writer-operator/internal/lists"
+	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/declared"
+	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/ledger"
+	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/lookup"
+	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/sequence"
+	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/session"
+	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/write"
 )
 
 // Sync makes the table hold the declared rows, all or none, in one transaction. With nothing to do it writes
 // nothing and locks no row. Errors are *fault.Error, or the callbacks' own.
-func Sync(ctx context.Context, db Database, request SyncRequest) (Outcome, error) {
+func Sync(ctx context.Context, db session.Database, request Request) (Outcome, error) {
 	var s *syncer
 	holding := false
-	writer := newExecutor(request.FailedWrite, func() [sha256.Size]byte { return request.digest(s.rows) })
-	err := db.Run(ctx, request.Table.String(), request.options(request.Observe), func(tx *session) error {
+	writer := write.NewExecutor(request.FailedWrite, func() [sha256.Size]byte { return request.digest(s.Rows) })
+	err := db.Run(ctx, request.Table.String(), request.options(request.Observe), func(tx *session.Tx) error {
 		s = &syncer{applier: applier{&snapshot{request: &request, db: tx}, tx, writer, Rewrites{}}, settled: rowsByClaim{}}
 		err := s.read()
-		holding = holding || s.claims != nil && s.claims.holding()
+		holding = holding || s.claims != nil && s.claims.Holding()
 		if err == nil {
 			err = s.run(ctx)
 		}
-		return writer.end(err)
+		return writer.End(err)
 	})
 	if err != nil {
 		return Outcome{Holding: holding, FailedWrite: writer.Failed()}, err
 	}
 	s.outcome.Holding = s.outcome.Held > 0
 	if request.Observe {
-		s.outcome.Holding = s.claims.holding()
+		s.outcome.Holding = s.claims.Holding()
 	}
 	for _, behind := range s.sequences {
 		if !request.advancing() {
-			s.outcome.Notices = append(s.outcome.Notices, behind.notice())
+			s.outcome.Notices = append(s.outcome.Notices, behind.Notice())
 			continue
 		}
 		// Only now, because a rollback would not move a sequence back.
-		if err := db.Run(ctx, behind.Name, Options{UseSavepoints: true}, behind.advance); err != nil {
-			s.outcome.Notices = append(s.outcome.Notices, behind.notAdvanced(err))
+		if err := db.Run(ctx, behind.Name, session.Options{UseSavepoints: true}, behind.Advance); err != nil {
+			s.outcome.Notices = append(s.outcome.Notices, behind.NotAdvanced(err))
 		}
 	}
 	return s.outcome, nil
 }
 
-func (r *SyncRequest) advancing() bool { return r.AdvanceSequences && !r.Observe }
+func (r *Request) advancing() bool { return r.AdvanceSequences && !r.Observe }
 
 // syncer takes one attempt at a sync from plan to plan, and keeps what they have found.
 type syncer struct {
 	applier
 	tablesLocked bool
 	// resolved are the declared rows with their lookups as last answered.
-	resolved []*row
+	resolved []*declared.Row
 	// settled are the rows that need nothing more, and so are left out of further plans.
 	settled   rowsByClaim
-	sequences []*sequence
+	sequences []*sequence.Sequence
 	outcome   Outcome
 }
 
 func (s *syncer) run(ctx context.Context) error {
-	s.resolved = slices.Clone(s.rows)
+	s.resolved = slices.Clone(s.Rows)
 	// A first load of many rows takes the lock before it compares, since planning twice would cost more. A retry does
 	// not, so that a writer that keeps failing holds up no other.
-	firstLoad := len(s.rows) >= manyRows && s.ledger.exists() && !s.claims.holding()
+	firstLoad := len(s.Rows) >= session.ManyRows && s.ledger.Exists() && !s.claims.Holding()
 	if firstLoad && !s.request.Observe && !s.tx.UsesSavepoints() {
 		if err := s.lockTables(); err != nil {
 			return err
 		}
 	}
-	plan, err := s.plan(ctx, s.rows)
+	plan, err := s.plan(ctx, s.Rows)
 	if err != nil {
 		return err
 	}
-	s.outcome.Held = len(s.rows)
+	s.outcome.Held = len(s.Rows)
 	switch {
 	case s.request.Observe:
 		s.outcome.Held = len(lists.Filter(plan.steps, func(st *step) bool { return st.claim != nil && st.wait == nil }))
@@ -87,7 +93,7 @@ func (s *syncer) run(ctx context.Context) error {
 	return s.report()
 }
 
-func (s *syncer) plan(ctx context.Context, unsettled []*row) (*Plan, error) {
+func (s *syncer) plan(ctx context.Context, unsettled []*declared.Row) (*Plan, error) {
 	plan, err := makePlan(ctx, s.snapshot, unsettled, s.settled)
 	if err != nil {
 		return nil, err
@@ -103,26 +109,26 @@ func (s *syncer) plan(ctx context.Context, unsettled []*row) (*Plan, error) {
 func (s *syncer) settle(plan *Plan) {
 	for _, st := range plan.steps {
 		if st.action == ActionNone {
-			s.settled[st.claim.id()] = st.row
+			s.settled[st.claim.ID()] = st.row
 		}
 	}
 }
 
 func (s *syncer) lockTables() (err error) {
-	if s.claims, err = s.ledger.Writer(s.tx).inTurn(s.claims, s.table); err != nil {
+	if s.claims, err = s.ledger.Writer(s.tx).LockTables(s.claims, s.Table); err != nil {
 		return err
 	}
 	s.tablesLocked = true
-	s.index, err = newView(s.binding, s.claims)
+	s.index, err = ledger.NewIndex(s.Binding, s.claims)
 	return err
 }
 
 // enforce carries out a plan. If that was made without the tables' locks, its pending rows are planned again with them.
 func (s *syncer) enforce(ctx context.Context, plan *Plan) (err error) {
-	if !s.ledger.exists() {
-		return prerequisite(createLedger)
+	if !s.ledger.Exists() {
+		return session.Prerequisite(ledger.Create)
 	}
-	if err := s.request.confirm(ctx, s.claims.holding()); err != nil {
+	if err := s.request.confirm(ctx, s.claims.Holding()); err != nil {
 		return err
 	}
 	if !s.tablesLocked {
@@ -134,20 +140,20 @@ func (s *syncer) enforce(ctx context.Context, plan *Plan) (err error) {
 			return err
 		}
 	}
-	firstWrite := !s.claims.holding()
+	firstWrite := !s.claims.Holding()
 	last, err := s.applyInRounds(ctx, plan)
 	if err != nil {
 		return err
 	}
 	if firstWrite || slices.ContainsFunc(last.removals, func(r *removal) bool { return r.forbidden }) {
-		s.outcome.Abandoned = s.claims.abandoned()
+		s.outcome.Abandoned = s.claims.Abandoned()
 	}
-	return s.ledger.Writer(s.tx).tidy(s.claims)
+	return s.ledger.Writer(s.tx).Tidy(s.claims)
 }
 
 // applyInRounds takes a round for each generation of rows whose lookups lead to rows of the same writer.
 func (s *syncer) applyInRounds(ctx context.Context, plan *Plan) (last *Plan, err error) {
-	var waiting []*wait
+	var waiting []*lookup.Wait
 	for {
 		round := *plan
 		round.steps = lists.Filter(plan.steps, func(st *step) bool { return st.wait == nil })
@@ -168,10 +174,10 @@ func (s *syncer) applyInRounds(ctx context.Context, plan *Plan) (last *Plan, err
 		}
 		s.settle(&round)
 		for i, st := range round.pending() {
-			s.settled[s.index.idOf(after[i])] = st.row
+			s.settled[s.index.IDOf(after[i])] = st.row
 		}
-		var ready []*row
-		ready, waiting = nextGeneration(waiting)
+		var ready []*declared.Row
+		ready, waiting = lookup.NextGeneration(waiting)
 		if plan, err = s.plan(ctx, ready); err != nil {
 			return nil, err
 		}
@@ -180,18 +186,18 @@ func (s *syncer) applyInRounds(ctx context.Context, plan *Plan) (last *Plan, err
 
 func (s *syncer) report() (err error) {
 	o := &s.outcome
-	o.Table, o.LedgerID, o.Rewrites = s.table.String(), s.ledger.ID(), s.rewrites
-	o.Notices = append(s.rewrites.notices(), s.notices...)
+	o.Table, o.LedgerID, o.Rewrites = s.Table.String(), s.ledger.ID(), s.rewrites
+	o.Notices = append(s.rewrites.notices(), s.Notices...)
 	if s.request.Document != nil {
 		o.Notices = append(o.Notices, s.request.Document.Notices...)
 	}
-	if s.sequences, err = sequencesBehind(s.db, s.table, s.resolved, s.request.advancing()); err != nil || s.request.Observe {
+	if s.sequences, err = sequence.Behind(s.db, s.Table, s.resolved, s.request.advancing()); err != nil || s.request.Observe {
 		return err
 	}
-	if o.Lapsed, err = s.ledger.Writer(s.tx).reportLapsed(s.claims); err != nil || len(s.output) == 0 {
+	if o.Lapsed, err = s.ledger.Writer(s.tx).ReportLapsed(s.claims); err != nil || len(s.Output) == 0 {
 		return err
 	}
-	o.Output, err = readOutput(s.db, s.binding, s.resolved)
+	o.Output, err = readOutput(s.db, s.Binding, s.resolved)
 	if fault.HasReason(err, v1.ReasonOutputTooLarge) {
 		o.Output, o.OutputTooLarge, err = nil, true, nil
 	}

@@ -6,7 +6,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	v1 "github.com/postgreswriter/postgres-writer-operator/api/v1"
-	"github.com/postgreswriter/postgres-writer-operator/internal/postgres"
+	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/declared"
 )
 
 func TestRowsAreInsertedUpdatedRepairedPrunedAndCleanedUp(t *testing.T) {
@@ -21,8 +21,8 @@ func TestRowsAreInsertedUpdatedRepairedPrunedAndCleanedUp(t *testing.T) {
 	w := db.writer("plans", "plans").key("code").yaml(`
 - {code: free, price: 0, product_id: hosting, limits: {seats: 1}}
 - {code: pro, price: 9.9, product_id: hosting, limits: {seats: 25}, regions: [eu, us]}`)
-	w.Lookups = []postgres.Lookup{{Column: "product_id", By: "slug"}}
-	w.Output = &postgres.Output{Columns: []string{"id"}}
+	w.Lookups = []declared.Lookup{{Column: "product_id", By: "slug"}}
+	w.Output = &declared.Output{Columns: []string{"id"}}
 
 	outcome := w.sync()
 	require.Equal(t, [3]int{2, 0, 0}, counts(outcome))

@@ -11,7 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
-	"github.com/postgreswriter/postgres-writer-operator/internal/postgres"
+	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/declared"
 	"github.com/postgreswriter/postgres-writer-operator/internal/rows"
 )
 
@@ -47,7 +47,7 @@ func TestRandomValuesOfEveryTypeAreStoredExactlyAndNeverDrift(t *testing.T) {
 	w := db.writer("everything", "public.everything")
 
 	rapid.Check(t, func(t *rapid.T) {
-		w.Document = &postgres.Document{}
+		w.Document = &declared.Document{}
 		var want [][]*string
 		for id := range rapid.IntRange(1, 4).Draw(t, "rows") {
 			row, stored := rows.Row{Cells: []rows.Cell{{Column: "id", Value: rows.Value{Text: strconv.Itoa(id)}}}}, make([]*string, len(kinds))
@@ -96,7 +96,7 @@ func TestEveryTypeServesAsAKey(t *testing.T) {
 		}
 		w := db.writer(table, "public."+table).key("k")
 		pass := func(note string, keys ...specimen) [3]int {
-			w.Document = &postgres.Document{}
+			w.Document = &declared.Document{}
 			for _, key := range keys {
 				w.Document.Rows = append(w.Document.Rows, rows.Row{Cells: []rows.Cell{
 					{Column: "k", Value: rows.Value{Text: key.typed}}, {Column: "note", Value: rows.Value{Text: note}},
@@ -119,7 +119,7 @@ func TestChangedDefaultsOfTheRoleChangeNothing(t *testing.T) {
 		PRIMARY KEY (at, day, size, data, span))`)
 	w := db.writer("events", "public.events").oneRow("at", "2024-01-02 03:04", "day", "2024-01-02", "size", "0.30000000000000004",
 		"data", `\x00ff`, "span", "-1 day 02:00", "local", "2024-01-02 12:00 EST")
-	w.Output = &postgres.Output{Columns: []string{"at", "day", "size", "data", "span", "local"}}
+	w.Output = &declared.Output{Columns: []string{"at", "day", "size", "data", "span", "local"}}
 	before := w.sync()
 
 	db.setAwkwardDefaults()
@@ -145,7 +145,7 @@ func TestTheApplicationsOwnFunctionsAndTypesDoNotStandInForBuiltInOnes(t *testin
 	db.exec(`CREATE OPERATOR public.<> (FUNCTION = texts, LEFTARG = text, RIGHTARG = text);
 		CREATE OPERATOR public.= (FUNCTION = names, LEFTARG = name, RIGHTARG = name)`)
 	w := db.writer("names", "name").yaml("[{id: 1, d: x}]")
-	w.Output = &postgres.Output{Columns: []string{"d"}}
+	w.Output = &declared.Output{Columns: []string{"d"}}
 	require.Equal(t, "x", w.sync().Output[0][0].Text)
 	require.Equal(t, 1, w.cleanup().Deleted)
 }

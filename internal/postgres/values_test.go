@@ -10,7 +10,7 @@ import (
 
 	v1 "github.com/postgreswriter/postgres-writer-operator/api/v1"
 	"github.com/postgreswriter/postgres-writer-operator/internal/fault"
-	"github.com/postgreswriter/postgres-writer-operator/internal/postgres"
+	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/declared"
 	"github.com/postgreswriter/postgres-writer-operator/internal/rows"
 )
 
@@ -178,7 +178,7 @@ func TestAFileGoesIntoByteaByteForByte(t *testing.T) {
 	db := newDatabase(t, "CREATE TABLE files (id int PRIMARY KEY, data bytea)")
 	for content, want := range map[string]string{"\x00\xff\\\n": "00ff5c0a", `\x6869`: "6869", "": ""} {
 		w := db.writer("files", "files").oneRow("id", "1")
-		w.Columns = append(w.Columns, postgres.Column{Name: "data", Value: rows.Value{Text: content}, File: true})
+		w.Columns = append(w.Columns, declared.Column{Name: "data", Value: rows.Value{Text: content}, File: true})
 		w.sync()
 		require.Equal(t, []string{want}, db.texts("SELECT encode(data, 'hex') FROM files"))
 	}

@@ -6,13 +6,16 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/postgreswriter/postgres-writer-operator/internal/postgres"
+	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/catalog"
+	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/declared"
+	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/ledger"
 	"github.com/postgreswriter/postgres-writer-operator/internal/rows"
 	"github.com/postgreswriter/postgres-writer-operator/tests/sandbox"
 )
 
 // writer plays the controller's part for one resource.
 type writer struct {
-	postgres.SyncRequest
+	postgres.Request
 	db    *database
 	login sandbox.Database
 	// writes counts the passes that asked for leave to write.
@@ -22,13 +25,13 @@ type writer struct {
 func (db *database) writer(name, table string) *writer {
 	db.tb.Helper()
 	w := &writer{db: db, login: db.login}
-	w.Owner = postgres.Owner{Cluster: "here", Namespace: "default", Name: name, UID: name + "-1"}
-	w.Tables = postgres.AllTables()
+	w.Owner = ledger.Owner{Cluster: "here", Namespace: "default", Name: name, UID: name + "-1"}
+	w.Tables = catalog.AllTables()
 	w.BeforeWrite = func(context.Context, bool) error {
 		w.writes++
 		return nil
 	}
-	w.Living = func(_ context.Context, other postgres.Owner) (bool, error) {
+	w.OwnerExists = func(_ context.Context, other ledger.Owner) (bool, error) {
 		_, gone := db.gone.Load(other.UID)
 		return !gone, nil
 	}
@@ -44,7 +47,7 @@ func (db *database) plansWriter(name, rows string) *writer {
 func (w *writer) table(name string) *writer {
 	w.db.tb.Helper()
 	var err error
-	w.Table, err = postgres.ParseTableName(name)
+	w.Table, err = catalog.ParseTableName(name)
 	require.NoError(w.db.tb, err)
 	return w
 }
@@ -60,12 +63,12 @@ func (w *writer) parse(format rows.Format, text string) *writer {
 	w.db.tb.Helper()
 	parsed, err := rows.Parse([]byte(text), rows.Options{Format: format})
 	require.NoError(w.db.tb, err)
-	w.Document = &postgres.Document{Rows: parsed}
+	w.Document = &declared.Document{Rows: parsed}
 	return w
 }
 
-func textColumn(name, text string) postgres.Column {
-	return postgres.Column{Name: name, Value: rows.Value{Text: text}}
+func textColumn(name, text string) declared.Column {
+	return declared.Column{Name: name, Value: rows.Value{Text: text}}
 }
 
 // oneRow declares spec.columns from names and values in turn, and no document.
@@ -78,7 +81,7 @@ func (w *writer) oneRow(namesAndValues ...string) *writer {
 }
 
 func (w *writer) lookingUp(column, by string) *writer {
-	w.Lookups = append(w.Lookups, postgres.Lookup{Column: column, By: by})
+	w.Lookups = append(w.Lookups, declared.Lookup{Column: column, By: by})
 	return w
 }
 

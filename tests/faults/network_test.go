@@ -46,7 +46,7 @@ func TestACommitThatOutlivesItsConnectionIsNotRepeated(t *testing.T) {
 		s.awaitFailure(v1.ReasonDatabaseUnavailable, "broke")
 		// The next pass comes while the outcome is still open, and has to wait for it.
 		s.proxy.become(healthy)
-		s.awaitFailure(v1.ReasonTableLocked, "another pass")
+		s.awaitFailure(v1.ReasonTableLocked, "another sync")
 		s.requireRows(history)
 		held.open()
 	})
@@ -73,7 +73,7 @@ func TestAWriterDeletedBeforeItLearnsOfItsCommitLeavesNoRow(t *testing.T) {
 	s.awaitFailure(v1.ReasonDatabaseUnavailable, "broke")
 	s.remove("plans")
 	s.proxy.become(healthy)
-	s.awaitFailure(v1.ReasonTableLocked, "another pass")
+	s.awaitFailure(v1.ReasonTableLocked, "another sync")
 	held.open()
 	require.Empty(t, s.awaitRecovery())
 	s.requireRows(storedPlans, deletion.plans...)

@@ -9,8 +9,9 @@ import (
 	"github.com/stretchr/testify/require"
 	"go.uber.org/goleak"
 
-	"github.com/postgreswriter/postgres-writer-operator/internal/postgres"
 	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/endpoint"
+	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/ledger"
+	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/pool"
 )
 
 // It runs alone, because goleak sees the whole process.
@@ -19,16 +20,16 @@ func TestPoolsLeaveNoGoroutineOrSessionBehind(t *testing.T) {
 	app.exec("SELECT")
 	before := goleak.IgnoreCurrent()
 	through := newProxy(t, app.owner)
-	var pools postgres.Pools
+	var pools pool.Pools
 	use := func(uri string) error {
 		to, err := endpoint.Resolve(endpoint.Source{Secret: map[string][]byte{"uri": []byte(uri)}})
 		require.NoError(t, err)
-		lease, err := pools.Acquire(app.ctx, "db", to, 2, postgres.Awaited)
+		lease, err := pools.Acquire(app.ctx, "db", to, 2, pool.Awaited)
 		if err != nil {
 			return err
 		}
 		defer lease.Release()
-		_, err = lease.Abandoned(app.ctx, "faults", func(postgres.Owner) bool { return true })
+		_, err = lease.Abandoned(app.ctx, "faults", func(ledger.Owner) bool { return true })
 		return err
 	}
 	awaitFailure := func(uri, text string) {

@@ -45,7 +45,7 @@ func (p parameters) checkForTenant(written []string) error {
 }
 
 // checkForOperator drops the harmless parameters and refuses the unsupported. The driver acts on libpq's others, and
-// passes the rest to the server as settings.
+// syncs the rest to the server as settings.
 func (p parameters) checkForOperator() error {
 	for _, name := range slices.Sorted(maps.Keys(p)) {
 		remedy, refused := unsupported[name]

@@ -1,0 +1,100 @@
+package catalog
+
+import (
+	"slices"
+
+	"github.com/postgreswriter/postgres-writer-operator/internal/lists"
+	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/session"
+)
+
+type ForeignKey struct {
+	Name                        string
+	Child                       Relation
+	Parent, ParentRoot          uint32
+	ChildColumns, ParentColumns []string
+	// ActsOnDelete and ActsOnUpdate say that the key changes the child's rows rather than refusing.
+	ActsOnDelete, ActsOnUpdate bool
+	// Period says that the last columns are ranges, and that parents must cover the child's instead of equalling it.
+	Period bool
+	// Readable says that the role may select from the child, with no policy in the way.
+	Readable bool
+	// ChildTree is the child and its partitions or, if the parent is in the same partition tree, all of that.
+	ChildTree []uint32
+}
+
+// ForeignKeys are those that lead from a table to its parents, and from its children to it.
+type ForeignKeys struct {
+	Parents, Children []*ForeignKey
+}
+
+// foreignKeyQuery leaves out the copies that partitioning makes of a key, and looks at the whole partition tree,
+// since a key to or from any level can reach the table's rows. It reads through JSON what only PostgreSQL 18 has.
+const foreignKeyQuery = `
+WITH family(id) AS (SELECT $1::oid UNION SELECT relid FROM pg_catalog.pg_partition_ancestors($1::oid)
+	UNION SELECT relid FROM pg_catalog.pg_partition_tree($1::oid))
+SELECT k.conname AS name, (SELECT to_json(r) FROM (SELECT ` + RelationColumns + `) AS r) AS child,
+	k.confrelid::int8 AS parent, coalesce(pg_catalog.pg_partition_root(k.confrelid)::oid, k.confrelid)::int8 AS parentroot,
+	ARRAY(SELECT attname FROM unnest(k.conkey) WITH ORDINALITY AS u(number, place)
+		JOIN pg_catalog.pg_attribute ON attrelid = k.conrelid AND attnum = number ORDER BY place) AS childcolumns,
+	ARRAY(SELECT attname FROM unnest(k.confkey) WITH ORDINALITY AS u(number, place)
+		JOIN pg_catalog.pg_attribute ON attrelid = k.confrelid AND attnum = number ORDER BY place) AS parentcolumns,
+	k.confdeltype IN ('c', 'n', 'd') AND NOT to_jsonb(k) @> '{"conenforced": false}' AS actsondelete,
+	k.confupdtype IN ('c', 'n', 'd') AND NOT to_jsonb(k) @> '{"conenforced": false}' AS actsonupdate,
+	to_jsonb(k) @> '{"conperiod": true}' AS period,
+	pg_catalog.has_table_privilege(c.oid, 'SELECT') AND pg_catalog.has_schema_privilege(n.oid, 'USAGE')
+		AND NOT pg_catalog.row_security_active(c.oid) AS readable,
+	ARRAY(SELECT c.oid::int8 UNION SELECT relid::oid::int8 FROM pg_catalog.pg_partition_tree(
+		CASE WHEN pg_catalog.pg_partition_root(c.oid) = pg_catalog.pg_partition_root(k.confrelid)
+			THEN pg_catalog.pg_partition_root(c.oid) ELSE c.oid::regclass END)) AS childtree
+FROM pg_catalog.pg_constraint k JOIN pg_catalog.pg_class c ON c.oid = k.conrelid
+	JOIN pg_catalog.pg_namespace n ON n.oid = c.relnamespace
+WHERE k.contype = 'f' AND k.conparentid = 0 AND (k.conrelid IN (TABLE family) OR k.confrelid IN (TABLE family))
+ORDER BY n.nspname, c.relname, k.conname`
+
+// ReadKeys reads the table's foreign keys once; a sync with no lookup and nothing to write never needs them.
+func (t *Table) ReadKeys(s session.Reader) (*ForeignKeys, error) {
+	if t.Keys != nil {
+		return t.Keys, nil
+	}
+	all, err := session.Records[ForeignKey](s, foreignKeyQuery, t.OID)
+	if err != nil {
+		return nil, err
+	}
+	keys := &ForeignKeys{
+		Parents:  lists.Filter(all, func(k *ForeignKey) bool { return k.Child.Root == t.Root }),
+		Children: lists.Filter(all, func(k *ForeignKey) bool { return k.ParentRoot == t.Root }),
+	}
+	// A migration may have added or renamed a column since the table was described.
+	if _, err := t.ColumnsNamed(keys.ownColumns()); err != nil {
+		return nil, err
+	}
+	t.Keys = keys
+	return keys, nil
+}
+
+// ownColumns are the names on this table's side of the keys.
+func (k *ForeignKeys) ownColumns() []string {
+	return slices.Concat(
+		slices.Concat(lists.Map(k.Parents, func(k *ForeignKey) []string { return k.ChildColumns })...),
+		slices.Concat(lists.Map(k.Children, func(k *ForeignKey) []string { return k.ParentColumns })...))
+}
+
+// LockForWriting takes the lock that any write takes, but before the foreign keys are read, so that none can be
+// added between that reading and the write.
+func (t *Table) LockForWriting(s *session.Tx) (*ForeignKeys, error) {
+	if _, err := s.Exec(session.Raw("LOCK TABLE " + t.Only() + " IN ROW EXCLUSIVE MODE")); err != nil {
+		return nil, err
+	}
+	t.Keys = nil
+	if t.Inert {
+		// Should it have got a key since it was described, its signature has changed too.
+		t.Keys = &ForeignKeys{}
+	}
+	return t.ReadKeys(s)
+}
+
+func (k *ForeignKey) SelfReferring() bool { return k.Child.Root == k.ParentRoot }
+
+func (k *ForeignKeys) SelfReferring() bool {
+	return slices.ContainsFunc(k.Children, (*ForeignKey).SelfReferring)
+}

@@ -1,0 +1,117 @@
+package catalog
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/postgreswriter/postgres-writer-operator/internal/lists"
+	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/session"
+)
+
+// TypeLayer is one step in unwrapping a column's type.
+type TypeLayer struct {
+	// Type is SQL for the type without a length or precision.
+	Type string
+	// Builtin is the catalog name of a type in pg_catalog, else empty.
+	Builtin        string
+	Kind, Category string
+	Modifier       int
+	Array          bool
+	// Delimiter separates values of this type in an array.
+	Delimiter string
+	// NotNull and HasDefault are a domain's own.
+	NotNull, HasDefault bool
+	// EqualsIn is the schema of the type's own equality, if it has one.
+	EqualsIn string
+}
+
+// ShorterThan says that a string type has a limit below length. The modifier counts a 4-byte header.
+func (l TypeLayer) ShorterThan(length int) bool { return l.Modifier >= 0 && l.Modifier-4 < length }
+
+// Values of pg_type.typtype and typcategory.
+const (
+	domainType     = "d"
+	EnumType       = "e"
+	rangeType      = "r"
+	multirangeType = "m"
+	TimeCategory   = "D"
+	StringCategory = "S"
+)
+
+// layerTypes looks each type up. Given a plain join, the planner would read all of the database's for every column.
+const layerTypes = `layer, LATERAL (SELECT * FROM pg_catalog.pg_type WHERE oid = id OFFSET 0) AS y`
+
+const layerQuery = `
+SELECT outermost::int8 AS oid,
+	(WITH RECURSIVE layer(depth, id, modifier) AS (
+		SELECT 0, outermost, -1
+		UNION ALL
+		SELECT depth + 1,
+			CASE y.typtype WHEN 'd' THEN y.typbasetype
+				WHEN 'r' THEN (SELECT rngsubtype FROM pg_catalog.pg_range WHERE rngtypid = y.oid) ELSE y.typelem END,
+			CASE y.typtype WHEN 'd' THEN y.typtypmod ELSE modifier END
+		FROM ` + layerTypes + `
+		WHERE y.typtype IN ('d', 'r') OR y.typelem <> 0 AND y.typlen = -1 AND y.typstorage <> 'p')
+	SELECT json_agg(json_build_object('type', pg_catalog.format_type(id, -1), 'modifier', modifier,
+		'builtin', CASE WHEN y.typnamespace = 'pg_catalog'::regnamespace THEN y.typname END,
+		'kind', y.typtype, 'category', y.typcategory, 'array', y.typelem <> 0 AND y.typlen = -1 AND y.typstorage <> 'p',
+		'notnull', y.typnotnull, 'hasdefault', y.typdefault IS NOT NULL, 'delimiter', y.typdelim,
+		'equalsin', (SELECT o.opcnamespace::regnamespace::text FROM pg_catalog.pg_opclass o
+			WHERE o.opcintype = id AND o.opcdefault AND o.opcmethod = 403)) ORDER BY depth)
+	FROM ` + layerTypes + `) AS layers
+FROM unnest((SELECT $1::oid[])) AS outermost`
+
+// builtinTypes are the layers of immutable types, by OID. They are all of the catalog that a session remembers.
+type builtinTypes map[uint32][]TypeLayer
+
+// immutable says that a type is compiled into the server together with its equality, which one like json may be given later.
+func immutable(oid uint32, layers []TypeLayer) bool {
+	const lastAssignedByHand = 9999
+	return oid <= lastAssignedByHand && slices.ContainsFunc(layers, func(l TypeLayer) bool {
+		return l.EqualsIn == "pg_catalog" || l.Builtin == "varchar"
+	})
+}
+
+// unwrap gives the columns their layers.
+func unwrap(s session.Reader, columns []*Column) error {
+	const memoKey = "builtin types"
+	builtin, ok := s.Memo()[memoKey].(builtinTypes)
+	if !ok {
+		builtin = builtinTypes{}
+		s.Memo()[memoKey] = builtin
+	}
+	layers := map[uint32][]TypeLayer{}
+	for _, c := range columns {
+		layers[c.TypeOID] = builtin[c.TypeOID]
+	}
+	unknown := lists.Filter(slices.Collect(maps.Keys(layers)), func(oid uint32) bool { return layers[oid] == nil })
+	if len(unknown) > 0 {
+		found, err := session.Records[struct {
+			OID    uint32
+			Layers []TypeLayer
+		}](s, layerQuery, unknown)
+		if err != nil {
+			return err
+		}
+		for _, t := range found {
+			layers[t.OID] = t.Layers
+			if immutable(t.OID, t.Layers) {
+				builtin[t.OID] = t.Layers
+			}
+		}
+	}
+	for _, c := range columns {
+		c.Layers = slices.Clone(layers[c.TypeOID])
+		if len(c.Layers) == 0 {
+			// The type has just been dropped.
+			return session.ErrRaced
+		}
+		// Only a base type or an array of one takes a modifier, so no domain's own is overwritten.
+		for i := 0; i < len(c.Layers) && c.Modifier != -1; i++ {
+			c.Layers[i].Modifier = c.Modifier
+		}
+	}
+	return nil
+}
+
+func (l TypeLayer) Contains() bool { return l.Array || l.Kind == rangeType || l.Kind == multirangeType }

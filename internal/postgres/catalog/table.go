@@ -1,0 +1,235 @@
+package catalog
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	v1 "github.com/postgreswriter/postgres-writer-operator/api/v1"
+	"github.com/postgreswriter/postgres-writer-operator/internal/fault"
+	"github.com/postgreswriter/postgres-writer-operator/internal/lists"
+	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/session"
+	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/sqltext"
+)
+
+// Relation is a table's place in the catalog.
+type Relation struct {
+	OID          uint32
+	Schema, Name string
+	Kind         string
+	// Visible says that the bare name finds it on the role's search path.
+	Visible bool
+	// Root is the top of its partition tree, or itself.
+	Root uint32
+}
+
+// RelationColumns selects a relation from pg_class c and pg_namespace n.
+const RelationColumns = `c.oid::int8 AS oid, n.nspname AS schema, c.relname AS name, c.relkind AS kind,
+	pg_catalog.pg_table_is_visible(c.oid) AS visible, coalesce(pg_catalog.pg_partition_root(c.oid)::oid, c.oid)::int8 AS root`
+
+const (
+	ordinaryTable    = "r"
+	PartitionedTable = "p"
+)
+
+func (r Relation) String() string { return sqltext.Display(r.Schema, r.Name) }
+
+// Partitioned says that the table has partitions or is one.
+func (r Relation) Partitioned() bool { return r.Kind == PartitionedTable || r.Root != r.OID }
+
+// Only names the table for reading, updating and deleting: with its partitions, but without the tables that
+// inherit from it, whose rows its primary key does not cover.
+func (r Relation) Only() string {
+	if r.Kind == PartitionedTable {
+		return sqltext.Quote(r.Schema, r.Name)
+	}
+	return "ONLY " + sqltext.Quote(r.Schema, r.Name)
+}
+
+// Table is what the catalog says about a table during one sync.
+type Table struct {
+	Relation
+	Columns []*Column
+	// Identity is the numbers of the columns that tell one physical row from another.
+	Identity                         []int
+	HasRules, HasTriggers, HidesRows bool
+	// Inert says that it lacks even the server's own triggers, which enforce foreign keys and deferrable constraints.
+	Inert     bool
+	Signature string
+	// HasTimescale and HasCitus say that the database has the extension, which may or may not manage this table.
+	HasTimescale, HasCitus bool
+
+	Keys *ForeignKeys
+}
+
+// reactions has, for pg_class c, whether it has rules, and whether it has triggers: false if only the server's own, and
+// NULL if none at all. OFFSET keeps the planner from reading a catalog whole, or more than once.
+const reactions = `LATERAL (SELECT EXISTS (SELECT FROM pg_catalog.pg_rewrite r WHERE r.ev_class = c.oid OFFSET 0) AS rules,
+	(SELECT bool_or(NOT g.tgisinternal) FROM pg_catalog.pg_trigger g WHERE g.tgrelid = c.oid) AS triggers OFFSET 0) AS has`
+
+// signature changes with a table's reactions, and with its columns' names and types.
+const signature = `pg_catalog.concat(has.rules, has.triggers,
+	ARRAY(SELECT ROW(attname, atttypid, atttypmod) FROM pg_catalog.pg_attribute WHERE attrelid = c.oid AND attnum > 0 ORDER BY attnum))`
+
+const tableQuery = `
+SELECT ` + RelationColumns + `, ` + signature + ` AS signature,
+	(SELECT json_agg(col ORDER BY col.number) FROM (` + columnQuery + `) AS col) AS columns,
+	(SELECT (i.indkey::int2[])[0:i.indnkeyatts - 1] FROM pg_catalog.pg_index i
+		WHERE i.indrelid = c.oid AND i.indisunique AND i.indisvalid AND i.indpred IS NULL AND i.indexprs IS NULL
+			AND NOT EXISTS (SELECT FROM pg_catalog.pg_attribute a
+				WHERE a.attrelid = c.oid AND a.attnum = ANY ((i.indkey::int2[])[0:i.indnkeyatts - 1]) AND (NOT a.attnotnull
+					OR EXISTS (SELECT FROM pg_catalog.pg_constraint k
+						WHERE k.conrelid = c.oid AND k.contype = 'n' AND NOT k.convalidated AND k.conkey[1] = a.attnum)))
+		ORDER BY i.indisprimary DESC, i.indnkeyatts, i.indkey::text LIMIT 1) AS identity,
+	` + extensionColumns + `,
+	has.rules AS hasrules, c.relkind = 'p' OR c.relispartition OR has.triggers IS TRUE AS hastriggers,
+	c.relkind = 'r' AND NOT c.relispartition AND has.triggers IS NULL AS inert,
+	pg_catalog.row_security_active(c.oid) AND NOT coalesce((
+		SELECT bool_and(p.polpermissive) AND bool_or(p.polcmd = '*' AND pg_catalog.pg_get_expr(p.polqual, c.oid) = 'true'
+			AND coalesce(pg_catalog.pg_get_expr(p.polwithcheck, c.oid), 'true') = 'true')
+		FROM pg_catalog.pg_policy p WHERE p.polrelid = c.oid AND EXISTS (
+			SELECT FROM unnest(p.polroles) AS r(id) WHERE CASE WHEN id = 0 THEN true ELSE pg_catalog.pg_has_role(id, 'USAGE') END)
+	), false) AS hidesrows
+FROM pg_catalog.pg_class c JOIN pg_catalog.pg_namespace n ON n.oid = c.relnamespace, ` + reactions + ` WHERE `
+
+// Find resolves a user's name to a table that may be written.
+func Find(s session.Reader, name TableName, allowed AllowList) (*Table, error) {
+	if err := allowed.Screen(name); err != nil {
+		return nil, err
+	}
+	found, err := session.Records[Table](s, tableQuery+`c.relname = ANY ((SELECT $1::name[])::name[])
+		AND CASE WHEN (SELECT $2::bool) THEN pg_catalog.pg_table_is_visible(c.oid) ELSE n.nspname = ANY ((SELECT $3::name[])::name[]) END
+		ORDER BY n.nspname, c.relname`, name.table.spellings(), name.schema.text == "", name.schema.spellings())
+	switch {
+	case err != nil:
+		return nil, err
+	case len(found) == 0 && name.schema.text == "":
+		return nil, fault.New(v1.ReasonTableNotFound,
+			"there is no table %s on the role's search path; create it, or write spec.table as schema.name", name)
+	case len(found) == 0:
+		return nil, fault.New(v1.ReasonTableNotFound, "there is no table %s; create it, or correct spec.table", name)
+	case len(found) > 1:
+		return nil, fault.Permanent(v1.ReasonInvalidSpec, "%s may mean %s or %s; write spec.table as one of these",
+			name, sqltext.Quote(found[0].Schema, found[0].Name), sqltext.Quote(found[1].Schema, found[1].Name))
+	}
+	t := found[0]
+	if err := allowed.Check(t.Relation); err != nil {
+		return nil, err
+	}
+	if err := t.CheckWritable(); err != nil {
+		return nil, err
+	}
+	if err := t.checkExtensions(s); err != nil {
+		return nil, err
+	}
+	if len(t.Identity) == 0 {
+		return nil, fault.New(v1.ReasonUnsupportedTable,
+			"table %s has no primary key and no full unique index on NOT NULL columns, so its rows cannot be told apart; add one, "+
+				"or validate a NOT NULL constraint that is NOT VALID", t)
+	}
+	if err := unwrap(s, t.Columns); err != nil {
+		return nil, err
+	}
+	return t, nil
+}
+
+// Cache is the tables that a sync has described.
+type Cache map[uint32]*Table
+
+func (c Cache) Describe(s session.Reader, oid uint32) (*Table, error) {
+	if c[oid] != nil {
+		return c[oid], nil
+	}
+	found, err := session.Records[Table](s, tableQuery+"c.oid = $1::oid", oid)
+	if err != nil {
+		return nil, err
+	}
+	if len(found) == 0 {
+		return nil, session.ErrRaced
+	}
+	if err := found[0].checkExtensions(s); err != nil {
+		return nil, err
+	}
+	if err := unwrap(s, found[0].Columns); err != nil {
+		return nil, err
+	}
+	c[oid] = found[0]
+	return found[0], nil
+}
+
+// CheckUnchanged makes sure that the names led to the tables as they were described. Locks keep a table from being
+// dropped, renamed, attached or altered until the transaction ends, but that may have happened just before.
+func (c Cache) CheckUnchanged(s session.Reader) error {
+	tables := slices.Collect(maps.Values(c))
+	var same bool
+	err := s.Scan(session.Cached(`SELECT coalesce(bool_and(pg_catalog.to_regclass(name)::oid IS NOT DISTINCT FROM c.oid
+			AND coalesce(pg_catalog.pg_partition_root(c.oid)::oid, c.oid) = root AND `+signature+` = described), true)
+		FROM unnest((SELECT $1::text[]), (SELECT $2::oid[]), (SELECT $3::oid[]), (SELECT $4::text[])) AS c(name, oid, root, described),
+			`+reactions,
+		lists.Map(tables, func(t *Table) string { return sqltext.Quote(t.Schema, t.Name) }),
+		lists.Map(tables, func(t *Table) uint32 { return t.OID }), lists.Map(tables, func(t *Table) uint32 { return t.Root }),
+		lists.Map(tables, func(t *Table) string { return t.Signature })), &same)
+	if err == nil && !same {
+		return session.ErrRaced
+	}
+	return err
+}
+
+var relationKinds = map[string]string{
+	"v": "a view", "m": "a materialized view", "f": "a foreign table", "S": "a sequence",
+	"i": "an index", "I": "an index", "c": "a composite type", "t": "a TOAST table",
+}
+
+func (t *Table) CheckWritable() error {
+	switch {
+	case t.Kind != ordinaryTable && t.Kind != PartitionedTable:
+		return fault.New(v1.ReasonUnsupportedTable, "%s is %s, whose rows cannot be written safely; name an ordinary or partitioned table",
+			t, relationKinds[t.Kind])
+	case t.HasRules:
+		return fault.New(v1.ReasonUnsupportedTable, "table %s has rules, which could send a write to other rows; replace them with triggers", t)
+	case t.HidesRows:
+		return fault.New(v1.ReasonPermissionDenied,
+			"row security may hide rows of %s from the role; give the role BYPASSRLS, or leave no restrictive policy on it and run: "+
+				"CREATE POLICY postgreswriter ON %s TO <role> USING (true)", t, sqltext.Quote(t.Schema, t.Name))
+	}
+	return nil
+}
+
+// Column finds a column by exact spelling, else by its single case-insensitive match.
+func (t *Table) Column(name string) *Column {
+	var alike []*Column
+	for _, c := range t.Columns {
+		if c.Name == name {
+			return c
+		}
+		if strings.EqualFold(c.Name, name) {
+			alike = append(alike, c)
+		}
+	}
+	if len(alike) != 1 {
+		return nil
+	}
+	return alike[0]
+}
+
+// ColumnsNamed returns the columns of names that came from the catalog.
+func (t *Table) ColumnsNamed(names []string) ([]*Column, error) {
+	columns := make([]*Column, len(names))
+	for i, name := range names {
+		columns[i] = t.Column(name)
+		if columns[i] == nil || columns[i].Name != name {
+			return nil, session.ErrRaced
+		}
+	}
+	return columns, nil
+}
+
+func (t *Table) IdentityColumns() []*Column {
+	var columns []*Column
+	for _, c := range t.Columns {
+		if slices.Contains(t.Identity, c.Number) {
+			columns = append(columns, c)
+		}
+	}
+	return columns
+}

@@ -1,0 +1,166 @@
+package declared
+
+import (
+	"fmt"
+	"slices"
+
+	v1 "github.com/postgreswriter/postgres-writer-operator/api/v1"
+	"github.com/postgreswriter/postgres-writer-operator/internal/fault"
+	"github.com/postgreswriter/postgres-writer-operator/internal/lists"
+	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/catalog"
+	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/sqltext"
+	"github.com/postgreswriter/postgres-writer-operator/internal/rows"
+)
+
+const (
+	MaxKeyBytes = 2 << 10
+	// MaxDeclaredBytes bounds rows times columns, which the limits on each alone do not.
+	MaxDeclaredBytes = 64 << 20
+	cellOverhead     = 32
+)
+
+// Binding is a declaration with every name resolved against its table and every value checked.
+type Binding struct {
+	Table   *catalog.Table
+	Key     []*catalog.Column
+	Rows    []*Row
+	Lookups []LookupColumn
+	Output  []*catalog.Column
+	// Notices are about values that are taken as documented, but may not be meant so.
+	Notices []fault.Notice
+}
+
+// LookupColumn is a Lookup whose own column has been found. By names a column of the parent.
+type LookupColumn struct {
+	Column *catalog.Column
+	By     string
+}
+
+type binder struct {
+	Binding
+	declaration Declaration
+	columns     map[string]*catalog.Column
+	insertOnly  func(*catalog.Column) bool
+	rules       map[*catalog.Column]*valueRules
+}
+
+// Bind needs nothing but the table's description, so that bad input is refused before a row is read.
+func Bind(t *catalog.Table, d Declaration) (*Binding, error) {
+	b := &binder{Binding: Binding{Table: t, Key: t.IdentityColumns()}, declaration: d, columns: map[string]*catalog.Column{}, rules: map[*catalog.Column]*valueRules{}}
+	for _, c := range t.Columns {
+		b.rules[c] = rulesFor(c)
+	}
+	for _, stage := range []func() error{b.checkShape, b.resolveNames, b.bindSettings, b.bindRows, b.reviewValues, b.checkOutput} {
+		if err := stage(); err != nil {
+			return nil, err
+		}
+	}
+	return &b.Binding, nil
+}
+
+// resolveNames reports all missing columns at once.
+func (b *binder) resolveNames() error {
+	var missing []string
+	resolve := func(name string, shown func() string) {
+		_, seen := b.columns[name]
+		if !seen {
+			b.columns[name] = b.Table.Column(name)
+			if b.columns[name] == nil {
+				missing = append(missing, shown())
+			}
+		}
+	}
+	d := b.declaration
+	names := slices.Concat(d.Key,
+		lists.Map(d.Columns, func(c Column) string { return c.Name }),
+		lists.Map(d.Lookups, func(l Lookup) string { return l.Column }),
+		lists.Filter(d.InsertOnly, func(name string) bool { return name != "*" }))
+	if d.Output != nil {
+		names = append(names, d.Output.Columns...)
+	}
+	for _, name := range names {
+		resolve(name, func() string { return sqltext.Quote(name) })
+	}
+	if d.Document != nil {
+		for n, source := range d.Document.Rows {
+			if n > 0 && sameFields(source, d.Document.Rows[n-1]) {
+				continue
+			}
+			for i, c := range source.Cells {
+				resolve(c.Column, func() string {
+					if d.Document.Secret {
+						return fmt.Sprintf("for field %d of the row on line %d", i+1, source.Line)
+					}
+					return sqltext.Quote(c.Column)
+				})
+			}
+		}
+	}
+	if len(missing) > 0 {
+		return fault.New(v1.ReasonColumnNotFound,
+			"table %s has no column %s; add it, correct the spelling, or leave the field out. Its columns are %s",
+			b.Table, fault.List(missing), catalog.ColumnList(b.Table.Columns))
+	}
+	return nil
+}
+
+// sameFields is true of nearly all neighbouring rows, and spares them the looking up of names.
+func sameFields(a, b rows.Row) bool {
+	return slices.EqualFunc(a.Cells, b.Cells, func(x, y rows.Cell) bool { return x.Column == y.Column })
+}
+
+// distinct resolves a list in which two spellings must not mean one column.
+func (b *binder) distinct(field string, names []string) ([]*catalog.Column, error) {
+	columns := lists.Map(names, func(name string) *catalog.Column { return b.columns[name] })
+	for i, c := range columns {
+		if slices.Contains(columns[:i], c) {
+			return nil, fault.Permanent(v1.ReasonInvalidSpec, "%s names column %s twice; remove one", field, c)
+		}
+	}
+	return columns, nil
+}
+
+func (b *binder) bindSettings() (err error) {
+	d := b.declaration
+	if len(d.Key) > 0 {
+		if b.Key, err = b.distinct("spec.key", d.Key); err != nil {
+			return err
+		}
+		slices.SortFunc(b.Key, catalog.ByNumber)
+	}
+	if _, err := b.distinct("spec.columns", lists.Map(d.Columns, func(c Column) string { return c.Name })); err != nil {
+		return err
+	}
+	looked, err := b.distinct("spec.lookups", lists.Map(d.Lookups, func(l Lookup) string { return l.Column }))
+	if err != nil {
+		return err
+	}
+	for i, c := range looked {
+		b.Lookups = append(b.Lookups, LookupColumn{c, d.Lookups[i].By})
+	}
+	all, named := slices.Contains(d.InsertOnly, "*"), lists.Map(d.InsertOnly, func(name string) *catalog.Column { return b.columns[name] })
+	b.insertOnly = func(c *catalog.Column) bool { return !slices.Contains(b.Key, c) && (all || slices.Contains(named, c)) }
+	if d.Output != nil {
+		b.Output, err = b.distinct("spec.output.columns", d.Output.Columns)
+	}
+	return err
+}
+
+func (b *binder) lookedUp(c *catalog.Column) bool {
+	return slices.ContainsFunc(b.Lookups, func(l LookupColumn) bool { return l.Column == c })
+}
+
+func (b *binder) checkOutput() error {
+	if b.declaration.Output == nil || !b.declaration.Output.Public {
+		return nil
+	}
+	for _, r := range b.Rows {
+		for _, c := range r.Declared {
+			if c.Secret && slices.Contains(b.Output, c.Column) {
+				return fault.Permanent(v1.ReasonInvalidSpec,
+					"column %s comes from a Secret and cannot go to a ConfigMap; use output.secretName, or leave it out of output.columns", c.Column)
+			}
+		}
+	}
+	return nil
+}

@@ -1,0 +1,45 @@
+package declared
+
+import (
+	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/catalog"
+	"github.com/postgreswriter/postgres-writer-operator/internal/rows"
+)
+
+// Declaration is the rows that an owner wants in a table.
+type Declaration struct {
+	Table catalog.TableName
+	// Key is empty for the table's primary key.
+	Key []string
+	// Columns go into every row. Without a Document they are the one row.
+	Columns    []Column
+	Document   *Document
+	Lookups    []Lookup
+	InsertOnly []string
+	Output     *Output
+}
+
+// Column is a value for every row.
+type Column struct {
+	Name      string
+	Value     rows.Value
+	Generator Generator
+	// Secret keeps the value out of every message.
+	Secret bool
+	// File marks the content of a Secret's or ConfigMap's key, which a bytea column takes byte for byte.
+	File bool
+}
+
+// Lookup replaces a column's value by the key of the parent row whose column By has that value.
+type Lookup struct {
+	Column, By string
+}
+
+// Output asks for stored values of the declared rows.
+type Output struct {
+	Columns []string
+	// Public refuses columns whose value came from a Secret.
+	Public bool
+}
+
+// MaxOutputBytes is what a Secret or ConfigMap holds.
+const MaxOutputBytes = 1 << 20

@@ -1,0 +1,48 @@
+package declared
+
+// These are estimates of what a sync keeps alive at its peak, in bytes. A test holds them to the code, within a quarter.
+const (
+	rowFootprint  = 280
+	cellFootprint = 220
+	// outputFootprint is for one value of an output, of which there cannot be more than it has bytes.
+	outputFootprint = 100
+	// textCopies are a value itself, the parameter that it is put in, and the driver's two buffers.
+	textCopies = 4
+	// KeyCopies add a key as the server returns it, and in an address.
+	KeyCopies = textCopies + 2
+)
+
+// Footprint is the memory, in bytes, that a sync may take for the declaration, itself included. Claims that are
+// already in the ledger come on top.
+func (d Declaration) Footprint() int64 {
+	rows, cells, text := 1, 0, 0
+	if d.Document != nil {
+		rows = len(d.Document.Rows)
+		for _, r := range d.Document.Rows {
+			cells += len(r.Cells)
+			for _, c := range r.Cells {
+				text += max(len(c.Value.Text), len(c.Value.Array))
+			}
+		}
+	}
+	// Binding stops at the limit.
+	cells = min(cells+rows*(len(d.Columns)+2*len(d.Lookups)), MaxDeclaredBytes/cellOverhead)
+	keys := 0
+	for _, c := range d.Columns {
+		text += len(c.Value.Text)
+		if c.File {
+			// For a bytea column it is written in hex.
+			text += len(c.Value.Text)
+		}
+		if len(c.Value.Text) <= MaxKeyBytes {
+			// It may be part of the primary key, and so of every row's claim.
+			keys += len(c.Value.Text)
+		}
+	}
+	outputs := 0
+	if d.Output != nil {
+		outputs = min(rows*len(d.Output.Columns), MaxOutputBytes)
+	}
+	return int64(rows*rowFootprint + cells*cellFootprint + outputs*outputFootprint +
+		min(text, MaxDeclaredBytes)*textCopies + min(rows*min(keys, MaxKeyBytes), MaxDeclaredBytes)*KeyCopies)
+}

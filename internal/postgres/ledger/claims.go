@@ -1,0 +1,95 @@
+package ledger
+
+import (
+	"cmp"
+	"database/sql"
+	"slices"
+
+	"github.com/postgreswriter/postgres-writer-operator/internal/lists"
+	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/recordset"
+	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/session"
+	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/sqltext"
+)
+
+func holderIDs(holders []*holder) []int64 {
+	return lists.Map(holders, func(o *holder) int64 { return o.ID })
+}
+
+func (l *Ledger) claimsOf(holders []*holder) ([]*Claim, error) {
+	if len(holders) == 0 {
+		return nil, nil
+	}
+	return l.readClaims(heldBy(holders))
+}
+
+// claimsAt returns the claims among ids, whoever holds them.
+func (l *Ledger) claimsAt(ids []ClaimID) (*ClaimSet, error) {
+	if len(ids) == 0 {
+		return &ClaimSet{}, nil
+	}
+	claims, err := l.readClaims(among(ids))
+	return &ClaimSet{all: claims}, err
+}
+
+// claimsAround returns the claims that may be on the stored rows, whoever holds them.
+func (l *Ledger) claimsAround(v *Index, rows []*recordset.Stored) (*ClaimSet, error) {
+	var slots []slot
+	for _, stored := range rows {
+		slots = slices.AppendSeq(slots, v.slots(stored))
+	}
+	return l.claimsAt(slotIDs(slots))
+}
+
+// heldBy and among are conditions on the claims. The plan for a list depends on its length, so only a single value is cached.
+func heldBy(holders []*holder) session.Statement {
+	if len(holders) == 1 {
+		return session.Cached("holder_id = $1", holders[0].ID)
+	}
+	return session.Raw("holder_id = ANY ($1::int8[])", holderIDs(holders))
+}
+
+func among(ids []ClaimID) session.Statement {
+	if len(ids) == 1 {
+		return session.Cached("target_id = $1 AND row_key = $2", ids[0].target, ids[0].rowKey)
+	}
+	return session.Raw("(target_id, row_key) IN (SELECT * FROM unnest($1::int8[], $2::text[]))",
+		lists.Map(ids, func(id ClaimID) int64 { return id.target }), sqltext.TextArray(ids, func(id ClaimID) string { return id.rowKey }))
+}
+
+// Claims go to and from the server as arrays: GORM's per-row parameters and reflection cost several times more.
+func (l *Ledger) readClaims(condition session.Statement) ([]*Claim, error) {
+	var claims []*Claim
+	var read Claim
+	var matchKey sql.NullString
+	meter := claimMeter{reserve: l.reserve}
+	// As a rule the two keys are the same.
+	query := condition.Within("SELECT target_id, row_key, nullif(match_key, row_key), holder_id, origin FROM " + claimsTable + " WHERE %s")
+	into := []any{&read.TargetID, &read.RowKey, &matchKey, &read.HolderID, (*string)(&read.Origin)}
+	err := l.db.Each(query, func(result *sql.Rows) error {
+		err := result.Scan(into...)
+		read.MatchKey = cmp.Or(matchKey.String, read.RowKey)
+		if meter.admits(&read) {
+			claims = append(claims, new(read))
+		}
+		return err
+	})
+	return claims, cmp.Or(l.explain(err), meter.refusal)
+}
+
+// OthersClaims returns the claims that may be on the stored rows, and that are neither the owner's nor a predecessor's.
+func (l *Ledger) OthersClaims(h *OwnerClaims, v *Index, stored []*recordset.Stored) (*ClaimSet, error) {
+	claims, err := l.claimsAround(v, stored)
+	return &ClaimSet{all: lists.Filter(claims.all, func(c *Claim) bool { return h.claims.find(c.ID()) == nil })}, err
+}
+
+// OwnerOf returns who holds a claim. The UID is empty if it was abandoned on purpose.
+func (l *Ledger) OwnerOf(c *Claim) (Owner, error) {
+	var found []*holder
+	if err := l.db.Find(&found, holdersTable, -1, "id = ?", c.HolderID); err != nil {
+		return Owner{}, l.explain(err)
+	}
+	if len(found) == 0 {
+		return Owner{}, session.ErrRaced
+	}
+	return found[0].owner(), nil
+}

@@ -1,0 +1,82 @@
+package ledger
+
+import (
+	"slices"
+
+	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/recordset"
+)
+
+// ClaimID is a claim's primary key.
+type ClaimID struct {
+	target int64
+	rowKey string
+}
+
+func (c *Claim) ID() ClaimID { return ClaimID{c.TargetID, c.RowKey} }
+func (c *Claim) Address() recordset.Address {
+	return recordset.Address{RowKey: c.RowKey, MatchKey: c.MatchKey}
+}
+
+// ClaimSet is claims that can be found by id. It is a list first: walking or filling a large map takes many times as long.
+type ClaimSet struct {
+	all []*Claim
+	// byID is made when it is first needed. It goes by target, then by row key.
+	byID map[int64]map[string]*Claim
+}
+
+func (s *ClaimSet) find(id ClaimID) *Claim {
+	if s.byID == nil {
+		s.byID = map[int64]map[string]*Claim{}
+		s.index(s.all)
+	}
+	return s.byID[id.target][id.rowKey]
+}
+
+// holding returns the claim in a slot, if it has the slot's key.
+func (s *ClaimSet) holding(at slot) *Claim {
+	c := s.find(at.id)
+	if c == nil || c.MatchKey != at.matchKey {
+		return nil
+	}
+	return c
+}
+
+func (s *ClaimSet) index(claims []*Claim) {
+	for i, c := range claims {
+		if s.byID[c.TargetID] == nil {
+			s.byID[c.TargetID] = make(map[string]*Claim, len(claims)-i)
+		}
+		s.byID[c.TargetID][c.RowKey] = c
+	}
+}
+
+func (s *ClaimSet) add(claims []*Claim) {
+	s.all = append(s.all, claims...)
+	if s.byID != nil {
+		s.index(claims)
+	}
+}
+
+func (s *ClaimSet) remove(ids []ClaimID) {
+	if len(s.all) == 0 {
+		return
+	}
+	removed := false
+	for _, id := range ids {
+		if s.find(id) != nil {
+			delete(s.byID[id.target], id.rowKey)
+			removed = true
+		}
+	}
+	if removed {
+		s.all = slices.DeleteFunc(s.all, func(c *Claim) bool { return s.find(c.ID()) == nil })
+	}
+}
+
+func (s *ClaimSet) countsByHolder() map[int64]int {
+	counts := map[int64]int{}
+	for _, c := range s.all {
+		counts[c.HolderID]++
+	}
+	return counts
+}

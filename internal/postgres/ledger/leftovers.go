@@ -1,0 +1,77 @@
+package ledger
+
+import (
+	"slices"
+
+	"github.com/postgreswriter/postgres-writer-operator/internal/lists"
+	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/catalog"
+	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/declared"
+	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/recordset"
+	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/sqltext"
+)
+
+// Group is claims of the owner's on one table, by one key.
+type Group struct {
+	holder *holder
+	target *resolvedTarget
+	Claims []*Claim
+}
+
+// Leftovers groups the owner's claims that are not to be kept. It needs only the ledger, so that a cleanup works
+// whatever became of the writer's spec and sources.
+func (h *OwnerClaims) Leftovers(keep func(ClaimID) bool) (groups []Group) {
+	byHolder := map[int64][]*Claim{}
+	for _, c := range h.claims.all {
+		if !keep(c.ID()) {
+			byHolder[c.HolderID] = append(byHolder[c.HolderID], c)
+		}
+	}
+	for _, o := range lists.Filter(h.holders, func(o *holder) bool { return h.own(o) && len(byHolder[o.ID]) > 0 }) {
+		slices.SortFunc(byHolder[o.ID], byRowKey)
+		groups = append(groups, Group{o, h.target(o.TargetID), byHolder[o.ID]})
+	}
+	return groups
+}
+
+// Table is where the group's rows are.
+func (g Group) Table() catalog.Relation { return *g.target.Table }
+
+// Key spells the key at an address of the group's for a message.
+func (g Group) Key(at recordset.Address) string {
+	if g.holder.SecretKey {
+		return "(from a Secret)"
+	}
+	return declared.ShowKey(lists.Map(g.target.current.KeyColumns, func(c targetColumn) string { return c.Name }), sqltext.SplitArray(at.MatchKey))
+}
+
+// FindDeletable finds the rows of the group's wanted claims, but for those that have a second claim.
+// A record's number is its claim's place in the group. missing counts the wanted claims that have no row.
+func (l *Ledger) FindDeletable(h *OwnerClaims, tables catalog.Cache, g Group, wanted func(*Claim) bool) (_ *recordset.Located, missing int, err error) {
+	all := addressRecords(g.Claims, wanted)
+	if len(all) == 0 {
+		return &recordset.Located{}, 0, nil
+	}
+	found, err := l.locateAt(tables, g.target, all)
+	if err != nil {
+		return nil, 0, err
+	}
+	missing = len(all) - len(found.Records)
+	return found, missing, l.spareShared(h, found)
+}
+
+func addressRecords(claims []*Claim, wanted func(*Claim) bool) (all recordset.Batch) {
+	for n, c := range claims {
+		if wanted(c) {
+			all = append(all, recordset.Record{N: n, Address: c.Address()})
+		}
+	}
+	return all
+}
+
+func (l *Ledger) locateAt(tables catalog.Cache, where *resolvedTarget, all recordset.Batch) (*recordset.Located, error) {
+	t, by, err := addressedTable(l.db, tables, where)
+	if err != nil {
+		return nil, err
+	}
+	return recordset.Locate(l.db, t, by, all)
+}

@@ -1,0 +1,3 @@
+// Package lookup turns a parent's natural key into the value that a foreign key wants. Where the parent is another declared
+// row that is not stored yet, it says which rows have to be written first.
+package lookup

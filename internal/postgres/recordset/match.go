@@ -1,0 +1,148 @@
+package recordset
+
+import (
+	"database/sql"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/postgreswriter/postgres-writer-operator/internal/fault"
+	"github.com/postgreswriter/postgres-writer-operator/internal/lists"
+	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/catalog"
+	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/declared"
+	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/session"
+	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/sqltext"
+)
+
+// Matcher finds the stored rows that declared rows stand for.
+type Matcher struct {
+	Table *catalog.Table
+	Key   []*catalog.Column
+	// Reads are SQL expressions over t whose text is returned.
+	Reads []string
+	// Compare parses every declared value, and reports differences. Without it only the key is sent.
+	Compare bool
+	// Among, if not empty, is a condition on t. Only rows that meet it are found, and all of those.
+	Among string
+}
+
+// AmbiguousMatchError says that several stored rows have a declared row's key.
+type AmbiguousMatchError struct{ Row *declared.Row }
+
+func (AmbiguousMatchError) Error() string { return "several stored rows have one key" }
+
+// Match returns, for each row, the stored row with its key or nil.
+func (m Matcher) Match(s session.Reader, rows []*declared.Row) ([]*Stored, error) {
+	found := make([]*Stored, len(rows))
+	err := m.Each(s, rows, func(n int, stored *Stored) error {
+		if found[n] != nil {
+			return AmbiguousMatchError{rows[n]}
+		}
+		found[n] = stored
+		return nil
+	})
+	return found, err
+}
+
+func (m Matcher) records(rows []*declared.Row) []Record {
+	all := make([]Record, len(rows))
+	for n, r := range rows {
+		all[n] = Record{N: n, Row: r, Cells: r.Cells}
+		if !m.Compare {
+			all[n] = KeyRecord(n, r, m.Key)
+		}
+	}
+	return all
+}
+
+func (m Matcher) Each(s session.Reader, rows []*declared.Row, visit func(n int, stored *Stored) error) error {
+	all := m.records(rows)
+	for _, b := range Batches(all, m.Key) {
+		err := s.TryRead(func() error { return m.read(s, b, all, visit) })
+		switch {
+		case session.AboutData(err):
+			return blameValue(s, b, err)
+		case fault.Is[AmbiguousMatchError](err):
+			return m.firstAmbiguous(s, b, rows)
+		case err != nil:
+			return err
+		}
+	}
+	return nil
+}
+
+func KeyRecord(n int, r *declared.Row, key []*catalog.Column) Record {
+	return Record{N: n, Row: r, Cells: lists.Map(key, func(k *catalog.Column) declared.Cell { return *declared.FindCell(r.Cells, k) })}
+}
+
+func (m Matcher) read(s session.Reader, b Batch, all []Record, visit func(int, *Stored) error) error {
+	var compared []int
+	for i, c := range b[0].Cells {
+		if c.Enforced() && !slices.Contains(m.Key, c.Column) {
+			compared = append(compared, i)
+		}
+	}
+	var n int64
+	scanner, hashes := newStoredScanner(len(m.Reads)), make([]sql.NullInt64, len(compared))
+	into := scanner.appendTargets(&n)
+	for i := range hashes {
+		into = append(into, &hashes[i])
+	}
+	var differs []Difference
+	return s.Each(b.OnTable(m.query(b, compared)), func(result *sql.Rows) error {
+		if err := result.Scan(into...); err != nil || !scanner.partition.Valid {
+			return err
+		}
+		differs = differs[:0]
+		for i, hash := range hashes {
+			if hash.Valid {
+				differs = append(differs, Difference{&all[n].Cells[compared[i]], hash.Int64})
+			}
+		}
+		stored := scanner.row()
+		stored.Differs = append(stored.Differs, differs...)
+		return visit(int(n), stored)
+	})
+}
+
+// query is a left join, so that the declared values are parsed even when the table is empty.
+func (m Matcher) query(b Batch, compared []int) string {
+	selected := []string{"d.n", SelectList(m.Reads)}
+	for _, i := range compared {
+		c := b[0].Cells[i]
+		selected = append(selected, fmt.Sprintf(
+			"CASE WHEN %s THEN coalesce(pg_catalog.hashtextextended(%s, 0), 0) END", c.Differs(), sqltext.AsText(c.Column.Stored())))
+	}
+	query := fmt.Sprintf("SELECT %s FROM d LEFT JOIN %s", sqltext.Commas(selected), m.joined(b))
+	if m.Among != "" {
+		return query + " AND " + m.Among
+	}
+	// One result more than there are records proves an ambiguous key, so no more is ever read.
+	return fmt.Sprintf("%s LIMIT %d", query, len(b)+1)
+}
+
+// joined is SQL for the table and the condition on which its rows have the batch's keys.
+func (m Matcher) joined(b Batch) string {
+	conditions := lists.Map(m.Key, func(k *catalog.Column) string {
+		if declared.FindCell(b[0].Cells, k).Null {
+			// IS NULL would also hold for a composite value whose fields are all NULL.
+			return k.Stored() + " IS NOT DISTINCT FROM NULL"
+		}
+		return k.Equals(k.Declared())
+	})
+	return m.Table.Only() + " AS t ON " + strings.Join(conditions, " AND ")
+}
+
+// firstAmbiguous names the same row on every retry, whatever order the join met them in.
+func (m Matcher) firstAmbiguous(s session.Reader, b Batch, rows []*declared.Row) error {
+	var n int
+	err := s.Scan(b.Statement("SELECT d.n FROM d JOIN "+m.joined(b)+" GROUP BY d.n HAVING count(*) > 1 ORDER BY d.n LIMIT 1"), &n)
+	switch {
+	case errors.Is(err, sql.ErrNoRows):
+		return session.ErrRaced
+	case err != nil:
+		return err
+	}
+	return AmbiguousMatchError{rows[n]}
+}

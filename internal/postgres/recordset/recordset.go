@@ -1,0 +1,109 @@
+package recordset
+
+import (
+	"bytes"
+	"strconv"
+
+	"github.com/postgreswriter/postgres-writer-operator/internal/lists"
+	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/catalog"
+	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/declared"
+	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/session"
+)
+
+// Record is one row's share of a statement: values, the address of a stored row, or both.
+type Record struct {
+	// N is the record's place in the caller's list, and comes back as d.n.
+	N       int
+	Row     *declared.Row
+	Cells   []declared.Cell
+	Address Address
+}
+
+// Batch is records that name the same columns, and so can go in one set-based statement.
+type Batch []Record
+
+// Batches groups records by the columns they name, and by which of the key's are NULL: a join that allowed for
+// NULL on every column could use neither an index nor a hash.
+func Batches(all []Record, key []*catalog.Column) []Batch {
+	var groups []Batch
+	place := map[string]int{}
+	for _, run := range Runs(all, key) {
+		shape := string(run[0].Shape(nil, key))
+		i, ok := place[shape]
+		if ok {
+			groups[i] = append(groups[i], run...)
+		} else {
+			place[shape], groups = len(groups), append(groups, run)
+		}
+	}
+	return groups
+}
+
+// Runs groups only neighbouring records, which keeps the declared order.
+func Runs(all []Record, key []*catalog.Column) []Batch {
+	var groups []Batch
+	var shape, previous []byte
+	start := 0
+	for i, r := range all {
+		shape, previous = r.Shape(previous[:0], key), shape
+		if i == 0 || !bytes.Equal(shape, previous) {
+			start, groups = i, append(groups, nil)
+		}
+		groups[len(groups)-1] = all[start : i+1 : i+1]
+	}
+	return groups
+}
+
+// Shape appends to a buffer what records must have in common to share a statement.
+func (r Record) Shape(buffer []byte, key []*catalog.Column) []byte {
+	for _, c := range r.Cells {
+		buffer = append(strconv.AppendInt(buffer, int64(c.Column.Number), 10), 'a'+byte(c.Generator))
+	}
+	for _, k := range key {
+		buffer = strconv.AppendBool(buffer, declared.FindCell(r.Cells, k).Null)
+	}
+	return buffer
+}
+
+// consecutive says that the records' numbers need not be sent.
+func (b Batch) consecutive() bool {
+	for i := range b {
+		if b[i].N != b[0].N+i {
+			return false
+		}
+	}
+	return true
+}
+
+// relation is a subquery with the batch's values as their columns' types and, if numbered, the records' numbers as n.
+func (b Batch) relation(numbered bool) (text string, args []any) {
+	f := b.factor()
+	p, encode := parametersFor(f), f.asJSON
+	if len(b) > session.FewRows && len(p.separate) == 0 && f.fitsArrays() {
+		encode = f.asArrays
+	}
+	text = encode(p, numbered)
+	return text, p.args
+}
+
+// Relations is a subquery for each of the batches that go into one statement, and that statement's parameters.
+func Relations(all []Batch) (texts []string, args []any) {
+	if len(all) == 1 {
+		text, args := all[0].relation(false)
+		return []string{text}, args
+	}
+	// An array for each column of each batch could be more parameters than a statement may have.
+	parts := lists.Map(all, Batch.factor)
+	p := parametersFor(parts...)
+	texts = lists.Map(parts, func(f factored) string { return f.asJSON(p, false) })
+	return texts, p.args
+}
+
+// Statement prefixes body with the batch as d. Materializing it parses every value, also those body ignores.
+func (b Batch) Statement(body string) session.Statement {
+	d, args := b.relation(true)
+	return session.Raw("WITH d AS MATERIALIZED "+d+" "+body, args...)
+}
+
+// OnTable is statement for a body that names the table.
+func (b Batch) OnTable(body string) session.Statement { return b.Statement(body).ForRows(len(b)) }

@@ -1,0 +1,137 @@
+package sequence
+
+import (
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/postgreswriter/postgres-writer-operator/internal/lists"
+	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/catalog"
+	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/declared"
+	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/session"
+	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/sqltext"
+)
+
+// Sequence feeds a column for which rows declare explicit values.
+type Sequence struct {
+	OID                        uint32
+	Schema, Name               string
+	Column                     string
+	Start, Step, Lowest, Limit int64
+	// Last is the last value handed out, if there is one and the role may see it.
+	Last                     *int64
+	Selectable, Usable, Sets bool
+
+	table  *catalog.Table
+	column *catalog.Column
+	// furthest is the declared value that the sequence would reach last.
+	furthest int64
+	// overshot says that other declared values lie outside the sequence's bounds.
+	overshot bool
+}
+
+// sequenceQuery includes the ancestors of a partition, since the application inserts through them.
+const sequenceQuery = `
+WITH family(id) AS (SELECT $1::oid UNION SELECT relid FROM pg_catalog.pg_partition_ancestors($1::oid))
+SELECT DISTINCT c.oid::int8 AS oid, n.nspname AS schema, c.relname AS name, a.attname AS column,
+	q.seqstart AS start, q.seqincrement AS step, q.seqmin AS lowest, q.seqmax AS limit,
+	CASE WHEN pg_catalog.has_sequence_privilege(c.oid, 'USAGE, SELECT') THEN pg_catalog.pg_sequence_last_value(c.oid) END AS last,
+	pg_catalog.has_sequence_privilege(c.oid, 'SELECT') AND pg_catalog.has_schema_privilege(n.oid, 'USAGE') AS selectable,
+	pg_catalog.has_sequence_privilege(c.oid, 'USAGE, SELECT') AS usable, pg_catalog.has_sequence_privilege(c.oid, 'UPDATE') AS sets
+FROM (SELECT d.refobjid, f.adrelid, f.adnum::int FROM pg_catalog.pg_attrdef f JOIN pg_catalog.pg_depend d
+			ON d.classid = 'pg_catalog.pg_attrdef'::regclass AND d.objid = f.oid AND d.refclassid = 'pg_catalog.pg_class'::regclass
+		WHERE f.adrelid = ANY (ARRAY(TABLE family))
+	UNION SELECT d.objid, d.refobjid, d.refobjsubid FROM pg_catalog.pg_depend d
+		WHERE d.refclassid = 'pg_catalog.pg_class'::regclass AND d.refobjid = ANY (ARRAY(TABLE family))
+			AND d.classid = 'pg_catalog.pg_class'::regclass AND d.deptype = 'i') AS feeds(id, relation, number)
+	JOIN pg_catalog.pg_attribute a ON a.attrelid = feeds.relation AND a.attnum = feeds.number
+	JOIN pg_catalog.pg_sequence q ON q.seqrelid = feeds.id JOIN pg_catalog.pg_class c ON c.oid = q.seqrelid
+	JOIN pg_catalog.pg_namespace n ON n.oid = c.relnamespace
+WHERE a.attname = ANY ((SELECT $2::name[])::name[]) ORDER BY a.attname, n.nspname, c.relname`
+
+// Behind returns the sequences that will one day hand the application a value that a row declares.
+// One that the role cannot read is returned only if it is to be advanced, which then fails with the grant to make.
+func Behind(s session.Reader, t *catalog.Table, rows []*declared.Row, advancing bool) ([]*Sequence, error) {
+	integers := declaredIntegers(t, rows)
+	if len(integers) == 0 {
+		return nil, nil
+	}
+	all, err := session.Records[Sequence](s, sequenceQuery, t.OID, catalog.ColumnNames(slices.Collect(maps.Keys(integers))))
+	if err != nil {
+		return nil, err
+	}
+	var behind []*Sequence
+	for _, q := range all {
+		q.table, q.column = t, t.Column(q.Column)
+		values := lists.Filter(integers[q.column], func(v int64) bool { return q.Lowest <= v && v <= q.Limit })
+		if len(values) == 0 || !q.Usable && !advancing {
+			continue
+		}
+		q.overshot = len(values) < len(integers[q.column])
+		q.furthest = slices.Max(values)
+		if q.Step < 0 {
+			q.furthest = slices.Min(values)
+		}
+		isBehind, err := q.isBehind(s)
+		if err != nil {
+			return nil, err
+		}
+		if isBehind {
+			behind = append(behind, q)
+		}
+	}
+	return behind, nil
+}
+
+func declaredIntegers(t *catalog.Table, rows []*declared.Row) map[*catalog.Column][]int64 {
+	integers := map[*catalog.Column][]int64{}
+	for _, c := range t.Columns {
+		if !c.HasDefault && t.Root == t.OID || !slices.Contains([]string{"int2", "int4", "int8", "numeric"}, c.Base().Builtin) {
+			continue
+		}
+		for _, r := range rows {
+			value := declared.FindCell(r.Cells, c)
+			if value != nil {
+				n, ok := integer(value.Text)
+				if ok {
+					integers[c] = append(integers[c], n)
+				}
+			}
+		}
+	}
+	return integers
+}
+
+// integer reads the spellings that the server takes: 010 is ten, 10.0 fits a numeric, and since 16 there are 1_000 and 0x10.
+func integer(text string) (int64, bool) {
+	whole, fraction, _ := strings.Cut(strings.ReplaceAll(strings.TrimSpace(text), "_", ""), ".")
+	n, err := strconv.ParseInt(whole, 10, 64)
+	if err != nil {
+		n, err = strconv.ParseInt(whole, 0, 64)
+	}
+	return n, err == nil && strings.Trim(fraction, "0") == ""
+}
+
+// distance is how many more values the sequence must hand out after last to have passed every declared one.
+func (q *Sequence) distance(last int64) float64 {
+	if q.Step > 0 && last >= q.furthest || q.Step < 0 && last <= q.furthest {
+		return 0
+	}
+	gap := uint64(max(last, q.furthest) - min(last, q.furthest)) //nolint:gosec // The difference wraps to the right value.
+	return float64(gap / uint64(max(q.Step, -q.Step)))           //nolint:gosec // Positive.
+}
+
+func (q *Sequence) isBehind(s session.Reader) (bool, error) {
+	if q.Last != nil {
+		return q.distance(*q.Last) > 0, nil
+	}
+	// It has not been used since it was created or restarted; only SELECT shows where it will start.
+	next := q.Start
+	if q.Selectable {
+		if err := s.Scan(session.Raw("SELECT last_value FROM "+sqltext.Quote(q.Schema, q.Name)), &next); err != nil {
+			return false, err
+		}
+	}
+	return q.Step > 0 && next <= q.furthest || q.Step < 0 && next >= q.furthest, nil
+}

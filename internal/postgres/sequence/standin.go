@@ -1,0 +1,38 @@
+package sequence
+
+import (
+	"math"
+	"strconv"
+
+	"github.com/postgreswriter/postgres-writer-operator/internal/lists"
+	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/catalog"
+	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/declared"
+	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/session"
+)
+
+var largestIntegers = map[string]int64{"int2": math.MaxInt16, "int4": math.MaxInt32, "int8": math.MaxInt64}
+
+// StandIns are values for the integer columns that an insert of the given cells leaves to a sequence. Each is the last that its
+// sequence could hand out, and so is in nobody's way.
+func StandIns(s session.Reader, t *catalog.Table, given []declared.Cell) ([]declared.Cell, error) {
+	omitted := lists.Filter(t.Columns, func(c *catalog.Column) bool {
+		return declared.FindCell(given, c) == nil && largestIntegers[c.Base().Builtin] > 0
+	})
+	if len(omitted) == 0 {
+		return nil, nil
+	}
+	sequences, err := session.Records[Sequence](s, sequenceQuery, t.OID, catalog.ColumnNames(omitted))
+	var cells []declared.Cell
+	for _, q := range sequences {
+		c := t.Column(q.Column)
+		largest := largestIntegers[c.Base().Builtin]
+		value := min(q.Limit, largest)
+		if q.Step < 0 {
+			value = max(q.Lowest, -largest)
+		}
+		if declared.FindCell(cells, c) == nil {
+			cells = append(cells, declared.Cell{Column: c, Text: strconv.FormatInt(value, 10)})
+		}
+	}
+	return cells, err
+}

@@ -1,0 +1,93 @@
+package session
+
+import (
+	"context"
+	"database/sql"
+	"database/sql/driver"
+	"errors"
+	"maps"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/stdlib"
+	gormpostgres "gorm.io/driver/postgres"
+	"gorm.io/gorm"
+	"gorm.io/gorm/logger"
+
+	v1 "github.com/postgreswriter/postgres-writer-operator/api/v1"
+	"github.com/postgreswriter/postgres-writer-operator/internal/fault"
+	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/endpoint"
+)
+
+// Database runs transactions. A DB is one, and so is a lease from the operator's pools.
+type Database interface {
+	// Run does work in a transaction, as often as races require. subject names what work will lock.
+	// The error is a *fault.Error, or what a CallerError carried.
+	Run(ctx context.Context, subject string, options Options, work func(*Tx) error) error
+}
+
+// DB is the sessions to one endpoint, with no bound and no memory of the server's health.
+type DB struct {
+	// Sessions is for setting their limits, and for closing them.
+	Sessions *sql.DB
+	gorm     *gorm.DB
+}
+
+// Connect returns a DB that logs in when it is first used.
+func Connect(to endpoint.Endpoint) (*DB, error) {
+	config, err := Config(to)
+	if err != nil {
+		return nil, err
+	}
+	return NewDB(stdlib.GetConnector(*config))
+}
+
+// NewDB is Connect for a caller that logs in by itself, with the settings of Config.
+func NewDB(connector driver.Connector) (_ *DB, err error) {
+	db := &DB{Sessions: sql.OpenDB(connector)}
+	// GORM's logger prints values.
+	db.gorm, err = gorm.Open(gormpostgres.New(gormpostgres.Config{Conn: db.Sessions}),
+		&gorm.Config{Logger: logger.Discard, DisableAutomaticPing: true, SkipDefaultTransaction: true})
+	if err != nil {
+		return nil, Classify(errors.Join(err, db.Close()))
+	}
+	return db, nil
+}
+
+// Run implements Database.
+func (db *DB) Run(ctx context.Context, _ string, options Options, work func(*Tx) error) error {
+	return Classify(db.Retry(ctx, options, work))
+}
+
+// Close ends the sessions.
+func (db *DB) Close() error { return db.Sessions.Close() }
+
+// maxMessageBytes is there because a tenant chooses the server, which must not decide how much the operator allocates.
+const maxMessageBytes = 64 << 20
+
+// maxCachedStatements bounds the server's memory for one session's plans.
+const maxCachedStatements = 96
+
+var ownSettings = map[string]string{"application_name": "postgres-writer-operator", "client_encoding": "UTF8"}
+
+func Config(to endpoint.Endpoint) (*pgx.ConnConfig, error) {
+	config, err := to.Config()
+	if err != nil {
+		return nil, fault.Unreachable(v1.ReasonInvalidConnection, err.Error())
+	}
+	// The driver allows this much for each address, but sets no bound on looking a name up.
+	config.ConnectTimeout = ConnectTimeout
+	lookUp := config.LookupFunc
+	config.LookupFunc = func(ctx context.Context, host string) ([]string, error) {
+		ctx, cancel := context.WithTimeout(ctx, ConnectTimeout)
+		defer cancel()
+		return lookUp(ctx, host)
+	}
+	config.MaxProtocolMessageBodyLen = maxMessageBytes
+	// Prepared statements break behind a transaction pooler. Where there is none, Cached statements ask for the cache.
+	config.DefaultQueryExecMode, config.StatementCacheCapacity = pgx.QueryExecModeExec, maxCachedStatements
+	if config.RuntimeParams == nil {
+		config.RuntimeParams = map[string]string{}
+	}
+	maps.Copy(config.RuntimeParams, ownSettings)
+	return config, nil
+}

@@ -1,0 +1,55 @@
+package session
+
+import (
+	"hash/fnv"
+	"slices"
+
+	"github.com/jackc/pgerrcode"
+
+	v1 "github.com/postgreswriter/postgres-writer-operator/api/v1"
+	"github.com/postgreswriter/postgres-writer-operator/internal/fault"
+)
+
+// The first half of each advisory lock's key.
+const (
+	ledgerLocks int32 = 0x50475700 + iota
+	ownerLocks
+	tableLocks
+)
+
+func ownerLockKey(owner string) int32 {
+	hash := fnv.New32a()
+	_, _ = hash.Write([]byte(owner))
+	return lockKey(hash.Sum32())
+}
+
+// lockKey is the second half of a key, which pg_locks shows unsigned again.
+func lockKey(id uint32) int32 { return int32(id) } //nolint:gosec // All bits are kept.
+
+// LockTables excludes other syncs from changing claims on the partition trees until this one ends.
+func (s *Tx) LockTables(roots []uint32) error {
+	for _, root := range slices.Compact(slices.Sorted(slices.Values(roots))) {
+		if err := s.lock(tableLocks, lockKey(root)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *Tx) lock(class, key int32) error {
+	_, err := s.Exec(Cached(`SELECT pg_catalog.set_config('lock_timeout', $1, true),
+		pg_catalog.pg_advisory_xact_lock($2::int4, $3::int4), pg_catalog.set_config('lock_timeout', $4, true)`,
+		millis(advisoryLockTimeout), class, key, millis(s.options.LockTimeout)))
+	if SQLState(err) == pgerrcode.LockNotAvailable {
+		return fault.New(v1.ReasonTableLocked, "another sync is still at work on the table or for this writer. The operator keeps trying")
+	}
+	return err
+}
+
+// LockLedger keeps other transactions from creating or repairing the ledger, and looks again whether it exists.
+func (s *Tx) LockLedger() error {
+	if err := s.lock(ledgerLocks, 0); err != nil {
+		return err
+	}
+	return s.Scan(Raw("SELECT "+ledgerPresence), &s.facts.HasLedgerSchema, &s.facts.HasLedger)
+}

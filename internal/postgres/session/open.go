@@ -1,0 +1,85 @@
+package session
+
+import (
+	"database/sql"
+	"errors"
+	"strconv"
+	"time"
+)
+
+// openingQuery pins every setting that changes how a value is read or printed, and two of the planner's. They are local
+// to the transaction, so they work behind a transaction pooler. Left out of the search path, pg_catalog is searched first;
+// this query is read before that, and so names it everywhere.
+const openingQuery = `
+SELECT (SELECT pg_catalog.count(pg_catalog.set_config(name, value, true)) FROM (VALUES
+		('TimeZone', 'UTC'), ('DateStyle', 'ISO, MDY'), ('IntervalStyle', 'postgres'), ('extra_float_digits', '3'),
+		('bytea_output', 'hex'), ('xmloption', 'content'), ('array_nulls', 'on'), ('row_security', 'on'), ('jit', 'off'),
+		('timezone_abbreviations', 'Default'), ('plan_cache_mode', 'auto'),
+		('search_path', ` + searchPath + `),
+		('lock_timeout', $1), ('statement_timeout', $2), ('idle_in_transaction_session_timeout', $3)) AS s(name, value)
+		WHERE pg_catalog.current_setting(name) OPERATOR(pg_catalog.<>) value),
+	pg_catalog.current_setting('transaction_read_only')::boolean, pg_catalog.current_setting('track_counts')::boolean,
+	pg_catalog.pg_backend_pid(), pg_catalog.quote_ident(current_user)::pg_catalog.regrole::bigint,
+	pg_catalog.has_function_privilege('public', 'pg_catalog.pg_control_system()', 'EXECUTE'),
+	pg_catalog.pg_try_advisory_xact_lock($4::integer, $5::integer), ` + ledgerPresence
+
+// searchPath is the role's, without pg_catalog and with the ledger's schema last. That schema is "$user" for a role of
+// its name, and its tables must hide none of the application's.
+const searchPath = `(SELECT COALESCE(pg_catalog.string_agg(entry[1], ', ' ORDER BY
+		pg_catalog.lower(entry[1]) OPERATOR(pg_catalog.=) '` + LedgerSchema + `' OR entry[1] OPERATOR(pg_catalog.=) '"` + LedgerSchema + `"'
+			OR current_user OPERATOR(pg_catalog.=) '` + LedgerSchema + `' AND entry[1] OPERATOR(pg_catalog.~*) '^"?[$]user"?$', place), '')
+	FROM pg_catalog.regexp_matches(pg_catalog.current_setting('search_path'), '(?:"[^"]*")+|[^,[:space:]]+', 'g')
+		WITH ORDINALITY AS path(entry, place)
+	WHERE entry[1] OPERATOR(pg_catalog.<>) ALL (ARRAY['pg_catalog', '"pg_catalog"']))`
+
+// ledgerPresence selects whether the schema and any of the ledger exist. It needs no privilege on either.
+const ledgerPresence = `EXISTS (SELECT FROM pg_catalog.pg_namespace WHERE nspname OPERATOR(pg_catalog.=) '` + LedgerSchema + `'),
+	EXISTS (SELECT FROM pg_catalog.pg_class c JOIN pg_catalog.pg_namespace n ON n.oid OPERATOR(pg_catalog.=) c.relnamespace
+		WHERE n.nspname OPERATOR(pg_catalog.=) '` + LedgerSchema + `'
+			AND c.relname OPERATOR(pg_catalog.=) ANY ('{format,targets,holders,claims}'))`
+
+// LedgerSchema holds the ledger's tables. A transaction finds out at its start whether they exist, which saves a round trip.
+const LedgerSchema = "postgreswriter"
+
+// Facts is what a transaction has learnt at its start.
+type Facts struct {
+	// Role is the OID of the current role.
+	Role                       uint32
+	HasLedgerSchema, HasLedger bool
+	// TrackCounts says that the server counts changed rows.
+	TrackCounts bool
+	// SystemIDReadable says that every role may read the identifier that initdb gave the server.
+	SystemIDReadable bool
+}
+
+// open pins the settings and reads the facts. It also takes the owner's lock, which costs no round trip if it is free.
+func (s *Tx) open() error {
+	var settings int
+	var backend uint32
+	var readOnly bool
+	var locked sql.NullBool
+	key := sql.NullInt32{Int32: ownerLockKey(s.options.Owner), Valid: s.options.Owner != ""}
+	f := &s.facts
+	err := s.Scan(Cached(openingQuery, millis(s.options.LockTimeout), millis(statementTimeout), millis(idleTimeout), ownerLocks, key),
+		&settings, &readOnly, &f.TrackCounts, &backend, &f.Role, &f.SystemIDReadable, &locked, &f.HasLedgerSchema, &f.HasLedger)
+	if err != nil {
+		return err
+	}
+	s.conn.direct = backend == s.conn.process
+	if readOnly && !s.options.ReadOnly {
+		return errStandby
+	}
+	if key.Valid && !locked.Bool {
+		if err := s.lock(ownerLocks, key.Int32); err != nil {
+			return err
+		}
+	}
+	return s.expirePlans()
+}
+
+// Facts implements Reader.
+func (s *Tx) Facts() Facts { return s.facts }
+
+var errStandby = errors.New("the session is read-only")
+
+func millis(d time.Duration) string { return strconv.FormatInt(d.Milliseconds(), 10) }

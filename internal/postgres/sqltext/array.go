@@ -1,0 +1,67 @@
+package sqltext
+
+import (
+	"database/sql"
+	"regexp"
+	"strings"
+
+	"github.com/postgreswriter/postgres-writer-operator/internal/lists"
+)
+
+// AppendElement adds to a text[] literal. It is part of the ledger's format: equal values must give equal bytes in every release.
+func AppendElement(literal []byte, value sql.NullString) []byte {
+	if len(literal) > len("{") {
+		literal = append(literal, ',')
+	}
+	if !value.Valid {
+		return append(literal, "NULL"...)
+	}
+	literal, text, start := append(literal, '"'), value.String, 0
+	for i := range len(text) {
+		b := text[i]
+		if b == '"' || b == '\\' {
+			literal, start = append(append(literal, text[start:i]...), '\\'), i
+		}
+	}
+	return append(append(literal, text[start:]...), '"')
+}
+
+func TextArray[T any](items []T, text func(T) string) string {
+	return ArrayOf(items, func(item T) sql.NullString { return sql.NullString{String: text(item), Valid: true} })
+}
+
+// ArrayOf is a parameter for an array. The driver's own encoder takes several times as long.
+func ArrayOf[T any](items []T, element func(T) sql.NullString) string {
+	size := len("{}")
+	for _, item := range items {
+		text := element(item).String
+		size += len(text) + strings.Count(text, `"`) + len(`"",`)
+	}
+	var literal strings.Builder
+	literal.Grow(size)
+	literal.WriteByte('{')
+	var quoted []byte
+	for n, item := range items {
+		if n > 0 {
+			literal.WriteByte(',')
+		}
+		quoted = AppendElement(quoted[:0], element(item))
+		literal.Write(quoted)
+	}
+	literal.WriteByte('}')
+	return literal.String()
+}
+
+var arrayElementText = regexp.MustCompile(`(?s)NULL|"(?:[^"\\]|\\.)*"`)
+
+// SplitArray undoes AppendElement.
+func SplitArray(literal string) []sql.NullString {
+	return lists.Map(arrayElementText.FindAllString(literal, -1), func(element string) sql.NullString {
+		if element == "NULL" {
+			return sql.NullString{}
+		}
+		return sql.NullString{String: unescaper.Replace(element[1 : len(element)-1]), Valid: true}
+	})
+}
+
+var unescaper = strings.NewReplacer(`\\`, `\`, `\"`, `"`)

@@ -1,0 +1,32 @@
+package sqltext
+
+import (
+	"regexp"
+	"strings"
+
+	"github.com/jackc/pgx/v5"
+)
+
+// Quote makes an SQL identifier of a name from the catalog.
+func Quote(parts ...string) string {
+	return pgx.Identifier(parts).Sanitize()
+}
+
+var plainName = regexp.MustCompile(`^[a-z_][a-z0-9_]*$`)
+
+// Display spells a name for a message, quoted only where it has to be.
+func Display(parts ...string) string {
+	shown := make([]string, len(parts))
+	for i, part := range parts {
+		shown[i] = part
+		if !plainName.MatchString(part) {
+			shown[i] = Quote(part)
+		}
+	}
+	return strings.Join(shown, ".")
+}
+
+// AsText is SQL for a value's canonical text, compared byte by byte. Unlike equality, every type has one.
+func AsText(value string) string { return "(" + value + `)::text COLLATE "C"` }
+
+func Commas(parts []string) string { return strings.Join(parts, ", ") }

@@ -1,0 +1,3 @@
+// Package write runs inserts, updates and deletes. It keeps foreign keys from changing other rows, names the row that the
+// server refused, and remembers a failure so that retries do not use up the table's sequences and space.
+package write

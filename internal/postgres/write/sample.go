@@ -1,0 +1,137 @@
+package write
+
+import (
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/jackc/pgerrcode"
+	"github.com/jackc/pgx/v5/pgconn"
+
+	"github.com/postgreswriter/postgres-writer-operator/internal/fault"
+	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/catalog"
+	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/declared"
+	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/recordset"
+	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/sequence"
+	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/session"
+)
+
+// sample is one row of a failed write that fails in the same way on its own. Trying it draws from no column's sequence.
+type sample struct {
+	record [sha256.Size]byte
+	// failure is the kind of its error, as failureKind gives it.
+	failure string
+	// sparing says that a trigger or a function draws from a sequence all the same, and that only a change of data or
+	// schema can mend the failure. So the row is tried only after one.
+	sparing bool
+}
+
+// sampleOf returns nil if the row at fault, or else the first, does not fail on its own as the write did.
+func sampleOf(s *session.Tx, w *Write) *sample {
+	r := w.records[0]
+	if w.culprit != nil {
+		r = *w.culprit
+	}
+	found := &sample{record: w.digest(r), failure: failureKind(w.cause)}
+	switch session.SQLState(w.cause) {
+	case pgerrcode.QueryCanceled:
+		return nil
+	case pgerrcode.LockNotAvailable:
+		// Waiting for the lock once more would only keep ours for longer.
+		return found
+	}
+	if _, err := s.Exec(session.Raw("DISCARD SEQUENCES")); err != nil || failureKind(tryAlone(s, w, r)) != found.failure {
+		return nil
+	}
+	err := s.Savepoint(func() error { return s.Scan(session.Raw("SELECT pg_catalog.lastval()"), new(int64)) })
+	drew := session.SQLState(err) != pgerrcode.ObjectNotInPrerequisiteState
+	found.sparing = drew && (session.ConstraintOf(w.cause) != "" || fault.Is[cascadeError](w.cause))
+	return found
+}
+
+// failsAgain is false too if the row is no longer among the writes.
+func (m *sample) failsAgain(s *session.Tx, writes []*Write) (bool, error) {
+	for _, w := range writes {
+		i := slices.IndexFunc(w.records, func(r recordset.Record) bool { return w.digest(r) == m.record })
+		if i < 0 {
+			continue
+		}
+		switch err := tryAlone(s, w, w.records[i]); {
+		case failureKind(err) == m.failure:
+			return true, nil
+		case !refusal(err) && !fault.Is[*fault.Error](err):
+			return false, err
+		}
+	}
+	return false, nil
+}
+
+// tryAlone writes one record, and undoes that.
+func tryAlone(s *session.Tx, w *Write, r recordset.Record) error {
+	return session.DryRun(s, func() error {
+		drawn, err := w.standIns(s, r)
+		if err != nil {
+			return err
+		}
+		r.Cells = slices.Concat(r.Cells, drawn)
+		if err := checkConstraints(s); err != nil {
+			return err
+		}
+		return w.try([]recordset.Record{r})
+	})
+}
+
+func (w *Write) standIns(s *session.Tx, r recordset.Record) ([]declared.Cell, error) {
+	if w.action != inserting {
+		return nil, nil
+	}
+	return sequence.StandIns(s, w.table, r.Cells)
+}
+
+// blamesSequence says that an insert failed for a sequence that is behind or used up. No stand-in can show when that is
+// mended, and drawing from it does no further harm.
+func blamesSequence(s *session.Tx, w *Write) bool {
+	server, ok := errors.AsType[*pgconn.PgError](w.cause)
+	if !ok || !clash(server) || w.culprit == nil {
+		return session.SQLState(w.cause) == pgerrcode.SequenceGeneratorLimitExceeded
+	}
+	drawn, _ := w.standIns(s, *w.culprit)
+	clashing, _ := session.Records[catalog.Column](s, constraintColumnsQuery, server.SchemaName, server.TableName, server.ConstraintName)
+	return slices.ContainsFunc(drawn, func(c declared.Cell) bool { return slices.Contains(catalog.ColumnNames(clashing), c.Column.Name) })
+}
+
+// failsByItself says that the plan's other updates and deletes have no bearing on the failure. Otherwise the row might go on
+// failing alone, although it would succeed after them.
+func (w *Write) failsByItself(writes []*Write) bool {
+	others := slices.ContainsFunc(writes, func(other *Write) bool {
+		return other.action != inserting && (other != w || len(w.records) > 1)
+	})
+	switch session.SQLState(w.cause) {
+	case pgerrcode.CheckViolation, pgerrcode.NotNullViolation, pgerrcode.InsufficientPrivilege:
+		return true
+	case pgerrcode.UniqueViolation:
+		return !others || !w.deferred
+	case pgerrcode.ForeignKeyViolation, pgerrcode.RestrictViolation, "":
+		return !others || !w.failedOnItself(w.cause)
+	}
+	return !others
+}
+
+// failureKind is equal for errors that say the same of whichever row.
+func failureKind(err error) string {
+	if guarded, ok := errors.AsType[cascadeError](err); ok {
+		return "reached " + guarded.key.Name
+	}
+	if known, ok := errors.AsType[*fault.Error](err); ok {
+		return known.Message
+	}
+	return session.SQLState(err) + " " + session.ConstraintOf(err)
+}
+
+func (w *Write) digest(r recordset.Record) [sha256.Size]byte {
+	hash := sha256.New()
+	fmt.Fprintf(hash, "%d %s %q %q\n", w.table.OID, w.action, r.Address.RowKey, r.Address.MatchKey)
+	declared.DigestCells(hash, r.Cells)
+	return [sha256.Size]byte(hash.Sum(nil))
+}

@@ -1,0 +1,105 @@
+package write
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/jackc/pgerrcode"
+	"github.com/jackc/pgx/v5/pgconn"
+
+	v1 "github.com/postgreswriter/postgres-writer-operator/api/v1"
+	"github.com/postgreswriter/postgres-writer-operator/internal/fault"
+	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/catalog"
+	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/declared"
+	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/session"
+	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/sqltext"
+)
+
+const constraintColumnsQuery = `
+SELECT a.attname AS name FROM pg_catalog.pg_class c JOIN pg_catalog.pg_namespace n ON n.oid = c.relnamespace
+	JOIN pg_catalog.pg_attribute a ON a.attrelid = c.oid
+WHERE n.nspname = $1 AND c.relname = $2 AND (
+	EXISTS (SELECT FROM pg_catalog.pg_constraint k WHERE k.conrelid = c.oid AND k.conname = $3 AND a.attnum = ANY (k.conkey))
+	OR EXISTS (SELECT FROM pg_catalog.pg_index i JOIN pg_catalog.pg_class x ON x.oid = i.indexrelid
+		WHERE i.indrelid = c.oid AND x.relname = $3 AND a.attnum = ANY (i.indkey)))
+ORDER BY a.attnum`
+
+// textColumnQuery finds a column only if it is of a string type.
+const textColumnQuery = `
+SELECT a.attname AS name FROM pg_catalog.pg_class c JOIN pg_catalog.pg_namespace n ON n.oid = c.relnamespace
+	JOIN pg_catalog.pg_attribute a ON a.attrelid = c.oid JOIN pg_catalog.pg_type y ON y.oid = a.atttypid
+WHERE n.nspname = $1 AND c.relname = $2 AND a.attname = $3 AND y.typcategory = '` + catalog.StringCategory + `'`
+
+// violation explains why the server refused to write subject. The server's own message would quote the row.
+func violation(s *session.Tx, subject string, cause error) error {
+	server, ok := errors.AsType[*pgconn.PgError](cause)
+	if !ok {
+		return cause
+	}
+	constraint := sqltext.Display(server.ConstraintName)
+	if server.ConstraintName != "" && server.TableName != "" {
+		columns, _ := session.Records[catalog.Column](s, constraintColumnsQuery, server.SchemaName, server.TableName, server.ConstraintName)
+		constraint += " of table " + sqltext.Display(server.SchemaName, server.TableName)
+		if len(columns) > 0 {
+			constraint += ", on column " + catalog.ColumnList(columns)
+		}
+	}
+	var problem string
+	switch code := server.Code; {
+	case code == pgerrcode.NotNullViolation && server.ColumnName != "":
+		problem = fmt.Sprintf("leaves column %s of table %s NULL, which it does not allow; give a value",
+			sqltext.Display(server.ColumnName), sqltext.Display(server.SchemaName, server.TableName))
+		text, _ := session.Records[catalog.Column](s, textColumnQuery, server.SchemaName, server.TableName, server.ColumnName)
+		if len(text) > 0 {
+			problem += ". " + declared.EmptyCellAdvice
+		}
+	case pgerrcode.IsIntegrityConstraintViolation(code) && server.DataTypeName != "":
+		problem = "leaves a column with a value that domain " + sqltext.Display(server.SchemaName, server.DataTypeName) + " does not allow; give it one"
+	case code == pgerrcode.ProgramLimitExceeded:
+		problem = "has a value that is too large for the table or for one of its indexes; shorten it"
+	case code == pgerrcode.CheckViolation && server.ConstraintName == "" && server.TableName != "":
+		problem = "belongs in no partition of " + sqltext.Display(server.SchemaName, server.TableName) + "; create one, or correct the row"
+	case server.ConstraintName == "":
+		problem = "was refused with SQLSTATE " + code + " by a trigger, a default or a generated column; the database's log has the message"
+	case code == pgerrcode.UniqueViolation, code == pgerrcode.ExclusionViolation:
+		problem = "clashes with another row under constraint " + constraint +
+			"; change the value, or make these columns the key. If it is a generated id, its sequence is behind"
+	case code == pgerrcode.ForeignKeyViolation:
+		problem = "refers to a row that does not exist, through foreign key " + constraint + "; create that row, or correct the value"
+	default:
+		problem = "breaks constraint " + constraint + "; correct the row"
+	}
+	return fault.New(v1.ReasonConstraintViolation, "%s %s", subject, problem)
+}
+
+func referenced(subject string, action kind, child, constraint string, cause error) error {
+	remedy := "remove those rows first"
+	if action == deleting {
+		remedy += ", or set deletionPolicy to Retain"
+	}
+	if _, acts := errors.AsType[cascadeError](cause); acts {
+		remedy += ", or set deletionPolicy to Cascade to let the foreign key change them"
+	}
+	return fault.New(v1.ReasonRowReferenced, "cannot %s %s: rows of %s refer to it through foreign key %s; %s",
+		action, subject, child, sqltext.Display(constraint), remedy)
+}
+
+func (w *Write) explain(s *session.Tx, subject string, cause error) error {
+	if guarded, ok := errors.AsType[cascadeError](cause); ok {
+		return referenced(subject, w.action, guarded.key.Child.String(), guarded.key.Name, cause)
+	}
+	server, ok := errors.AsType[*pgconn.PgError](cause)
+	if ok && (server.Code == pgerrcode.ForeignKeyViolation || server.Code == pgerrcode.RestrictViolation) {
+		fromChild := slices.ContainsFunc(w.referring, func(k *catalog.ForeignKey) bool {
+			return k.Child.Schema == server.SchemaName && k.Child.Name == server.TableName
+		})
+		if w.action == deleting || fromChild {
+			return referenced(subject, w.action, sqltext.Display(server.SchemaName, server.TableName), server.ConstraintName, cause)
+		}
+	}
+	if w.action == deleting {
+		subject = "deleting " + subject
+	}
+	return violation(s, subject, cause)
+}

@@ -1,0 +1,159 @@
+package write
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/postgreswriter/postgres-writer-operator/internal/fault"
+	"github.com/postgreswriter/postgres-writer-operator/internal/lists"
+	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/catalog"
+	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/recordset"
+	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/session"
+)
+
+// kind is what a write does, as messages say it.
+type kind string
+
+const (
+	inserting kind = "insert"
+	updating  kind = "update"
+	deleting  kind = "delete"
+)
+
+// Write is the inserts, the updates or the deletes of a plan on one table.
+type Write struct {
+	table   *catalog.Table
+	action  kind
+	records []recordset.Record
+	// try writes some of the records.
+	try  func([]recordset.Record) error
+	name func(recordset.Record) string
+	// referring are the foreign keys whose violation means that an update took a parent away, not that it lacks one.
+	referring []*catalog.ForeignKey
+
+	// cause is why the write failed, and culprit the record at fault, if one was found.
+	cause   error
+	culprit *recordset.Record
+	// deferred says that the transaction's writes failed only at the check of a deferred constraint.
+	deferred bool
+}
+
+// needSavepoints says that the writes are not to be tried on the off chance. A trigger may do what no rollback undoes, and
+// writes that may have to be reordered would be tried too often.
+func needSavepoints(writes []*Write) bool {
+	return slices.ContainsFunc(writes, func(w *Write) bool { return w.table.HasTriggers }) || mayReorder(writes)
+}
+
+func mayReorder(writes []*Write) bool {
+	return len(writes) > 1 && slices.ContainsFunc(writes, func(w *Write) bool { return w.table.Keys.SelfReferring() })
+}
+
+func runPlainly(s *session.Tx, writes []*Write) error {
+	for _, w := range writes {
+		err := w.try(w.records)
+		if fault.Is[cascadeError](err) {
+			return session.ErrNeedSavepoints
+		}
+		if err != nil {
+			return err
+		}
+	}
+	if slices.ContainsFunc(writes, func(w *Write) bool { return !w.table.Inert }) {
+		return checkConstraints(s)
+	}
+	return nil
+}
+
+// runWithSavepoints defers what constraints it can, and names the row at fault.
+func runWithSavepoints(s *session.Tx, writes []*Write) error {
+	deferred := false
+	err := s.Savepoint(func() error {
+		if _, err := s.Exec(session.Raw("SET CONSTRAINTS ALL DEFERRED")); err != nil {
+			return err
+		}
+		if err := runInOrder(s, writes); err != nil {
+			return err
+		}
+		deferred = true
+		return checkConstraints(s)
+	})
+	if !deferred || !session.AboutData(err) {
+		return err
+	}
+	// Once more without deferring, to learn which write and which row it was.
+	named := session.DryRun(s, func() error {
+		if err := checkConstraints(s); err != nil {
+			return err
+		}
+		return findDeferred(s, writes, err)
+	})
+	if named == nil {
+		return violation(s, "a row", err)
+	}
+	return named
+}
+
+// findDeferred looks for what a deferred constraint refused. Inserts are not tried whole again, which would draw their ids
+// once too often.
+func findDeferred(s *session.Tx, writes []*Write, cause error) error {
+	for _, w := range writes {
+		w.deferred = true
+	}
+	inserts := lists.First(writes, func(w *Write) bool { return w.action == inserting })
+	if inserts == nil || len(inserts.records) == 1 || inserts.failedOnItself(cause) {
+		return runInOrder(s, writes)
+	}
+	err := runInOrder(s, lists.Filter(writes, func(w *Write) bool { return w != inserts }))
+	failed := failedAmong(writes)
+	if failed != nil {
+		if failureKind(failed.cause) == failureKind(cause) || !mayReorder(writes) {
+			return err
+		}
+		// It only lacks one of the new rows.
+		failed.cause = nil
+	}
+	return inserts.nameCulprit(s, cause)
+}
+
+// checkConstraints has deferred constraints fail, and deferred triggers run, now and not at COMMIT.
+func checkConstraints(s *session.Tx) error {
+	_, err := s.Exec(session.Raw("SET CONSTRAINTS ALL IMMEDIATE"))
+	return err
+}
+
+// runInOrder puts off a write that a constraint refuses until the others are done, where rows of the writer refer
+// to each other: a child may have to move to a new parent before its old one can go.
+func runInOrder(s *session.Tx, writes []*Write) error {
+	reorder := mayReorder(writes)
+	// causes has the writes that have failed since the last one succeeded.
+	causes := map[*Write]error{}
+	for pending := slices.Clone(writes); len(pending) > 0; {
+		w := nextWrite(pending, causes, len(pending) < len(writes))
+		if w == nil {
+			return pending[0].nameCulprit(s, causes[pending[0]])
+		}
+		switch err := s.Savepoint(func() error { return w.try(w.records) }); {
+		case err == nil:
+			pending = slices.DeleteFunc(pending, func(other *Write) bool { return other == w })
+			clear(causes)
+		case reorder && refusal(err):
+			causes[w] = err
+		default:
+			return w.nameCulprit(s, err)
+		}
+	}
+	return nil
+}
+
+// nextWrite picks the first that has not just failed. Once the writes are under way the inserts go last, so that they are
+// tried, and draw their ids, twice at most.
+func nextWrite(pending []*Write, failed map[*Write]error, underWay bool) *Write {
+	untried := lists.Filter(pending, func(w *Write) bool { return failed[w] == nil })
+	return cmp.Or(
+		lists.First(untried, func(w *Write) bool { return !underWay || w.action != inserting }),
+		lists.First(untried, func(*Write) bool { return true }))
+}
+
+func failedAmong(writes []*Write) *Write {
+	return lists.First(writes, func(w *Write) bool { return w.cause != nil })
+}

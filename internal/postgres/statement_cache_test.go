@@ -44,7 +44,8 @@ func TestASessionCachesFewStatements(t *testing.T) {
 		db.exec(fmt.Sprintf("CREATE TABLE t%d (id int PRIMARY KEY)", n))
 		db.writer(fmt.Sprint("w", n), fmt.Sprint("t", n)).oneRow("id", "1").sync()
 	}
-	require.LessOrEqual(t, db.preparedLike("%"), 96)
+	// The statement that the running one has displaced is closed only afterwards.
+	require.LessOrEqual(t, db.preparedLike("%"), 96+1)
 }
 
 func TestACachedPlanDoesNotOutliveItsTablesSize(t *testing.T) {

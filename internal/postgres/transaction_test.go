@@ -91,7 +91,7 @@ func TestObserveReportsThePlanAndWritesNothing(t *testing.T) {
 	require.Equal(t, plan.Changes, w.sync().Changes)
 	w.Observe, before = true, db.query(everything)
 	plan = w.parse(rows.CSV, "code,v\n"+strings.TrimSuffix(csv.String(), "29,x\n")).sync()
-	require.Equal(t, []postgres.Change{{Action: postgres.ActionDelete, Key: "code=29", Columns: []string{}}}, plan.Changes)
+	require.Equal(t, []postgres.Change{{Action: postgres.ActionDelete, Key: "code=29"}}, plan.Changes)
 	require.True(t, plan.Holding)
 	plan = w.yaml("[{code: 0}]").sync()
 	require.Equal(t, [3]int{0, 0, 29}, counts(plan))

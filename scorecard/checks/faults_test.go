@@ -26,7 +26,7 @@ import (
 type fault struct {
 	// test must fail, at the step that makes this claim, and give this evidence.
 	test, claim, evidence string
-	// request is an operation and a resource, or CONVERT and the version wanted.
+	// request is an operation and a resource, or CONVERT and the version wanted. WRITE is both CREATE and UPDATE.
 	request string
 	// field is set to value.
 	field string
@@ -69,7 +69,7 @@ var faults = map[string]fault{
 	},
 	"output-without-owner": {
 		"owned-output", "the writer controls it", "controlled by the writer is false",
-		"CREATE secrets", "metadata.ownerReferences", []any{},
+		"WRITE secrets", "metadata.ownerReferences", []any{},
 	},
 }
 
@@ -121,8 +121,9 @@ func applyFault(_ context.Context, request admission.Request) admission.Response
 		return admission.Denied("the faults are at work")
 	}
 	fault := faults[request.Namespace]
-	asked := fmt.Sprint(request.Operation, " ", request.Resource.Resource, "/", request.SubResource)
-	if fault.request != strings.TrimSuffix(asked, "/") || !scenarioName.MatchString(request.Name) {
+	resource := strings.TrimSuffix(request.Resource.Resource+"/"+request.SubResource, "/")
+	applies := fault.request == fmt.Sprint(request.Operation, " ", resource) || fault.request == "WRITE "+resource
+	if !applies || !scenarioName.MatchString(request.Name) {
 		return admission.Allowed("")
 	}
 	changed, err := fault.apply(request.Object.Raw)

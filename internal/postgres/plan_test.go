@@ -70,8 +70,8 @@ func TestAPlanHasAnActionForEveryRowAndIsWhatASyncThenDoes(t *testing.T) {
 	db.exec("DELETE FROM offers WHERE code = 'gone'")
 	w.yaml("[{code: new}, {code: same}, {code: dearer, price: 2}, {code: theirs}]")
 
-	const everything = `SELECT md5(concat(ARRAY(SELECT o::text FROM offers o ORDER BY 1), ARRAY(SELECT c::text FROM postgreswriter.claims c ORDER BY 1),
-		(SELECT last_value FROM offers_id_seq)))`
+	const everything = `SELECT md5(concat(ARRAY(SELECT o::text FROM offers o ORDER BY 1),
+		ARRAY(SELECT c::text FROM postgreswriter.claims c ORDER BY 1), (SELECT last_value FROM offers_id_seq)))`
 	var before string
 	require.NoError(t, db.app.QueryRow(t.Context(), everything).Scan(&before))
 	require.Equal(t, []string{
@@ -105,7 +105,9 @@ func TestAPlanHasValuesOnRequestButNoneFromASecret(t *testing.T) {
 	t.Parallel()
 	db := newDatabase(t, offersDDL)
 	w := db.writer("offers", "offers").key("code").lookingUp("parent", "code").yaml("[{code: pro, price: 9.9, note: old}]")
-	w.Columns = []declared.Column{{Name: "token", Value: rows.Value{Text: "first"}, Secret: true}, {Name: "created", Generator: declared.InsertTime}}
+	w.Columns = []declared.Column{
+		{Name: "token", Value: rows.Value{Text: "first"}, Secret: true}, {Name: "created", Generator: declared.InsertTime},
+	}
 	w.sync()
 	w.yaml("[{code: pro, price: 12, note: ~, parent: base}, {code: base}]")
 	w.Columns[0].Value.Text = "second"

@@ -59,7 +59,8 @@ func readOldValues(s *snapshot, updates []*step) error {
 	}
 	for c, addresses := range byColumn {
 		changed := recordset.Located{Table: s.Table, By: s.index.By, Records: addresses}
-		err := changed.Read(s.db, []string{fmt.Sprintf("left(%s, %d)", sqltext.AsText(c.Stored()), MaxValueLength)}, func(n int, stored *recordset.Stored) {
+		read := fmt.Sprintf("left(%s, %d)", sqltext.AsText(c.Stored()), MaxValueLength)
+		err := changed.Read(s.db, []string{read}, func(n int, stored *recordset.Stored) {
 			updates[n].old[slices.Index(updates[n].changed, c)] = stored.Values[0]
 		})
 		if err != nil {

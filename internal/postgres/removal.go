@@ -57,7 +57,9 @@ type removal struct {
 	missing int
 }
 
-func planRemovals(l *ledger.Ledger, claims *ledger.OwnerClaims, tables catalog.Cache, policy *Policy, leftovers []ledger.Group) (all []*removal, err error) {
+func planRemovals(
+	l *ledger.Ledger, claims *ledger.OwnerClaims, tables catalog.Cache, policy *Policy, leftovers []ledger.Group,
+) (all []*removal, err error) {
 	for _, group := range leftovers {
 		r := &removal{group: group, forbidden: policy.Tables.Check(group.Table()) != nil, deleted: &recordset.Located{}}
 		if !r.forbidden {

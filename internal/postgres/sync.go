@@ -126,7 +126,7 @@ func (s *syncer) lockTables() (err error) {
 // enforce carries out a plan. If that was made without the tables' locks, its pending rows are planned again with them.
 func (s *syncer) enforce(ctx context.Context, plan *Plan) (err error) {
 	if !s.ledger.Exists() {
-		return session.Prerequisite(ledger.Create)
+		return session.PrerequisiteError(ledger.Create)
 	}
 	if err := s.request.confirm(ctx, s.claims.Holding()); err != nil {
 		return err

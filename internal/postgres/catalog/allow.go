@@ -56,9 +56,11 @@ func (l AllowList) Screen(name TableName) error {
 	return l.refusal(name.String())
 }
 
+// Check refuses a table that the list does not allow.
 func (l AllowList) Check(r Relation) error {
 	if r.Schema == session.LedgerSchema || r.Schema == "information_schema" || strings.HasPrefix(r.Schema, "pg_") {
-		return fault.Permanent(v1.ReasonNotAllowed, "%s belongs to the ledger or the system catalog, which no writer may touch; name another table", r)
+		return fault.Permanent(v1.ReasonNotAllowed,
+			"%s belongs to the ledger or the system catalog, which no writer may touch; name another table", r)
 	}
 	for _, pattern := range l.patterns {
 		inSchema := pattern.schema == wildcard || pattern.schema.text == r.Schema ||

@@ -45,11 +45,12 @@ func (c *Column) domains() []TypeLayer {
 // Leaf is the type of the scalars inside the column's values.
 func (c *Column) Leaf() *TypeLayer { return &c.Layers[len(c.Layers)-1] }
 
-// IsNumber says that the column holds one number, and isInteger that it has no decimals.
+// IsNumber says that the column holds one number.
 func (c *Column) IsNumber() bool {
 	return c.IsInteger() || slices.Contains([]string{"numeric", "float4", "float8", "money"}, c.Base().Builtin)
 }
 
+// IsInteger says that the column holds one number without decimals.
 func (c *Column) IsInteger() bool {
 	return slices.Contains([]string{"int2", "int4", "int8"}, c.Base().Builtin)
 }
@@ -65,10 +66,13 @@ func (c *Column) RefusesNull() bool {
 // FillsItself says that the column or its domain has a default.
 func (c *Column) FillsItself() bool { return c.HasDefault || c.Layers[0].HasDefault }
 
+// ColumnNames are the names as the catalog spells them.
 func ColumnNames(columns []*Column) []string {
 	return lists.Map(columns, func(c *Column) string { return c.Name })
 }
 
+// ColumnList names the columns in a message.
 func ColumnList(columns []*Column) string { return fault.List(lists.Map(columns, (*Column).String)) }
 
+// ByNumber sorts columns into the table's order.
 func ByNumber(a, b *Column) int { return a.Number - b.Number }

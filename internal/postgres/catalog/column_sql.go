@@ -33,11 +33,13 @@ func (c *Column) Transit() (kind, cast, collate string) {
 	return c.Type, "", ""
 }
 
-// Stored and declared name the column in the table, alias t, and among the declared values, alias d.
+// Stored is SQL for the column in the table.
 func (c *Column) Stored() string { return "t." + sqltext.Quote(c.Name) }
 
+// Declared is SQL for the column among the declared values.
 func (c *Column) Declared() string { return "d." + c.Field() }
 
+// Field is the column's name in d.
 func (c *Column) Field() string { return "c" + strconv.Itoa(c.Number) }
 
 // equalsIn is the schema of the operator that compares two keys, or empty if they are compared as text.

@@ -7,6 +7,7 @@ import (
 	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/session"
 )
 
+// ForeignKey is a constraint by which the child's rows refer to the parent's.
 type ForeignKey struct {
 	Name                        string
 	Child                       Relation
@@ -93,8 +94,10 @@ func (t *Table) LockForWriting(s *session.Tx) (*ForeignKeys, error) {
 	return t.ReadKeys(s)
 }
 
+// SelfReferring says that child and parent are one table, or partitions of one.
 func (k *ForeignKey) SelfReferring() bool { return k.Child.Root == k.ParentRoot }
 
+// SelfReferring says that the table's rows may refer to each other.
 func (k *ForeignKeys) SelfReferring() bool {
 	return slices.ContainsFunc(k.Children, (*ForeignKey).SelfReferring)
 }

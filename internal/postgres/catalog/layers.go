@@ -114,4 +114,5 @@ func unwrap(s session.Reader, columns []*Column) error {
 	return nil
 }
 
+// Contains is true of arrays and ranges.
 func (l TypeLayer) Contains() bool { return l.Array || l.Kind == rangeType || l.Kind == multirangeType }

@@ -27,6 +27,7 @@ type Relation struct {
 const RelationColumns = `c.oid::int8 AS oid, n.nspname AS schema, c.relname AS name, c.relkind AS kind,
 	pg_catalog.pg_table_is_visible(c.oid) AS visible, coalesce(pg_catalog.pg_partition_root(c.oid)::oid, c.oid)::int8 AS root`
 
+// Values of pg_class.relkind.
 const (
 	ordinaryTable    = "r"
 	PartitionedTable = "p"
@@ -136,6 +137,7 @@ func Find(s session.Reader, name TableName, allowed AllowList) (*Table, error) {
 // Cache is the tables that a sync has described.
 type Cache map[uint32]*Table
 
+// Describe returns the table with that OID, reading the catalog only the first time.
 func (c Cache) Describe(s session.Reader, oid uint32) (*Table, error) {
 	if c[oid] != nil {
 		return c[oid], nil
@@ -180,6 +182,7 @@ var relationKinds = map[string]string{
 	"i": "an index", "I": "an index", "c": "a composite type", "t": "a TOAST table",
 }
 
+// CheckWritable refuses a table in which a write might miss its row, or reach another.
 func (t *Table) CheckWritable() error {
 	switch {
 	case t.Kind != ordinaryTable && t.Kind != PartitionedTable:
@@ -224,6 +227,7 @@ func (t *Table) ColumnsNamed(names []string) ([]*Column, error) {
 	return columns, nil
 }
 
+// IdentityColumns are the primary key, or the unique index that serves as one.
 func (t *Table) IdentityColumns() []*Column {
 	var columns []*Column
 	for _, c := range t.Columns {

@@ -16,6 +16,7 @@ import (
 // This file words the remedy for a value that its column's type does not take.
 
 const (
+	// EmptyCellAdvice is for a NULL in a text column that allows none.
 	EmptyCellAdvice = `In CSV, an empty cell is NULL; write "" for the empty string, unless rows.nullValues lists that`
 	hexAdvice       = `write bytes as \x01ff: in YAML inside single quotes, in JSON as "\\x01ff"`
 )

@@ -13,6 +13,7 @@ import (
 )
 
 const (
+	// MaxKeyBytes bounds a row's key, which has to fit the ledger's index.
 	MaxKeyBytes = 2 << 10
 	// MaxDeclaredBytes bounds rows times columns, which the limits on each alone do not.
 	MaxDeclaredBytes = 64 << 20
@@ -46,7 +47,10 @@ type binder struct {
 
 // Bind needs nothing but the table's description, so that bad input is refused before a row is read.
 func Bind(t *catalog.Table, d Declaration) (*Binding, error) {
-	b := &binder{Binding: Binding{Table: t, Key: t.IdentityColumns()}, declaration: d, columns: map[string]*catalog.Column{}, rules: map[*catalog.Column]*valueRules{}}
+	b := &binder{
+		Binding: Binding{Table: t, Key: t.IdentityColumns()}, declaration: d,
+		columns: map[string]*catalog.Column{}, rules: map[*catalog.Column]*valueRules{},
+	}
 	for _, c := range t.Columns {
 		b.rules[c] = rulesFor(c)
 	}

@@ -68,6 +68,7 @@ func (r *Row) ShowKey(key []*catalog.Column) string {
 	}))
 }
 
+// SecretIn says whether the value for any of the columns came from a Secret.
 func (r *Row) SecretIn(columns []*catalog.Column) bool {
 	return slices.ContainsFunc(r.Declared, func(c Cell) bool { return c.Secret && slices.Contains(columns, c.Column) })
 }
@@ -80,6 +81,7 @@ func (r *Row) Has(columns []*catalog.Column) bool {
 	})
 }
 
+// FindCell returns the cell for a column, or nil.
 func FindCell(cells []Cell, c *catalog.Column) *Cell {
 	for i := range cells {
 		if cells[i].Column == c {

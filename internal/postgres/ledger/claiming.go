@@ -54,7 +54,9 @@ func (l *Writer) ClaimRows(h *OwnerClaims, v *Index, claimed iter.Seq[ClaimedRow
 			occupied = slices.AppendSeq(occupied, v.slots(r.Before))
 		}
 		occupied = slices.AppendSeq(occupied, v.slots(r.After))
-		added = append(added, &Claim{TargetID: v.holder.TargetID, HolderID: v.holder.ID, RowKey: at.RowKey, MatchKey: at.MatchKey, Origin: r.Origin})
+		added = append(added, &Claim{
+			TargetID: v.holder.TargetID, HolderID: v.holder.ID, RowKey: at.RowKey, MatchKey: at.MatchKey, Origin: r.Origin,
+		})
 	}
 	if len(added) == 0 {
 		return nil

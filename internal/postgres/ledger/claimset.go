@@ -12,7 +12,10 @@ type ClaimID struct {
 	rowKey string
 }
 
+// ID identifies the claim, also after the ledger has been read again.
 func (c *Claim) ID() ClaimID { return ClaimID{c.TargetID, c.RowKey} }
+
+// Address is where the claimed row was stored.
 func (c *Claim) Address() recordset.Address {
 	return recordset.Address{RowKey: c.RowKey, MatchKey: c.MatchKey}
 }

@@ -88,7 +88,8 @@ func (l *Ledger) explain(err error) error {
 				"have an administrator run: %s %s", catchUp(targetsTable), catchUp(holdersTable))
 		}
 	case pgerrcode.UndefinedTable, pgerrcode.UndefinedColumn, pgerrcode.DuplicateTable:
-		return fault.New(v1.ReasonLedgerUnavailable, "schema %s does not hold a whole ledger; restore its tables from a backup", session.LedgerSchema)
+		return fault.New(v1.ReasonLedgerUnavailable,
+			"schema %s does not hold a whole ledger; restore its tables from a backup", session.LedgerSchema)
 	case pgerrcode.ProgramLimitExceeded:
 		return fault.New(v1.ReasonInvalidKey,
 			"a row's primary key is too long for the ledger's index, which takes about %d KiB; shorten it", declared.MaxKeyBytes>>10)

@@ -41,12 +41,15 @@ func (g Group) Key(at recordset.Address) string {
 	if g.holder.SecretKey {
 		return "(from a Secret)"
 	}
-	return declared.ShowKey(lists.Map(g.target.current.KeyColumns, func(c targetColumn) string { return c.Name }), sqltext.SplitArray(at.MatchKey))
+	names := lists.Map(g.target.current.KeyColumns, func(c targetColumn) string { return c.Name })
+	return declared.ShowKey(names, sqltext.SplitArray(at.MatchKey))
 }
 
 // FindDeletable finds the rows of the group's wanted claims, but for those that have a second claim.
 // A record's number is its claim's place in the group. missing counts the wanted claims that have no row.
-func (l *Ledger) FindDeletable(h *OwnerClaims, tables catalog.Cache, g Group, wanted func(*Claim) bool) (_ *recordset.Located, missing int, err error) {
+func (l *Ledger) FindDeletable(
+	h *OwnerClaims, tables catalog.Cache, g Group, wanted func(*Claim) bool,
+) (_ *recordset.Located, missing int, err error) {
 	all := addressRecords(g.Claims, wanted)
 	if len(all) == 0 {
 		return &recordset.Located{}, 0, nil

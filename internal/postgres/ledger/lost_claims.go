@@ -30,7 +30,8 @@ func (h *OwnerClaims) WithNewName(notFound error) error {
 	if held == nil || !fault.HasReason(notFound, v1.ReasonTableNotFound) {
 		return notFound
 	}
-	return fault.New(v1.ReasonTableNotFound, "%v. The writer's rows are in %s; if that is the table's new name, set spec.table to it", notFound, held)
+	return fault.New(v1.ReasonTableNotFound,
+		"%v. The writer's rows are in %s; if that is the table's new name, set spec.table to it", notFound, held)
 }
 
 // WhyUnclaimed explains a stored row that nobody has a claim on.

@@ -48,6 +48,7 @@ type Claim struct {
 // Origin is how a row came to be held.
 type Origin string
 
+// A row was inserted by its holder, or adopted under Manage or TakeOver.
 const (
 	Inserted Origin = "inserted"
 	Managed  Origin = "managed"

@@ -72,6 +72,8 @@ func (l *Ledger) spareShared(h *OwnerClaims, doomed *recordset.Located) (err err
 		return err
 	}
 	claims, err := l.claimsAround(v, slices.Collect(maps.Values(stored)))
-	doomed.Records = lists.Filter(doomed.Records, func(r recordset.Record) bool { return stored[r.N] != nil && v.ClaimOn(stored[r.N], claims) == nil })
+	doomed.Records = lists.Filter(doomed.Records, func(r recordset.Record) bool {
+		return stored[r.N] != nil && v.ClaimOn(stored[r.N], claims) == nil
+	})
 	return err
 }

@@ -52,7 +52,7 @@ func (l *Ledger) findTargets(h *OwnerClaims, t *catalog.Table, readOnly bool) er
 		return err
 	}
 	if !readOnly && slices.ContainsFunc(targets, (*resolvedTarget).outdated) {
-		return session.Prerequisite(followCatalog)
+		return session.PrerequisiteError(followCatalog)
 	}
 	h.targets = lists.Filter(targets, func(s *resolvedTarget) bool { return s.current != nil })
 	h.lapsed = append(h.lapsed, lists.Filter(h.holders, func(o *holder) bool { return h.target(o.TargetID) == nil })...)
@@ -84,6 +84,7 @@ func (h *OwnerClaims) target(target int64) *resolvedTarget {
 // own says that the holder is this incarnation of the owner, not a predecessor.
 func (h *OwnerClaims) own(o *holder) bool { return h.owner == o.owner() }
 
+// Holding says that the owner itself has claims, not only its predecessors.
 func (h *OwnerClaims) Holding() bool { return slices.ContainsFunc(h.holders, h.own) }
 
 // Abandoned counts the claims that are not the owner's own.

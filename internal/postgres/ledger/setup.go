@@ -72,7 +72,8 @@ func (l *Ledger) checkUnpublished(publications string) error {
 		"publication %s would include the ledger, and its subscribers would stop for lack of those tables. "+
 			"Have an administrator first run on each subscriber: %s Then here: %s "+
 			"Then on each subscriber: ALTER SUBSCRIPTION <subscription> REFRESH PUBLICATION;",
-		sqltext.Display(name.String), "CREATE SCHEMA IF NOT EXISTS "+session.LedgerSchema+"; "+strings.Join(tableStatements(true), " "), l.setUpByHand())
+		sqltext.Display(name.String), "CREATE SCHEMA IF NOT EXISTS "+session.LedgerSchema+"; "+strings.Join(tableStatements(true), " "),
+		l.setUpByHand())
 }
 
 func tableStatements(hasSchema bool) []string {
@@ -91,5 +92,6 @@ func (l *Ledger) setUpByHand() string {
 
 func (l *Ledger) grantToRole() string {
 	return fmt.Sprintf("DO $$ BEGIN EXECUTE format('GRANT USAGE ON SCHEMA %[1]s TO %%1$s; "+
-		"GRANT SELECT, INSERT, UPDATE, DELETE ON ALL TABLES IN SCHEMA %[1]s TO %%1$s', %[2]d::regrole); END $$;", session.LedgerSchema, l.db.Facts().Role)
+		"GRANT SELECT, INSERT, UPDATE, DELETE ON ALL TABLES IN SCHEMA %[1]s TO %%1$s', %[2]d::regrole); END $$;",
+		session.LedgerSchema, l.db.Facts().Role)
 }

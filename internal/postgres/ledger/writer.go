@@ -66,7 +66,8 @@ func (l *Writer) Tidy(h *OwnerClaims) error {
 	if len(suspects) == 0 {
 		return nil
 	}
-	_, err := l.tx.Exec(session.Raw(tidyStatement, suspects, lists.Map(h.targets, func(s *resolvedTarget) int64 { return s.Recorded.ID })).ForRows(len(suspects)))
+	targets := lists.Map(h.targets, func(s *resolvedTarget) int64 { return s.Recorded.ID })
+	_, err := l.tx.Exec(session.Raw(tidyStatement, suspects, targets).ForRows(len(suspects)))
 	return l.explain(err)
 }
 

@@ -155,7 +155,8 @@ func (l *Lookup) findStored(s session.Reader, searches []*search) (missing []*se
 
 func (l *Lookup) substitute(children []*declared.Row, value sql.NullString) error {
 	if !value.Valid {
-		return fault.New(v1.ReasonLookupFailed, "%s: the parent in %s has no %s to refer to; set it", children[0].At(l.column), l.parent, l.referenced)
+		return fault.New(v1.ReasonLookupFailed, "%s: the parent in %s has no %s to refer to; set it",
+			children[0].At(l.column), l.parent, l.referenced)
 	}
 	for _, r := range children {
 		declared.FindCell(r.Cells, l.column).Text = value.String

@@ -42,6 +42,7 @@ func (a Addressing) Join() string {
 // ColumnSet is the columns whose stored text a sync reads: all that any claim on the table is made of.
 type ColumnSet []*catalog.Column
 
+// With adds the columns that the set lacks.
 func (w ColumnSet) With(columns ...*catalog.Column) ColumnSet {
 	for _, c := range columns {
 		if !slices.Contains(w, c) {
@@ -51,10 +52,12 @@ func (w ColumnSet) With(columns ...*catalog.Column) ColumnSet {
 	return w
 }
 
+// Reads is SQL for the columns' stored texts.
 func (w ColumnSet) Reads() []string {
 	return lists.Map(w, func(c *catalog.Column) string { return sqltext.AsText(c.Stored()) })
 }
 
+// Address is that of a row which was read with Reads.
 func (w ColumnSet) Address(stored *Stored, by Addressing) Address {
 	literal := func(columns []*catalog.Column) string {
 		text := append(make([]byte, 0, 64), '{')

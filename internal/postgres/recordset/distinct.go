@@ -81,11 +81,13 @@ func onlySpelling(c *declared.Cell) bool {
 	return false
 }
 
+// RepeatedKey is the failure of two declared rows that mean one stored row.
 func RepeatedKey(first, second *declared.Row, key []*catalog.Column) error {
 	if second.Number < first.Number {
 		first, second = second, first
 	}
-	return fault.Permanent(v1.ReasonInvalidKey, "%s has the same key as %s; remove one, or add a column to spec.key", second.Labelled(key), first)
+	return fault.Permanent(v1.ReasonInvalidKey,
+		"%s has the same key as %s; remove one, or add a column to spec.key", second.Labelled(key), first)
 }
 
 // FirstEquals gives, for each record, the first one that has the same key by the types' own equality.

@@ -56,6 +56,7 @@ func (m Matcher) records(rows []*declared.Row) []Record {
 	return all
 }
 
+// Each visits the stored rows that have the key of rows[n], in no particular order.
 func (m Matcher) Each(s session.Reader, rows []*declared.Row, visit func(n int, stored *Stored) error) error {
 	all := m.records(rows)
 	for _, b := range Batches(all, m.Key) {
@@ -72,6 +73,7 @@ func (m Matcher) Each(s session.Reader, rows []*declared.Row, visit func(n int, 
 	return nil
 }
 
+// KeyRecord is a record with only the row's key.
 func KeyRecord(n int, r *declared.Row, key []*catalog.Column) Record {
 	return Record{N: n, Row: r, Cells: lists.Map(key, func(k *catalog.Column) declared.Cell { return *declared.FindCell(r.Cells, k) })}
 }

@@ -24,7 +24,7 @@ type Difference struct {
 	Stored int64
 }
 
-// storedScanner makes a storedRow of a result's partition and the texts after it.
+// storedScanner makes a Stored of a result's partition and the texts after it.
 type storedScanner struct {
 	// These are the driver's own types: database/sql converts to any other by way of a string.
 	partition        sql.NullInt64
@@ -55,12 +55,12 @@ func (s *storedScanner) row() *Stored {
 	return &Stored{Partition: s.partition.Int64, Values: s.previous}
 }
 
-// SelectList is SQL for what readStored takes after the first column.
+// SelectList is SQL for what ReadStored takes after the first column.
 func SelectList(reads []string) string {
 	return sqltext.Commas(append([]string{"t.tableoid::int8"}, reads...))
 }
 
-// ReadStored runs a statement whose result is a number and then selectList(reads).
+// ReadStored runs a statement whose result is a number and then SelectList(reads).
 func ReadStored(s session.Reader, st session.Statement, reads []string, visit func(n int, stored *Stored)) error {
 	var n int64
 	scanner := newStoredScanner(len(reads))

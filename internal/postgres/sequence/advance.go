@@ -40,14 +40,16 @@ func (q *Sequence) Advance(s *session.Tx) error {
 	case distance > drawAtMost:
 		err = fault.New(v1.ReasonPermissionDenied, "the gap is too wide to close without UPDATE on the sequence")
 	default:
-		_, err = s.Exec(session.Raw("SELECT count(pg_catalog.nextval($1::oid)) FROM pg_catalog.generate_series(1, $2::int8)", q.OID, int64(distance)))
+		_, err = s.Exec(session.Raw("SELECT count(pg_catalog.nextval($1::oid)) FROM pg_catalog.generate_series(1, $2::int8)",
+			q.OID, int64(distance)))
 	}
 	return err
 }
 
 // NotAdvanced explains a failed advance.
 func (q *Sequence) NotAdvanced(cause error) fault.Notice {
-	message := fmt.Sprintf("sequence %s could not be advanced past the values declared for column %s", sqltext.Display(q.Schema, q.Name), q.column)
+	message := fmt.Sprintf("sequence %s could not be advanced past the values declared for column %s",
+		sqltext.Display(q.Schema, q.Name), q.column)
 	if fault.HasReason(cause, v1.ReasonPermissionDenied) {
 		message += "; run: GRANT USAGE, UPDATE ON SEQUENCE " + sqltext.Quote(q.Schema, q.Name) + " TO <role>"
 	} else {
@@ -56,6 +58,7 @@ func (q *Sequence) NotAdvanced(cause error) fault.Notice {
 	return fault.Notice{Reason: v1.ReasonSequenceBehind, Message: message}
 }
 
+// Notice warns that the sequence is behind.
 func (q *Sequence) Notice() fault.Notice {
 	name := sqltext.Display(q.Schema, q.Name)
 	return fault.Notice{Reason: v1.ReasonSequenceBehind, Message: fmt.Sprintf(

@@ -52,6 +52,7 @@ func Classify(err error) error {
 	return fault.Unexpected(err)
 }
 
+// SQLState is empty for an error that is not the server's.
 func SQLState(err error) string {
 	if server, ok := errors.AsType[*pgconn.PgError](err); ok {
 		return server.Code
@@ -115,6 +116,7 @@ func statementFailure(server *pgconn.PgError) *fault.Error {
 	}
 }
 
+// ConstraintOf names the constraint that the server's error is about, if any.
 func ConstraintOf(err error) string {
 	if server, ok := errors.AsType[*pgconn.PgError](err); ok {
 		return server.ConstraintName

@@ -104,14 +104,16 @@ func loginFailure(server *pgconn.PgError, settings map[string]string) *fault.Err
 	}
 	switch loginState(server) {
 	case pgerrcode.InvalidPassword:
-		return fault.Unreachable(v1.ReasonAuthenticationFailed, "the database refused the user name or password; check the connection's credentials")
+		return fault.Unreachable(v1.ReasonAuthenticationFailed,
+			"the database refused the user name or password; check the connection's credentials")
 	case pgerrcode.InvalidAuthorizationSpecification:
 		return fault.Unreachable(v1.ReasonAuthenticationFailed,
 			"the database refused the login; check that the role exists and may log in, pg_hba.conf, and the client certificate")
 	case pgerrcode.InsufficientPrivilege:
 		return fault.Unreachable(v1.ReasonPermissionDenied, "the role may not connect to the database; grant it CONNECT")
 	case pgerrcode.InvalidCatalogName:
-		err := fault.Unreachable(v1.ReasonDatabaseUnavailable, "the server has no database of that name; create it, or correct the connection's database")
+		err := fault.Unreachable(v1.ReasonDatabaseUnavailable,
+			"the server has no database of that name; create it, or correct the connection's database")
 		err.DatabaseMissing = true
 		return err
 	case pgerrcode.TooManyConnections:
@@ -119,7 +121,8 @@ func loginFailure(server *pgconn.PgError, settings map[string]string) *fault.Err
 	case pgerrcode.CannotConnectNow, pgerrcode.AdminShutdown, pgerrcode.CrashShutdown:
 		return fault.Unreachable(v1.ReasonDatabaseUnavailable, "the database is starting up or shutting down")
 	}
-	return fault.Unreachable(v1.ReasonDatabaseUnavailable, "the database refused the connection with SQLSTATE "+server.Code+"; its log has the cause")
+	return fault.Unreachable(v1.ReasonDatabaseUnavailable,
+		"the database refused the connection with SQLSTATE "+server.Code+"; its log has the cause")
 }
 
 var settingName = regexp.MustCompile(`[\w.]+`)

@@ -69,6 +69,7 @@ const maxCachedStatements = 96
 
 var ownSettings = map[string]string{"application_name": "postgres-writer-operator", "client_encoding": "UTF8"}
 
+// Config is the driver's settings for a login to the endpoint.
 func Config(to endpoint.Endpoint) (*pgx.ConnConfig, error) {
 	config, err := to.Config()
 	if err != nil {

@@ -11,19 +11,20 @@ import (
 // ErrRaced means that the database changed between reading and writing, so the transaction starts over.
 var ErrRaced = errors.New("the rows changed during the sync")
 
-// Prerequisite is an error that asks for work to be committed on its own before the transaction starts over.
-type Prerequisite func(*Tx) error
+// PrerequisiteError is an error that asks for work to be committed on its own before the transaction starts over.
+type PrerequisiteError func(*Tx) error
 
-func (Prerequisite) Error() string { return "the ledger needs work first" }
+func (PrerequisiteError) Error() string { return "the ledger needs work first" }
 
-// Retry does work in a transaction, starting over after a race, a deadlock or a Prerequisite. The error is not classified.
+// Retry does work in a transaction, starting over after a race, a deadlock or a PrerequisiteError.
+// The error is not classified.
 func (db *DB) Retry(ctx context.Context, options Options, work func(*Tx) error) (err error) {
 	const attempts = 7
 	options.LockTimeout = cmp.Or(options.LockTimeout, DefaultLockTimeout)
 	mayGiveWay := options.LockTimeout == DefaultLockTimeout
 	for left := attempts; left > 0; left-- {
 		err = transact(ctx, db.gorm, options, work)
-		first, asked := errors.AsType[Prerequisite](err)
+		first, asked := errors.AsType[PrerequisiteError](err)
 		if asked {
 			forAll := options
 			forAll.Owner = ""

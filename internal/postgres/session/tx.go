@@ -13,6 +13,7 @@ import (
 )
 
 const (
+	// ConnectTimeout bounds a login at one address, and the lookup of its name.
 	ConnectTimeout   = 5 * time.Second
 	statementTimeout = 30 * time.Second
 	// DefaultLockTimeout is short, so that the operator never queues for long in front of the application. It is below the

@@ -26,6 +26,7 @@ func AppendElement(literal []byte, value sql.NullString) []byte {
 	return append(append(literal, text[start:]...), '"')
 }
 
+// TextArray is ArrayOf for items that are never NULL.
 func TextArray[T any](items []T, text func(T) string) string {
 	return ArrayOf(items, func(item T) sql.NullString { return sql.NullString{String: text(item), Valid: true} })
 }

@@ -29,4 +29,5 @@ func Display(parts ...string) string {
 // AsText is SQL for a value's canonical text, compared byte by byte. Unlike equality, every type has one.
 func AsText(value string) string { return "(" + value + `)::text COLLATE "C"` }
 
+// Commas joins the items of a list.
 func Commas(parts []string) string { return strings.Join(parts, ", ") }

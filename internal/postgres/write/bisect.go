@@ -36,7 +36,8 @@ func orphan(t *catalog.Table, all []recordset.Record, cause error) *recordset.Re
 		if r.Row == nil || !r.Row.Has(columns) {
 			continue
 		}
-		if strings.Contains(server.Detail, ")=("+sqltext.Commas(lists.Map(columns, func(c *catalog.Column) string { return declared.FindCell(r.Row.Cells, c).Text }))+")") {
+		values := lists.Map(columns, func(c *catalog.Column) string { return declared.FindCell(r.Row.Cells, c).Text })
+		if strings.Contains(server.Detail, ")=("+sqltext.Commas(values)+")") {
 			return &all[i]
 		}
 	}

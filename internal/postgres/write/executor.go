@@ -3,7 +3,6 @@ package write
 import (
 	"crypto/sha256"
 	"errors"
-	"slices"
 	"time"
 
 	"github.com/jackc/pgerrcode"
@@ -142,5 +141,6 @@ func worthRemembering(err error) bool {
 	if known, ok := errors.AsType[*fault.Error](err); ok {
 		return !known.Unreachable
 	}
-	return slices.Contains([]string{pgerrcode.InsufficientPrivilege, pgerrcode.LockNotAvailable, pgerrcode.QueryCanceled}, session.SQLState(err))
+	state := session.SQLState(err)
+	return state == pgerrcode.InsufficientPrivilege || state == pgerrcode.LockNotAvailable || state == pgerrcode.QueryCanceled
 }

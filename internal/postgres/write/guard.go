@@ -149,7 +149,9 @@ func (g guard) pin(s *session.Tx, rows []recordset.Record, by recordset.Addressi
 }
 
 // referents locks and counts the rows, and digests for each key what it refers to in them.
-func (g guard) referents(s *session.Tx, rows recordset.Batch, by recordset.Addressing) (count int, digests map[*catalog.ForeignKey]string, err error) {
+func (g guard) referents(
+	s *session.Tx, rows recordset.Batch, by recordset.Addressing,
+) (count int, digests map[*catalog.ForeignKey]string, err error) {
 	read, summed := []string{"d.n"}, []string{"count(*)"}
 	sums := make([]sql.NullString, len(g.keys))
 	into := []any{&count}

@@ -61,8 +61,9 @@ func (t Target) insertStatement(shapes []recordset.Batch) session.Statement {
 	sources, args := recordset.Relations(shapes)
 	var parts, results []string
 	for i, b := range shapes {
+		columns := lists.Map(b[0].Cells, func(c declared.Cell) string { return sqltext.Quote(c.Column.Name) })
 		insert := fmt.Sprintf("INSERT INTO %s AS t (%s) OVERRIDING SYSTEM VALUE SELECT %s FROM %s AS d RETURNING 0, %s",
-			sqltext.Quote(t.Table.Schema, t.Table.Name), sqltext.Commas(lists.Map(b[0].Cells, func(c declared.Cell) string { return sqltext.Quote(c.Column.Name) })),
+			sqltext.Quote(t.Table.Schema, t.Table.Name), sqltext.Commas(columns),
 			sqltext.Commas(lists.Map(b[0].Cells, declared.Cell.Value)), sources[i], recordset.SelectList(t.Returning))
 		if len(shapes) == 1 {
 			return session.Raw(insert, args...)

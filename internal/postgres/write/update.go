@@ -23,7 +23,8 @@ func (t Target) updates(s *session.Tx, changes []*Row, keys *catalog.ForeignKeys
 	}
 	return &Write{
 		table: t.Table, action: updating, records: all, name: t.name,
-		referring: lists.Filter(keys.Children, func(k *catalog.ForeignKey) bool { return changesAny(changes, k.ParentColumns) || !k.SelfReferring() }),
+		referring: lists.Filter(keys.Children,
+			func(k *catalog.ForeignKey) bool { return changesAny(changes, k.ParentColumns) || !k.SelfReferring() }),
 		try: func(part []recordset.Record) (err error) {
 			pinned := guarded
 			if t.Table.HasTriggers || len(guarded.keys) > 0 {

@@ -55,7 +55,8 @@ func violation(s *session.Tx, subject string, cause error) error {
 			problem += ". " + declared.EmptyCellAdvice
 		}
 	case pgerrcode.IsIntegrityConstraintViolation(code) && server.DataTypeName != "":
-		problem = "leaves a column with a value that domain " + sqltext.Display(server.SchemaName, server.DataTypeName) + " does not allow; give it one"
+		problem = "leaves a column with a value that domain " + sqltext.Display(server.SchemaName, server.DataTypeName) +
+			" does not allow; give it one"
 	case code == pgerrcode.ProgramLimitExceeded:
 		problem = "has a value that is too large for the table or for one of its indexes; shorten it"
 	case code == pgerrcode.CheckViolation && server.ConstraintName == "" && server.TableName != "":

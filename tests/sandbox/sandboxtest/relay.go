@@ -93,9 +93,14 @@ func (r *Relay) answer(ctx context.Context, call net.Conn) {
 		if err != nil {
 			return
 		}
+		defer server.Close()
 		go func() {
-			defer server.Close()
 			_, _ = io.Copy(server, call)
+			// As without a relay, a caller that has hung up sees the end only once the server has closed too.
+			half, ok := server.(*net.TCPConn)
+			if ok {
+				_ = half.CloseWrite()
+			}
 		}()
 		_, _ = io.Copy(call, server)
 	}

@@ -1,47 +1,15 @@
 package webhook
 
 import (
-	"bytes"
 	"context"
 	"errors"
-	"io"
-	"net/http"
 	"slices"
 
-	admissionv1 "k8s.io/api/admission/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/types"
-	kubejson "k8s.io/apimachinery/pkg/util/json"
 	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
 
 	v1 "github.com/postgreswriter/postgres-writer-operator/api/v1"
 )
-
-// admitPlainCases answers for a writer that declares rows, and leaves every other request to the validator.
-func admitPlainCases(validator http.Handler) http.HandlerFunc {
-	const mostToRead = 4 << 20
-	return func(w http.ResponseWriter, r *http.Request) {
-		var review struct {
-			metav1.TypeMeta `json:",inline"`
-			Request         struct {
-				UID    types.UID `json:"uid"`
-				Object struct {
-					Spec v1.PostgresWriterSpec `json:"spec"`
-				} `json:"object"`
-			} `json:"request"`
-		}
-		body, err := io.ReadAll(io.LimitReader(r.Body, mostToRead))
-		if err != nil || kubejson.Unmarshal(body, &review) != nil || !review.Request.Object.Spec.DeclaresRows() {
-			r.Body = io.NopCloser(io.MultiReader(bytes.NewReader(body), r.Body))
-			validator.ServeHTTP(w, r)
-			return
-		}
-		answer(w, admissionv1.AdmissionReview{
-			TypeMeta: review.TypeMeta, Response: &admissionv1.AdmissionResponse{UID: review.Request.UID, Allowed: true},
-		})
-	}
-}
 
 var errConversionOff = errors.New("this write would be stored with neither columns nor rows, because conversion from v1alpha1 " +
 	"is off, as it is for some seconds of an operator upgrade: try again, or use apiVersion db.postgreswriter.io/v1")

@@ -32,7 +32,6 @@ type connectionReconciler struct {
 
 type connectionHistory struct {
 	history
-	deletionSeen time.Time
 }
 
 // survey is what a pass found out about a connection.
@@ -56,7 +55,7 @@ func (r *connectionReconciler) Reconcile(ctx context.Context, request ctrl.Reque
 	defer cancel()
 	var found survey
 	if conn.object != nil && deleting(conn.object) {
-		found = r.finalize(pass, conn, past)
+		found = r.finalize(pass, conn)
 	} else {
 		found = r.survey(pass, conn)
 	}

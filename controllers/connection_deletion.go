@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
@@ -14,18 +13,9 @@ import (
 	v1 "github.com/postgreswriter/postgres-writer-operator/api/v1"
 )
 
-// closingTime is how long after a connection's deletion a new writer, in any replica, may still take it for open.
-const closingTime = readingLife * 5 / 4
-
 // finalize lets a deleted connection go once no writer needs it for a cleanup.
-func (r *connectionReconciler) finalize(ctx context.Context, conn *connection, past *connectionHistory) survey {
+func (r *connectionReconciler) finalize(ctx context.Context, conn *connection) survey {
 	if controllerutil.ContainsFinalizer(conn.object, v1.InUseFinalizer) {
-		if past.deletionSeen.IsZero() {
-			past.deletionSeen = time.Now()
-		}
-		if time.Since(past.deletionSeen) < closingTime {
-			return survey{err: errStale}
-		}
 		holders, err := r.holders(ctx, conn)
 		if err != nil {
 			return survey{err: err}

@@ -14,20 +14,10 @@ var (
 
 // onUpdate lets every creation and deletion through, and the updates that matter.
 func onUpdate[T client.Object](matters func(before, after T) bool) builder.Predicates {
-	return onUpdateSeeing(func(client.Object) {}, matters)
-}
-
-// onUpdateSeeing also shows each new version of an object to see, before any pass is queued for it.
-func onUpdateSeeing[T client.Object](see func(client.Object), matters func(before, after T) bool) builder.Predicates {
 	return builder.WithPredicates(predicate.Funcs{
-		CreateFunc: func(e event.CreateEvent) bool {
-			see(e.Object)
-			return true
-		},
 		UpdateFunc: func(e event.UpdateEvent) bool {
 			before, _ := e.ObjectOld.(T)
 			after, _ := e.ObjectNew.(T)
-			see(after)
 			return matters(before, after)
 		},
 	})

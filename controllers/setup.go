@@ -80,7 +80,7 @@ func Setup(ctx context.Context, mgr ctrl.Manager, options Options) error {
 		return err
 	}
 	writers := &writerReconciler{
-		cluster: kube, options: options, connections: connections, announcer: announcer, reads: sharedReads{live: live},
+		cluster: kube, options: options, connections: connections, announcer: announcer,
 	}
 	writers.budget = budget.New(options.MemoryBudget, options.Workers, writers.queue.wake)
 	if err := errors.Join(writers.watch(mgr), mgr.Add(budgetMetrics(writers.budget))); err != nil {

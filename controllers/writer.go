@@ -21,7 +21,6 @@ type writerReconciler struct {
 	histories   memory[writerHistory]
 	queue       triage
 	budget      *memoryBudget
-	reads       sharedReads
 	late        lateCleanups
 }
 

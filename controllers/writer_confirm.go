@@ -71,19 +71,12 @@ func (r *writerReconciler) addFinalizer(ctx context.Context, w *v1.PostgresWrite
 	if err := r.protectRows(ctx, in, holding); err != nil {
 		return err
 	}
-	queued := w.ResourceVersion
 	// The patch succeeds only on an unchanged writer.
 	if err := r.storeFinalizer(ctx, w); err != nil {
 		return err
 	}
-	var reader client.Reader = r.live
-	if w.Status.Phase == v1.WriterPending && !holding && len(in.sources.data) == 0 {
-		// A shared answer is no older than the writer. It might be older than a source, or than what a retry has waited for.
-		reader = r.reads.since(queued)
-	}
-	// A deleted connection waits until such answers have expired, and then looks for finalizers. So with the finalizer
-	// stored first, one of the two sees the other.
-	closed, err := confirmConnection(ctx, reader, in.conn)
+	// A deleted connection looks for finalizers. So with the finalizer stored first, one of the two sees the other.
+	closed, err := confirmConnection(ctx, r.live, in.conn)
 	if closed && !holding {
 		return cmp.Or(r.backOut(ctx, w), errStale)
 	}

@@ -83,16 +83,15 @@ func (d *deletion) cleanUp(ctx context.Context) error {
 		return abandonment("its spec has neither columns nor rows, and may have been damaged")
 	}
 	var err error
-	reading := d.reads.since(w.ResourceVersion)
 	if d.retain = w.Spec.DeletionPolicy == v1.DeletionRetain; !d.retain {
-		if d.retain, err = uninstalling(ctx, reading); err != nil {
+		if d.retain, err = uninstalling(ctx, d.live); err != nil {
 			return err
 		}
 	}
-	if d.conn, err = d.connections.find(ctx, reading, connectionKey(w)); err != nil {
+	if d.conn, err = d.connections.find(ctx, d.live, connectionKey(w)); err != nil {
 		return err
 	}
-	d.granted, err = d.connections.access(ctx, reading, d.conn, w.Namespace)
+	d.granted, err = d.connections.access(ctx, d.live, d.conn, w.Namespace)
 	switch {
 	case err != nil && failureOf(err).reason == v1.ReasonNotAllowed:
 		return abandonment(d.conn.String() + " no longer serves this namespace")

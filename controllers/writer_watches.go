@@ -14,7 +14,7 @@ import (
 
 func (r *writerReconciler) watch(mgr ctrl.Manager) error {
 	return ctrl.NewControllerManagedBy(mgr).
-		For(&v1.PostgresWriter{}, onUpdateSeeing(r.reads.see, writerChanged)).
+		For(&v1.PostgresWriter{}, onUpdate(writerChanged)).
 		Watches(&v1.PostgresWriter{}, r.late.handler()).
 		Watches(&v1.PostgresConnection{}, handler.EnqueueRequestsFromMapFunc(r.throughConnection), onUpdate(connectionChanged)).
 		WatchesMetadata(metadataOf(secretKind), r.throughReference(secretKind), versionChanged).
@@ -42,7 +42,6 @@ func connectionChanged(before, after *v1.PostgresConnection) bool {
 }
 
 func (r *writerReconciler) throughConnection(ctx context.Context, object client.Object) []ctrl.Request {
-	r.reads.expire()
 	return requestsFor(r.writersOf(ctx, client.ObjectKeyFromObject(object)))
 }
 
@@ -63,7 +62,6 @@ func (r *writerReconciler) throughReference(k kind) handler.EventHandler {
 }
 
 func (r *writerReconciler) throughNamespace(ctx context.Context, namespace client.Object) []ctrl.Request {
-	r.reads.expire()
 	return requestsFor(r.guestsIn(ctx, namespace.GetName()))
 }
 

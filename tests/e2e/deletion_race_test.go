@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"context"
 	"encoding/json"
 	"encoding/pem"
 	"errors"
@@ -31,13 +32,27 @@ var shortLived = flag.Int("e2e.short-lived", 200, "number of writers that are de
 // it go on.
 func (w writer) startDeletion() (finish func()) {
 	w.t.Helper()
+	awaitHeld, release := w.holdInAdmission(func(r *admissionv1.AdmissionRequest) bool { return r.Operation == admissionv1.Delete })
+	done := make(chan error, 1)
+	go func() { done <- kube.Delete(w.t.Context(), w.object()) }()
+	awaitHeld()
+	return func() {
+		release()
+		require.NoError(w.t, <-done)
+	}
+}
+
+// holdInAdmission stops the matching updates and deletions of the namespace's writers, until release is called.
+func (w writer) holdInAdmission(matches func(*admissionv1.AdmissionRequest) bool) (awaitHeld, release func()) {
+	w.t.Helper()
 	var rehearsed, held atomic.Bool
 	released := make(chan struct{})
-	release := sync.OnceFunc(func() { close(released) })
+	release = sync.OnceFunc(func() { close(released) })
 	policy := httptest.NewTLSServer(http.HandlerFunc(func(out http.ResponseWriter, in *http.Request) {
 		var review admissionv1.AdmissionReview
 		assert.NoError(w.t, json.NewDecoder(in.Body).Decode(&review))
-		if rehearsed.Store(true); !*review.Request.DryRun {
+		rehearsed.Store(true)
+		if !*review.Request.DryRun && matches(review.Request) {
 			held.Store(true)
 			<-released
 		}
@@ -46,25 +61,19 @@ func (w writer) startDeletion() (finish func()) {
 	}))
 	w.t.Cleanup(policy.Close)
 	w.t.Cleanup(release)
-	hook := w.deletionHook(policy)
+	hook := w.admissionHook(policy)
 	w.create(hook)
+	w.t.Cleanup(func() { assert.NoError(w.t, kube.Delete(context.Background(), hook)) })
 	w.await(func() error {
 		if err := kube.Delete(w.t.Context(), w.object(), client.DryRunAll); err != nil || rehearsed.Load() {
 			return err
 		}
 		return errors.New("the API server does not call the webhook yet")
 	})
-	done := make(chan error, 1)
-	go func() { done <- kube.Delete(w.t.Context(), w.object()) }()
-	require.Eventually(w.t, held.Load, patience, time.Millisecond)
-	return func() {
-		release()
-		require.NoError(w.t, <-done)
-		require.NoError(w.t, kube.Delete(w.t.Context(), hook))
-	}
+	return func() { require.Eventually(w.t, held.Load, patience, time.Millisecond) }, release
 }
 
-func (s *scene) deletionHook(policy *httptest.Server) client.Object {
+func (s *scene) admissionHook(policy *httptest.Server) client.Object {
 	return &registrationv1.ValidatingWebhookConfiguration{
 		ObjectMeta: metav1.ObjectMeta{Name: s.namespace},
 		Webhooks: []registrationv1.ValidatingWebhook{{
@@ -75,7 +84,7 @@ func (s *scene) deletionHook(policy *httptest.Server) client.Object {
 				URL: &policy.URL, CABundle: pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: policy.Certificate().Raw}),
 			},
 			Rules: []registrationv1.RuleWithOperations{{
-				Operations: []registrationv1.OperationType{registrationv1.Delete},
+				Operations: []registrationv1.OperationType{registrationv1.Update, registrationv1.Delete},
 				Rule:       registrationv1.Rule{APIGroups: []string{v1.GroupVersion.Group}, APIVersions: []string{"v1"}, Resources: []string{"postgreswriters"}},
 			}},
 		}},

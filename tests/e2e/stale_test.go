@@ -2,16 +2,19 @@ package e2e
 
 import (
 	"hash/fnv"
+	"net/http"
+	"slices"
 	"testing"
-	"time"
 
 	"github.com/stretchr/testify/require"
+	admissionv1 "k8s.io/api/admission/v1"
 
 	v1 "github.com/postgreswriter/postgres-writer-operator/api/v1"
+	"github.com/postgreswriter/postgres-writer-operator/tests/sandbox"
 )
 
-// A pass sees the same when its cache has not yet heard that the pass before it took the finalizer back.
-func TestAPassWhoseFinalizerHasGoneWritesNothingThroughAClosingConnection(t *testing.T) {
+// A sync sees the same when its cache has not yet heard that the sync before it took the finalizer back.
+func TestASyncWhoseFinalizerHasGoneWritesNothingThroughAClosingConnection(t *testing.T) {
 	t.Parallel()
 	s := newConnectedScene(t, students+"; ALTER TABLE students ADD CONSTRAINT closed CHECK (id <> 'late')")
 	keeper := s.writer("keeper", student("keeper", "ann", ownDatabase))
@@ -21,7 +24,7 @@ func TestAPassWhoseFinalizerHasGoneWritesNothingThroughAClosingConnection(t *tes
 	connection := s.ownConnection().delete()
 	connection.inUse("late")
 
-	// The writer's lock stops a pass after it has read the writer.
+	// The writer's lock stops a sync after it has read the writer.
 	owner := fnv.New32a()
 	_, _ = owner.Write([]byte(s.kubectl("get", "namespace", "kube-system", "--output=jsonpath={.metadata.uid}") + "/" + s.namespace + "/late"))
 	lock := s.session()
@@ -39,15 +42,24 @@ func TestAPassWhoseFinalizerHasGoneWritesNothingThroughAClosingConnection(t *tes
 	s.requireRows(allStudents)
 }
 
-// For a second, a new writer in any replica may go by an answer in which the connection was still open.
-func TestADeletedConnectionOutlastsEveryAnswerThatShowedItOpen(t *testing.T) {
+// The connection finds no writer with a finalizer, and goes. The writer, which saw it open, then has to back out.
+func TestAWriterWhoseConnectionGoesAsItGetsItsFinalizerWritesNothingAndBlocksNothing(t *testing.T) {
 	t.Parallel()
 	s := newConnectedScene(t, students)
-	ann := s.writer("ann", student("a", "ann", ownDatabase))
-	ann.synced()
-	ann.delete().gone()
+	connection := s.ownConnection()
+	connection.connected()
+	w := s.writer("ann", student("a", "ann", ownDatabase, "suspend: true"))
+	awaitHeld, release := w.holdInAdmission(func(r *admissionv1.AdmissionRequest) bool { return r.UserInfo.Username == sandbox.OperatorUser })
+	w.patch("spec: {suspend: false}")
+	awaitHeld()
+	connection.delete().gone()
+	release()
 
-	start := time.Now()
-	s.ownConnection().delete().gone()
-	require.Greater(t, time.Since(start), time.Second)
+	require.Empty(t, w.fails(v1.ReasonConnectionNotFound, "does not exist").Finalizers)
+	patches := slices.DeleteFunc(s.operatorWrites(), func(write sandbox.Write) bool {
+		return write.Name != w.name || write.Subresource != "" || write.Code != http.StatusOK
+	})
+	require.Len(t, patches, 2, "the finalizer is to be stored, and taken back")
+	w.delete().gone()
+	s.requireRows(allStudents)
 }

@@ -1,0 +1,6 @@
+// Package manifest turns a PostgresWriter, and the content of the Secrets and ConfigMaps that it names, into the
+// engine's request. It has no Kubernetes client and runs no SQL, so the objects may as well come from files.
+//
+// Validate the writer, and Authorize it with its connection's Permissions. Add the content of each of its SourceRefs
+// to a Sources, and call Request. A cleanup must work on any stored spec, so it needs only Permissions.Terms.
+package manifest

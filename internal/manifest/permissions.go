@@ -1,0 +1,98 @@
+package manifest
+
+import (
+	"k8s.io/apimachinery/pkg/api/meta"
+
+	v1 "github.com/postgreswriter/postgres-writer-operator/api/v1"
+	"github.com/postgreswriter/postgres-writer-operator/internal/fault"
+	"github.com/postgreswriter/postgres-writer-operator/internal/postgres"
+)
+
+// Permissions are what a connection lets the writers of one namespace do.
+type Permissions struct {
+	Tables                     postgres.AllowList
+	Adoption, Cascade, Advance bool
+	// AdoptOwnRow allows, without Adoption, the adoption of the one row whose key is the writer's namespace and name.
+	AdoptOwnRow bool
+
+	// Connection is its name in a refusal. Remedy says how to get a permission, which is named as in spec.allow.
+	Connection string
+	Remedy     func(permission string) string
+}
+
+// Unrestricted allows everything.
+func Unrestricted() Permissions {
+	return Permissions{Tables: postgres.AllTables(), Adoption: true, Cascade: true, Advance: true}
+}
+
+// Terms are the writer's policies, cut back to what is allowed: unlike a sync, a cleanup cannot refuse to run.
+func (p Permissions) Terms(w *v1.PostgresWriter, clusterID string) postgres.Terms {
+	return postgres.Terms{
+		Owner:    postgres.Owner{Cluster: clusterID, Namespace: w.Namespace, Name: w.Name, UID: string(w.UID)},
+		Adoption: p.adoption(&w.Spec), Deletion: p.deletion(&w.Spec), Tables: p.Tables,
+		Retrying: meta.IsStatusConditionFalse(w.Status.Conditions, string(v1.ConditionReady)),
+	}
+}
+
+func (p Permissions) adoption(spec *v1.PostgresWriterSpec) postgres.Adoption {
+	switch spec.AdoptionPolicy {
+	case v1.AdoptionTakeOver:
+		if p.mayAdopt(spec) {
+			return postgres.AdoptTakeOver
+		}
+		return postgres.AdoptManage
+	case v1.AdoptionManage:
+		return postgres.AdoptManage
+	case v1.AdoptionNever:
+	}
+	return postgres.AdoptNever
+}
+
+func (p Permissions) deletion(spec *v1.PostgresWriterSpec) postgres.Deletion {
+	switch spec.DeletionPolicy {
+	case v1.DeletionCascade:
+		if p.Cascade {
+			return postgres.Cascade
+		}
+	case v1.DeletionRetain:
+		return postgres.Retain
+	case v1.DeletionDelete:
+	}
+	return postgres.Delete
+}
+
+func (p Permissions) mayAdopt(spec *v1.PostgresWriterSpec) bool {
+	return p.Adoption || len(p.ownRowKeys(spec)) > 0
+}
+
+// ownRowKeys are the columns that may be the key of an adoption under AdoptOwnRow.
+func (p Permissions) ownRowKeys(spec *v1.PostgresWriterSpec) (names []string) {
+	if !p.AdoptOwnRow || spec.Rows != nil || len(spec.Lookups) > 0 {
+		return nil
+	}
+	for _, column := range spec.Columns {
+		if column.ValueFrom != nil && column.ValueFrom.Identity == v1.IdentityNamespacedName {
+			names = append(names, column.Name)
+		}
+	}
+	return names
+}
+
+func (p Permissions) checkPolicies(spec *v1.PostgresWriterSpec) error {
+	refuse := func(policy, permission, instead string) error {
+		return fault.New(v1.ReasonNotAllowed, "%s does not allow %s; use %s, or %s", p.Connection, policy, instead, p.Remedy(permission))
+	}
+	adoptsWithoutRight := p.adoption(spec) != postgres.AdoptNever && !p.mayAdopt(spec)
+	switch {
+	case adoptsWithoutRight && p.AdoptOwnRow:
+		return refuse("adoption, except by a writer without rows or lookups whose key is identity NamespacedName",
+			"adoption", "adoptionPolicy Never")
+	case adoptsWithoutRight:
+		return refuse("adoption", "adoption", "adoptionPolicy Never")
+	case spec.DeletionPolicy == v1.DeletionCascade && !p.Cascade:
+		return refuse("deletionPolicy Cascade", "cascade", "Delete")
+	case spec.SequencePolicy == v1.SequenceAdvance && !p.Advance:
+		return refuse("sequencePolicy Advance", "advance", "Warn")
+	}
+	return nil
+}

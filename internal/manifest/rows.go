@@ -1,0 +1,85 @@
+package manifest
+
+import (
+	"bytes"
+	"sync"
+
+	v1 "github.com/postgreswriter/postgres-writer-operator/api/v1"
+	"github.com/postgreswriter/postgres-writer-operator/internal/fault"
+	"github.com/postgreswriter/postgres-writer-operator/internal/postgres"
+	"github.com/postgreswriter/postgres-writer-operator/internal/rows"
+)
+
+var (
+	dateOrders = map[v1.DateOrder]postgres.DateOrder{v1.DateOrderDMY: postgres.DayFirst, v1.DateOrderMDY: postgres.MonthFirst}
+	decimals   = map[v1.DecimalSeparator]postgres.DecimalSeparator{
+		v1.DecimalPoint: postgres.DecimalPoint, v1.DecimalComma: postgres.DecimalComma,
+	}
+)
+
+func declareRows(source *v1.RowSource, from *Sources) (*postgres.Document, error) {
+	if err := rows.CheckEncoding(source.Encoding); err != nil {
+		return nil, fault.Permanent(v1.ReasonInvalidSpec, "spec.%v", err)
+	}
+	options := rows.Options{
+		Format: rows.YAML, NullValues: source.NullValues, Encoding: source.Encoding, Header: source.Header, Comment: source.Comment,
+	}
+	for _, selection := range source.Select {
+		options.Select = append(options.Select, rows.Selection{From: selection.From, To: selection.To})
+	}
+	where, text := "spec.rows.yaml", []byte(source.YAML)
+	if source.CSV != "" {
+		where, text, options.Format = "spec.rows.csv", []byte(source.CSV), rows.CSV
+	}
+	var err error
+	key := eitherKey(source.SecretKeyRef, source.ConfigMapKeyRef)
+	if key.isSet() {
+		if options.Format, err = formatOf(source, key); err != nil {
+			return nil, err
+		}
+		if !from.hasDocument {
+			return nil, missingKey(key)
+		}
+		where, text, options.Secret = key.String(), from.document, key.object.Kind == Secret
+	}
+	document := &postgres.Document{
+		Secret: options.Secret, Renamed: len(source.Header)+len(source.Select) > 0,
+		DateOrder: dateOrders[source.DateOrder], Decimal: decimals[source.DecimalSeparator],
+	}
+	options.Warn = func(message string) {
+		document.Notices = append(document.Notices, postgres.Notice{Reason: postgres.ReasonAmbiguousValue, Message: where + ": " + message})
+	}
+	if document.Rows, err = parse(text, options); err != nil {
+		return nil, &fault.Error{Reason: v1.ReasonInvalidRows, Message: where + ": " + err.Error(), Permanent: !key.isSet()}
+	}
+	return document, nil
+}
+
+// formatOf is the format of a row file: the one that the spec gives, else the one that the file's name shows.
+func formatOf(source *v1.RowSource, key keyRef) (rows.Format, error) {
+	format, known := rows.FormatOf(key.key)
+	if source.Format != "" {
+		format, known = rows.Format(source.Format), true
+	}
+	switch {
+	case !known:
+		return "", fault.Permanent(v1.ReasonInvalidSpec, "the name of %s does not show its format; set spec.rows.format to CSV or YAML", key)
+	case format != rows.CSV && (len(source.Header) > 0 || source.Comment != ""):
+		return "", fault.Permanent(v1.ReasonInvalidSpec, "spec.rows.header and comment are only for CSV, and the name of %s says YAML; "+
+			"remove them, or set spec.rows.format to CSV", key)
+	}
+	return format, nil
+}
+
+// largeParse lets one document at a time take more memory than ParseFootprint estimates. A syntax tree may briefly take
+// 200 times the size of its text, and aliases or select may make a million values of a few kilobytes.
+var largeParse sync.Mutex
+
+func parse(text []byte, options rows.Options) ([]rows.Row, error) {
+	mayHaveAliases := options.Format == rows.YAML && bytes.ContainsRune(text, '&') && bytes.ContainsRune(text, '*')
+	if len(text)*max(len(options.Select), 1) > 32<<10 || mayHaveAliases {
+		largeParse.Lock()
+		defer largeParse.Unlock()
+	}
+	return rows.Parse(text, options)
+}

@@ -1,0 +1,124 @@
+package manifest
+
+import (
+	"cmp"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/util/validation"
+
+	v1 "github.com/postgreswriter/postgres-writer-operator/api/v1"
+	"github.com/postgreswriter/postgres-writer-operator/internal/fault"
+	"github.com/postgreswriter/postgres-writer-operator/internal/postgres"
+	"github.com/postgreswriter/postgres-writer-operator/internal/rows"
+)
+
+// Writer is a PostgresWriter whose spec is valid.
+type Writer struct {
+	object *v1.PostgresWriter
+	table  postgres.TableName
+}
+
+// Validate makes the checks that need no source, connection or database.
+func Validate(w *v1.PostgresWriter) (Writer, error) {
+	if err := w.Spec.Validate(); err != nil {
+		return Writer{}, fault.Permanent(v1.ReasonInvalidSpec, "%v", err)
+	}
+	if err := validateOutput(&w.Spec); err != nil {
+		return Writer{}, err
+	}
+	table, err := postgres.ParseTableName(w.Spec.Table)
+	return Writer{w, table}, err
+}
+
+// validateOutput refuses an output that could never be stored, before any row is written for it.
+func validateOutput(spec *v1.PostgresWriterSpec) error {
+	target := OutputRef(spec)
+	if slices.Contains(SourceRefs(spec), target) {
+		return fault.Permanent(v1.ReasonInvalidSpec, "%s is both a source and the output of this writer; give the output another name", target)
+	}
+	if target.Name == "" || spec.Rows != nil {
+		return nil
+	}
+	for _, name := range spec.Output.Columns {
+		if len(validation.IsConfigMapKey(name)) > 0 {
+			return fault.Permanent(v1.ReasonInvalidSpec,
+				"spec.output.columns: %q cannot be a key of a %s, which takes letters, digits, '-', '_' and '.'; "+
+					"leave it out, or declare the row in spec.rows to get %s", name, target.Kind, OutputRowsKey)
+		}
+	}
+	return nil
+}
+
+// Authorize refuses a writer that asks for more than is allowed.
+func (w Writer) Authorize(allowed Permissions) error {
+	return cmp.Or(allowed.checkPolicies(&w.object.Spec), allowed.Tables.Screen(w.table))
+}
+
+// Request parses the rows, and returns all of a sync's request that follows from the writer. The caller adds its callbacks.
+func (w Writer) Request(from *Sources, allowed Permissions, clusterID string) (postgres.SyncRequest, error) {
+	spec := &w.object.Spec
+	declaration, err := w.declare(from)
+	return postgres.SyncRequest{
+		Terms:            allowed.Terms(w.object, clusterID),
+		Declaration:      declaration,
+		Observe:          spec.Mode == v1.ModeObserve,
+		AdvanceSequences: spec.SequencePolicy == v1.SequenceAdvance,
+		AdoptOnlyBy:      allowed.ownRowKeys(spec),
+	}, err
+}
+
+func (w Writer) declare(from *Sources) (declared postgres.Declaration, err error) {
+	spec := &w.object.Spec
+	declared = postgres.Declaration{Table: w.table, Key: spec.Key, InsertOnly: spec.InsertOnly}
+	for _, column := range spec.Columns {
+		value, err := w.declareColumn(column, from)
+		if err != nil {
+			return declared, err
+		}
+		declared.Columns = append(declared.Columns, value)
+	}
+	for _, lookup := range spec.Lookups {
+		declared.Lookups = append(declared.Lookups, postgres.Lookup{Column: lookup.Column, By: lookup.By})
+	}
+	if spec.Output != nil {
+		declared.Output = &postgres.Output{Columns: spec.Output.Columns, Public: spec.Output.ConfigMapName != ""}
+	}
+	if spec.Rows != nil {
+		declared.Document, err = declareRows(spec.Rows, from)
+	}
+	return declared, err
+}
+
+var generators = map[v1.Generated]postgres.Generator{
+	v1.GeneratedInsertTime: postgres.InsertTime, v1.GeneratedWriteTime: postgres.WriteTime, v1.GeneratedUUID: postgres.UUID,
+}
+
+func (w Writer) declareColumn(column v1.Column, from *Sources) (postgres.Column, error) {
+	declared := postgres.Column{Name: column.Name, Value: rows.Value{Null: column.IsNull}}
+	if column.Value != nil {
+		declared.Value.Text = *column.Value
+	}
+	source := column.ValueFrom
+	if source == nil {
+		return declared, nil
+	}
+	switch source.Identity {
+	case v1.IdentityNamespacedName:
+		declared.Value.Text = w.object.Namespace + "/" + w.object.Name
+	case v1.IdentityNamespace:
+		declared.Value.Text = w.object.Namespace
+	case v1.IdentityName:
+		declared.Value.Text = w.object.Name
+	}
+	declared.Generator = generators[source.Generated]
+	key := eitherKey(source.SecretKeyRef, source.ConfigMapKeyRef)
+	if !key.isSet() {
+		return declared, nil
+	}
+	text, found := from.texts[key]
+	if !found {
+		return declared, missingKey(key)
+	}
+	declared.Value.Text, declared.File, declared.Secret = text, true, key.object.Kind == Secret
+	return declared, nil
+}

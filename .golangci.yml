@@ -96,20 +96,89 @@ linters:
           - github.com/jackc/
           - golang.org/x/
           - gorm.io/
-        controllers: # Kubernetes in, status out.
+        manifest: # A command line uses it too, so it has no Kubernetes client.
+          list-mode: strict
+          files: ["${base-path}/internal/manifest/**", "!$test"]
+          allow:
+          - $gostd
+          - github.com/postgreswriter/postgres-writer-operator/api/v1$
+          - github.com/postgreswriter/postgres-writer-operator/internal/fault
+          - github.com/postgreswriter/postgres-writer-operator/internal/postgres
+          - github.com/postgreswriter/postgres-writer-operator/internal/rows
+          - k8s.io/apimachinery/
+          deny:
+          - {pkg: database/, desc: building a request is pure}
+          - {pkg: net, desc: building a request is pure}
+          - {pkg: os, desc: building a request is pure}
+          - {pkg: syscall, desc: building a request is pure}
+        controllers: # Kubernetes in, status out. The next four rules order its packages.
           list-mode: strict
           files: ["${base-path}/controllers/**", "!$test"]
           allow:
           - $gostd
           - github.com/postgreswriter/postgres-writer-operator/api/v1$
+          - github.com/postgreswriter/postgres-writer-operator/controllers/internal/
           - github.com/postgreswriter/postgres-writer-operator/internal/budget
+          - github.com/postgreswriter/postgres-writer-operator/internal/fault
+          - github.com/postgreswriter/postgres-writer-operator/internal/manifest
           - github.com/postgreswriter/postgres-writer-operator/internal/postgres
-          - github.com/postgreswriter/postgres-writer-operator/internal/rows
           - github.com/prometheus/client_golang/
           - k8s.io/
           - sigs.k8s.io/
           deny:
           - {pkg: database/sql, desc: SQL belongs in internal/postgres}
+        controllers-kube: # The lowest.
+          list-mode: strict
+          files: ["${base-path}/controllers/internal/kube/**", "!$test"]
+          allow:
+          - $gostd
+          - github.com/postgreswriter/postgres-writer-operator/api/v1$
+          - github.com/postgreswriter/postgres-writer-operator/internal/
+          - k8s.io/
+          - sigs.k8s.io/
+        controllers-helpers: # They know nothing of each other.
+          list-mode: strict
+          files:
+          - "${base-path}/controllers/internal/metrics/**"
+          - "${base-path}/controllers/internal/output/**"
+          - "${base-path}/controllers/internal/report/**"
+          - "${base-path}/controllers/internal/requeue/**"
+          - "!$test"
+          allow:
+          - $gostd
+          - github.com/postgreswriter/postgres-writer-operator/api/v1$
+          - github.com/postgreswriter/postgres-writer-operator/internal/
+          - github.com/postgreswriter/postgres-writer-operator/controllers/internal/kube
+          - github.com/prometheus/client_golang/
+          - k8s.io/
+          - sigs.k8s.io/
+        controllers-database: # Both reconcilers use it.
+          list-mode: strict
+          files: ["${base-path}/controllers/internal/database/**", "!$test"]
+          allow:
+          - $gostd
+          - github.com/postgreswriter/postgres-writer-operator/api/v1$
+          - github.com/postgreswriter/postgres-writer-operator/internal/
+          - github.com/postgreswriter/postgres-writer-operator/controllers/internal/kube
+          - github.com/postgreswriter/postgres-writer-operator/controllers/internal/report
+          - github.com/postgreswriter/postgres-writer-operator/controllers/internal/requeue
+          - k8s.io/
+          - sigs.k8s.io/
+        controllers-reconcilers: # Neither imports the other.
+          list-mode: strict
+          files: ["${base-path}/controllers/internal/connection/**", "${base-path}/controllers/internal/writer/**", "!$test"]
+          allow:
+          - $gostd
+          - github.com/postgreswriter/postgres-writer-operator/api/v1$
+          - github.com/postgreswriter/postgres-writer-operator/internal/
+          - github.com/postgreswriter/postgres-writer-operator/controllers/internal/database
+          - github.com/postgreswriter/postgres-writer-operator/controllers/internal/kube
+          - github.com/postgreswriter/postgres-writer-operator/controllers/internal/metrics
+          - github.com/postgreswriter/postgres-writer-operator/controllers/internal/output
+          - github.com/postgreswriter/postgres-writer-operator/controllers/internal/report
+          - github.com/postgreswriter/postgres-writer-operator/controllers/internal/requeue
+          - k8s.io/
+          - sigs.k8s.io/
         webhook: # It must serve whatever the database and the reconcilers are doing.
           list-mode: strict
           files: ["${base-path}/internal/webhook/**", "!$test"]

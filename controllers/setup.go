@@ -1,5 +1,3 @@
-// Package controllers holds the two reconcilers: Kubernetes objects go in, status comes out, and the SQL in between
-// is internal/postgres's.
 package controllers
 
 import (
@@ -11,10 +9,17 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/manager"
 
-	"github.com/postgreswriter/postgres-writer-operator/internal/budget"
+	"github.com/postgreswriter/postgres-writer-operator/controllers/internal/connection"
+	"github.com/postgreswriter/postgres-writer-operator/controllers/internal/database"
+	"github.com/postgreswriter/postgres-writer-operator/controllers/internal/kube"
+	"github.com/postgreswriter/postgres-writer-operator/controllers/internal/metrics"
+	"github.com/postgreswriter/postgres-writer-operator/controllers/internal/report"
+	"github.com/postgreswriter/postgres-writer-operator/controllers/internal/writer"
+	"github.com/postgreswriter/postgres-writer-operator/internal/postgres"
+	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/endpoint"
 )
 
 // +kubebuilder:rbac:groups=db.postgreswriter.io,resources=postgreswriters;postgresconnections,verbs=get;list;watch;patch
@@ -25,13 +30,8 @@ import (
 // +kubebuilder:rbac:groups=events.k8s.io,resources=events,verbs=create;patch
 // +kubebuilder:rbac:groups=apiextensions.k8s.io,resources=customresourcedefinitions,resourceNames=postgreswriters.db.postgreswriter.io,verbs=get
 
-const (
-	// passTimeout bounds a pass's work; reportTimeout is what remains for saying how it went.
-	passTimeout   = 2 * time.Minute
-	reportTimeout = 30 * time.Second
-	// confirmTimeout bounds short API calls, such as those that a pass makes with a database transaction open.
-	confirmTimeout = 10 * time.Second
-)
+// defaultMemoryBudget suits a container of 512 MiB.
+const defaultMemoryBudget = 256 << 20
 
 // Options are the operator's settings.
 type Options struct {
@@ -39,7 +39,7 @@ type Options struct {
 	ClusterID string
 	// Workers is the number of writers reconciled at once.
 	Workers int
-	// MemoryBudget is the bytes that syncs and cleanups share. 0 means DefaultMemoryBudget.
+	// MemoryBudget is the bytes that syncs and cleanups share. 0 means 256 MiB.
 	MemoryBudget int64
 	// AllowedFinalizers, if not empty, are the only finalizers of other controllers that a writer may carry.
 	AllowedFinalizers []string
@@ -47,12 +47,21 @@ type Options struct {
 	Default *DefaultConnection
 }
 
-// cluster is the two ways to the API server.
-type cluster struct {
-	// cached has writers and connections whole, and only the metadata of Secrets, ConfigMaps and namespaces.
-	cached client.Reader
-	live   client.Client
+// DefaultConnection serves the writers that name no connection.
+type DefaultConnection struct{ settings database.DefaultSettings }
+
+// NewDefaultConnection allows the tables to the namespaces; no namespaces means all. A timeout of 0 means none.
+func NewDefaultConnection(to endpoint.Endpoint, tables, namespaces []string, deletionTimeout time.Duration) (*DefaultConnection, error) {
+	allowed, err := postgres.ParseAllowList(tables, "have it added to the operator's DEFAULT_CONNECTION_TABLES, or set spec.connectionRef")
+	if err != nil {
+		return nil, fmt.Errorf("DEFAULT_CONNECTION_TABLES: %w", err)
+	}
+	settings := database.DefaultSettings{Endpoint: to, Tables: allowed, Namespaces: namespaces, DeletionTimeout: deletionTimeout}
+	return &DefaultConnection{settings}, nil
 }
+
+// CacheOptions keep what the reconcilers never read out of memory.
+func CacheOptions() cache.Options { return kube.CacheOptions() }
 
 // Setup adds the reconcilers to a manager that was made with CacheOptions.
 func Setup(ctx context.Context, mgr ctrl.Manager, options Options) error {
@@ -63,38 +72,33 @@ func Setup(ctx context.Context, mgr ctrl.Manager, options Options) error {
 		return err
 	}
 	if options.ClusterID == "" {
-		system := metadataOf(namespaceKind)
+		system := kube.NamespaceMetadata()
 		if err := live.Get(ctx, client.ObjectKey{Name: metav1.NamespaceSystem}, system); err != nil {
 			return fmt.Errorf("reading namespace kube-system for the cluster id (CLUSTER_ID sets one instead): %w", err)
 		}
 		options.ClusterID = string(system.UID)
 	}
-	options.MemoryBudget = cmp.Or(options.MemoryBudget, DefaultMemoryBudget)
+	options.MemoryBudget = cmp.Or(options.MemoryBudget, defaultMemoryBudget)
 	mgr.GetLogger().Info("Starting",
 		"clusterID", options.ClusterID, "defaultConnection", options.Default != nil, "memoryBudgetMiB", options.MemoryBudget>>20)
+	if err := kube.AddIndexes(ctx, mgr.GetFieldIndexer()); err != nil {
+		return err
+	}
 
-	kube := cluster{cached: mgr.GetCache(), live: live}
-	connections := newConnections(kube, options)
-	announcer := announcer{mgr.GetEventRecorder("postgres-writer-operator"), kube.cached}
-	if err := addIndexes(ctx, mgr.GetFieldIndexer()); err != nil {
-		return err
+	var defaults *database.DefaultSettings
+	if options.Default != nil {
+		defaults = &options.Default.settings
 	}
-	writers := &writerReconciler{
-		cluster: kube, options: options, connections: connections, announcer: announcer,
-	}
-	writers.budget = budget.New(options.MemoryBudget, options.Workers, writers.queue.wake)
-	if err := errors.Join(writers.watch(mgr), mgr.Add(budgetMetrics(writers.budget))); err != nil {
-		return err
-	}
-	if err := (&connectionReconciler{connections: connections, announcer: announcer}).watch(mgr); err != nil {
-		return err
-	}
-	if err := mgr.Add(census{connections}); err != nil {
-		return err
-	}
-	return mgr.Add(manager.RunnableFunc(func(ctx context.Context) error {
-		<-ctx.Done()
-		connections.pools.CloseAll()
-		return nil
-	}))
+	api := kube.Client{Cached: mgr.GetCache(), Live: live}
+	registry := database.NewRegistry(api, defaults, options.Workers)
+	recorder := report.Events{Recorder: mgr.GetEventRecorder("postgres-writer-operator"), Namespaces: api.Cached}
+	return errors.Join(
+		writer.Setup(mgr, writer.Config{
+			API: api, Registry: registry, Events: recorder, ClusterID: options.ClusterID,
+			Workers: options.Workers, MemoryBudget: options.MemoryBudget, AllowedFinalizers: options.AllowedFinalizers,
+		}),
+		connection.Setup(mgr, api, registry, recorder, options.ClusterID, options.Workers),
+		mgr.Add(metrics.State(api, registry.Usage)),
+		mgr.Add(registry),
+	)
 }

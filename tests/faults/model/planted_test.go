@@ -28,7 +28,7 @@ var plantedBugs = []struct {
 	},
 	{"duplicates of a former key hide held rows", "internal/postgres/match.go", map[string]string{`if m.among != "" {`: "if false {"}},
 	{
-		"a DELETE that overtakes the finalizer leaves rows", "controllers/writer_delete_race.go",
+		"a DELETE that overtakes the finalizer leaves rows", "controllers/internal/writer/delete_race.go",
 		map[string]string{"if wait > 0 {": "if false {", "if ok && !e.DeleteStateUnknown": "if false && ok && !e.DeleteStateUnknown"},
 	},
 }

@@ -1,0 +1,58 @@
+package writer
+
+import (
+	"time"
+
+	"k8s.io/apimachinery/pkg/types"
+
+	v1 "github.com/postgreswriter/postgres-writer-operator/api/v1"
+	"github.com/postgreswriter/postgres-writer-operator/controllers/internal/database"
+	"github.com/postgreswriter/postgres-writer-operator/controllers/internal/kube"
+	"github.com/postgreswriter/postgres-writer-operator/controllers/internal/report"
+	"github.com/postgreswriter/postgres-writer-operator/controllers/internal/requeue"
+	"github.com/postgreswriter/postgres-writer-operator/internal/budget"
+	"github.com/postgreswriter/postgres-writer-operator/internal/postgres"
+)
+
+// Config is what all syncs and cleanups share. Its settings are those of controllers.Options.
+type Config struct {
+	API      kube.Client
+	Registry *database.Registry
+	Events   report.Events
+
+	ClusterID         string
+	Workers           int
+	MemoryBudget      int64
+	AllowedFinalizers []string
+
+	memory *budget.Budget[writerID]
+}
+
+// state is what is remembered of a writer between reconciles. Losing it costs nothing but a sync.
+type state struct {
+	uid types.UID
+	// written is the resource version that the last reconcile left.
+	written string
+	backoff requeue.Backoff
+	causes  report.CauseLog
+	// syncedVersion is the kube.InputVersion that was last in sync, which tells drift from an edit.
+	syncedVersion string
+	rewrites      postgres.Rewrites
+	// unreported is a committed change that has not reached the status yet.
+	unreported *v1.LastChange
+	// deadline is when a blocked deletion gives up, if it ever does.
+	deadline time.Time
+	// failedWrite keeps retries from repeating a write in vain, until syncRequest, an annotation's value, changes.
+	failedWrite *postgres.FailedWrite
+	syncRequest string
+	// finalizerSeen is when the wait before the first write began.
+	finalizerSeen time.Time
+}
+
+// result is how a sync or cleanup went. It may have all fields: the rows can commit and the output then fail.
+type result struct {
+	// outcome is that of a sync that got its rows right.
+	outcome *postgres.Outcome
+	written postgres.Counts
+	err     error
+}

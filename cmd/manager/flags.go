@@ -57,7 +57,8 @@ func (s *settings) flags() *flag.FlagSet {
 func numberVar(flags *flag.FlagSet, into *int, name string, byDefault, most int, usage string) {
 	*into = byDefault
 	flags.Func(name, fmt.Sprintf("%s; default: %d", usage, byDefault), func(text string) (err error) {
-		if *into, err = strconv.Atoi(text); err != nil || *into < 1 || *into > most {
+		*into, err = strconv.Atoi(text)
+		if err != nil || *into < 1 || *into > most {
 			return fmt.Errorf("must be a whole number from 1 to %d", most)
 		}
 		return nil
@@ -68,7 +69,8 @@ func commaList(into *[]string) func(string) error {
 	return func(text string) error {
 		*into = nil
 		for item := range strings.SplitSeq(text, ",") {
-			if item = strings.TrimSpace(item); item != "" {
+			item = strings.TrimSpace(item)
+			if item != "" {
 				*into = append(*into, item)
 			}
 		}

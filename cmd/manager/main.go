@@ -108,12 +108,13 @@ func newManager(s *settings) (ctrl.Manager, error) {
 	})
 }
 
-// withoutHTTP2 makes each small request cheaper, and leaves a client without a token no streams to make work with.
+// withoutHTTP2 makes each small request cheaper, and keeps an unauthenticated client from flooding the server with streams.
 func withoutHTTP2(c *tls.Config) { c.NextProtos = []string{"http/1.1"} }
 
 func findCRDs(mapper meta.RESTMapper) error {
 	for _, kind := range []string{v1.PostgresWriterKind, v1.PostgresConnectionKind} {
-		switch _, err := mapper.RESTMapping(v1.GroupVersion.WithKind(kind).GroupKind(), v1.GroupVersion.Version); {
+		_, err := mapper.RESTMapping(v1.GroupVersion.WithKind(kind).GroupKind(), v1.GroupVersion.Version)
+		switch {
 		case meta.IsNoMatchError(err):
 			return fmt.Errorf("the cluster does not serve the kind %s: install the CRDs, as make install does", kind)
 		case err != nil:

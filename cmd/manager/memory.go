@@ -39,7 +39,8 @@ func (m memoryLimit) apply() (budget int64) {
 		debug.SetMemoryLimit(heap)
 	}
 	// GOMEMLIMIT alone is taken for the container's limit, which is what release 0.1.0's manifests set it to.
-	switch set := debug.SetMemoryLimit(-1); {
+	set := debug.SetMemoryLimit(-1)
+	switch {
 	case m > 0:
 		return min(heap, set) / 4 * 3
 	case set < math.MaxInt64:

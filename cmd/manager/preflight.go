@@ -15,8 +15,8 @@ import (
 // off is the address that turns an endpoint off.
 const off = "0"
 
-// preflight tries the settings against this machine. controller-runtime would find the same faults, but name no flag,
-// and only after a page of log.
+// preflight checks that the ports, certificates and namespace that the settings name can be used. controller-runtime
+// would find the same faults later, and name no flag.
 func (s *settings) preflight(ctx context.Context) error {
 	return cmp.Or(s.tryAddresses(ctx), s.tryCertificates(), s.tryLeaseNamespace())
 }
@@ -49,7 +49,7 @@ func (s *settings) tryCertificates() error {
 		}
 	}
 	if s.metrics.CertDir != "" {
-		// controller-runtime would sign one itself, and say nothing.
+		// controller-runtime would silently fall back on a self-signed certificate.
 		if err := loadPair(s.metrics.CertDir); err != nil {
 			return fmt.Errorf("--metrics-cert-path: %w; name a folder with tls.crt and tls.key", err)
 		}

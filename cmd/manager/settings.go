@@ -50,7 +50,8 @@ func readSettings(args []string) (*settings, error) {
 	s := &settings{}
 	flags := s.flags()
 	showVersion := flags.Bool("version", false, "Print the version and exit")
-	switch err := flags.Parse(args); {
+	err := flags.Parse(args)
+	switch {
 	case errors.Is(err, flag.ErrHelp):
 		return &settings{answer: help(flags)}, nil
 	case err != nil:
@@ -80,7 +81,8 @@ func fillFromEnvironment(flags *flag.FlagSet) error {
 	given := map[string]bool{}
 	flags.Visit(func(f *flag.Flag) { given[f.Name] = true })
 	for _, name := range fromEnvironment {
-		if value := strings.TrimSpace(os.Getenv(variableOf(name))); value != "" && !given[name] {
+		value := strings.TrimSpace(os.Getenv(variableOf(name)))
+		if value != "" && !given[name] {
 			if err := flags.Set(name, value); err != nil {
 				return fmt.Errorf("%s=%q: %w; see --help", variableOf(name), value, err)
 			}
@@ -107,7 +109,7 @@ func (s *settings) check() error {
 			return fmt.Errorf("DEFAULT_CONNECTION_NAMESPACES: %q is not the name of a namespace; list whole names, or *", namespace)
 		}
 	}
-	// A name that no finalizer can have would get the one that was meant stripped from every writer.
+	// With a mistyped name, the finalizer that was meant would be removed from every writer.
 	for _, finalizer := range s.controllers.AllowedFinalizers {
 		if len(validation.IsQualifiedName(finalizer)) > 0 {
 			return fmt.Errorf("--allowed-finalizers (ALLOWED_FINALIZERS): %q is not the name of a finalizer; "+

@@ -13,7 +13,8 @@ var release string
 // version is the release, else what Go recorded: the module's version after go install, the commit in a checkout.
 func version() string {
 	recorded := ""
-	if info, ok := debug.ReadBuildInfo(); ok {
+	info, ok := debug.ReadBuildInfo()
+	if ok {
 		recorded = info.Main.Version
 	}
 	return cmp.Or(release, recorded, "(devel)")

@@ -2,7 +2,9 @@ package faults
 
 import (
 	"fmt"
+	"regexp"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/require"
 
@@ -76,26 +78,44 @@ func TestTooManyConnectionsAreReportedAndOutlived(t *testing.T) {
 	tooManyConnections.strikes(t, edit, deletion)
 }
 
-// Each outage ends just after a pass has failed with the backoff at its cap, which is the worst moment.
+// Each outage begins with the backoff at its cap. The test reads the waits from the log, so load cannot hide a long one.
 func TestWritersRecoverFromTheLongestBackoff(t *testing.T) {
 	t.Parallel()
-	const failuresToCap = 8
+	const promised = 25 * time.Second
 	for name, o := range map[string]outage{"revoked grant": revokedLedger, "too many connections": tooManyConnections, "silence": silence} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			s := newScene(t)
 			s.prepare(edit)
-			// Failures of any kind add up, and these can be counted: each is one transaction.
+			// Failures of any kind add up, and these are the quickest.
 			revokedGrant.start(s)
-			passes := s.proxy.count(beginWriting)
 			edit.request(s)
-			s.awaitSent(beginWriting, passes+failuresToCap)
-			s.awaitRows("SELECT state FROM " + operatorSessions + " AND state <> 'idle'")
+			s.await(func() error {
+				longest := s.longestRetryWait()
+				if longest < promised*9/10 { // Jitter takes up to a tenth off.
+					return fmt.Errorf("the longest wait so far is %s", longest)
+				}
+				return nil
+			})
 			o.start(s)
 			revokedGrant.end(s)
 			o.endure(s, edit)
+			require.LessOrEqual(t, s.longestRetryWait(), promised)
 		})
 	}
+}
+
+var retryLine = regexp.MustCompile(`"msg":"Will retry".*"after":"([^"]+)"`)
+
+// longestRetryWait is the longest that the operator has put off a failed writer of the namespace.
+func (s *scene) longestRetryWait() (longest time.Duration) {
+	s.t.Helper()
+	for _, line := range retryLine.FindAllStringSubmatch(box.Operator.LogsAbout(s.namespace), -1) {
+		wait, err := time.ParseDuration(line[1])
+		require.NoError(s.t, err)
+		longest = max(longest, wait)
+	}
+	return longest
 }
 
 func TestInADeadlockTheOperatorGivesWay(t *testing.T) {

@@ -37,7 +37,7 @@ var (
 )
 
 func TestMain(m *testing.M) {
-	options := sandbox.Options{Operator: sandbox.OperatorOptions{Race: true, Env: []string{clusterID}}}
+	options := sandbox.Options{Operator: sandbox.OperatorOptions{Race: true, Env: []string{clusterID, "ZAP_LOG_LEVEL=debug"}}}
 	sandboxtest.Main(options, func(ctx context.Context, shared *sandbox.Sandbox, admin client.WithWatch) error {
 		box, kube = shared, admin
 		// The tests mostly wait, so the number of cores is no measure for them. The command line still overrides this.

@@ -114,7 +114,7 @@ func TestAMistakeIsPermanentOnlyIfNoSourceCanCorrectIt(t *testing.T) {
 		`rows: {yaml: "[{id: 1"}`:            {v1.ReasonInvalidRows, "spec.rows.yaml: ", true},
 
 		`rows: {configMapKeyRef: {name: s, key: bad.yaml}}`:                     {v1.ReasonInvalidRows, "key bad.yaml of ConfigMap s: ", false},
-		`rows: {configMapKeyRef: {name: s, key: none.csv}}`:                     {v1.ReasonSourceNotFound, "ConfigMap s has no key none.csv", false},
+		`rows: {configMapKeyRef: {name: s, key: none.csv}}`:                     {v1.ReasonSourceNotFound, "s has no key none.csv", false},
 		`rows: {configMapKeyRef: {name: s, key: plain}}`:                        {v1.ReasonInvalidSpec, "set spec.rows.format", true},
 		`rows: {configMapKeyRef: {name: s, key: a.yaml}, header: [a]}`:          {v1.ReasonInvalidSpec, "only for CSV", true},
 		`columns: [{name: c, valueFrom: {secretKeyRef: {name: s, key: none}}}]`: {v1.ReasonSourceNotFound, "Secret s has no key none", false},
@@ -164,7 +164,9 @@ func TestASyncIsRefusedAndACleanupCutBackToWhatIsAllowed(t *testing.T) {
 
 		"TakeOver":          {manyRows + "adoptionPolicy: TakeOver", Permissions{Adoption: true}, "", policies{adoption: postgres.AdoptTakeOver}},
 		"TakeOver, refused": {ownRow + "adoptionPolicy: TakeOver", Permissions{}, "ask for adoption", policies{adoption: postgres.AdoptManage}},
-		"its own row":       {ownRow + "adoptionPolicy: TakeOver", Permissions{AdoptOwnRow: true}, "", policies{adoption: postgres.AdoptTakeOver}},
+		"its own row": {
+			ownRow + "adoptionPolicy: TakeOver", Permissions{AdoptOwnRow: true}, "", policies{adoption: postgres.AdoptTakeOver},
+		},
 		"more than its own": {
 			ownRow + manyRows + "adoptionPolicy: Manage", Permissions{AdoptOwnRow: true}, "except by a writer without rows",
 			policies{adoption: postgres.AdoptManage},

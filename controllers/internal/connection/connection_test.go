@@ -75,7 +75,8 @@ func TestWhichUpdatesStartACheck(t *testing.T) {
 	} {
 		assert.Equal(t, want, connectionChanged(&v1.PostgresConnection{}, parse[v1.PostgresConnection](t, after)), after)
 	}
-	assert.True(t, connectionChanged(parse[v1.PostgresConnection](t, "status: {observedGeneration: 1}"), &v1.PostgresConnection{}), "a lost status")
+	checked := parse[v1.PostgresConnection](t, "status: {observedGeneration: 1}")
+	assert.True(t, connectionChanged(checked, &v1.PostgresConnection{}), "a lost status")
 
 	for after, want := range map[string]bool{
 		deleted:                     true,

@@ -21,7 +21,9 @@ func TestWritersAreCountedByStateWithTheOldestBlockedDeletion(t *testing.T) {
 				}},
 			}
 		}
-		counts := countWriters([]v1.PostgresWriter{{}, deletedAgo(time.Minute, "True"), deletedAgo(time.Second, "True"), deletedAgo(time.Hour, "")})
+		counts := countWriters([]v1.PostgresWriter{
+			{}, deletedAgo(time.Minute, "True"), deletedAgo(time.Second, "True"), deletedAgo(time.Hour, ""),
+		})
 		assert.Equal(t, 1, counts.states[state{"Pending", ""}])
 		assert.Equal(t, 3, counts.states[state{"Deleting", "Any"}])
 		assert.Contains(t, counts.states, state{"Synced", v1.ReasonSynced}, "a usual state is served even if no writer has it")

@@ -27,8 +27,8 @@ func assertWait(t *testing.T, want time.Duration, got ctrl.Result) {
 
 func TestTheWaitDoublesUpTo25SecondsAndStartsOverAfterASuccess(t *testing.T) {
 	var b Backoff
-	for _, milliseconds := range []time.Duration{250, 500, 1000, 2000, 4000, 8000, 16000} {
-		assertWait(t, milliseconds*time.Millisecond, b.Next(true, time.Hour))
+	for _, milliseconds := range []int{250, 500, 1000, 2000, 4000, 8000, 16000} {
+		assertWait(t, time.Duration(milliseconds)*time.Millisecond, b.Next(true, time.Hour))
 	}
 	for range 100 { // More than there are bits to shift.
 		assertWait(t, 25*time.Second, b.Next(true, time.Hour))

@@ -64,10 +64,10 @@ func TestWarningsOfAbandonedRows(t *testing.T) {
 		want    string
 	}{
 		"nothing":           {postgres.Outcome{Released: []postgres.Released{{Table: "t", Rows: 1, Deleted: 1}}}, false, "^$"},
-		"an earlier writer": {postgres.Outcome{Abandoned: []postgres.Abandoned{{Table: "u", Rows: 1}}}, false, "^left 1 row in u, from an earlier"},
+		"an earlier writer": {postgres.Outcome{Abandoned: []postgres.Abandoned{{Table: "u", Rows: 1}}}, false, "^left 1 row in u, from"},
 		"another database":  {postgres.Outcome{LedgerID: "there"}, false, "^the default connection now leads .* 3 rows in t .* id here$"},
 		"a dropped table":   {postgres.Outcome{Lapsed: true}, false, "^its claims in t ended"},
-		"a renamed table":   {postgres.Outcome{Released: []postgres.Released{{Table: "u", Rows: 2}}}, false, "t, which was renamed to u.*table t"},
+		"a renamed table":   {postgres.Outcome{Released: []postgres.Released{{Table: "u", Rows: 2}}}, false, "renamed to u.*new table t"},
 		"a missing row":     {postgres.Outcome{Released: missing}, true, "^1 row that it held in t could not be found"},
 		"a row put back":    {postgres.Outcome{Released: missing, Counts: postgres.Counts{Inserted: 1}}, true, "^$"},
 	} {

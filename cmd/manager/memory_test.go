@@ -52,5 +52,6 @@ func TestThePodTellsTheManagerItsLimitAndLeavesGosToIt(t *testing.T) {
 		variables[variable.Name] = variable.ValueFrom
 	}
 	require.NotContains(t, variables, "GOMEMLIMIT")
-	require.Equal(t, &corev1.EnvVarSource{ResourceFieldRef: &corev1.ResourceFieldSelector{Resource: "limits.memory"}}, variables["MEMORY_LIMIT"])
+	require.Equal(t, &corev1.EnvVarSource{ResourceFieldRef: &corev1.ResourceFieldSelector{Resource: "limits.memory"}},
+		variables["MEMORY_LIMIT"])
 }

@@ -41,7 +41,8 @@ func TestALookupOutlivesAMigrationOfItsForeignKey(t *testing.T) {
 	const stop = "LOCK postgreswriter.holders;"
 	for _, migration := range []string{
 		`ALTER TABLE plans ADD tenant int DEFAULT 1, ADD UNIQUE (tenant, id);
-		ALTER TABLE users ADD tenant int DEFAULT 1, DROP CONSTRAINT users_plan_fkey, ADD FOREIGN KEY (tenant, plan) REFERENCES plans (tenant, id)`,
+		ALTER TABLE users ADD tenant int DEFAULT 1, DROP CONSTRAINT users_plan_fkey,
+			ADD FOREIGN KEY (tenant, plan) REFERENCES plans (tenant, id)`,
 		"ALTER TABLE plans RENAME id TO plan_id",
 	} {
 		db := newDatabase(t, tables)

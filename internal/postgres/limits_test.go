@@ -107,12 +107,12 @@ func (db *database) keepCalling(t *testing.T, logins []sandbox.Database) (verdic
 	var all sync.WaitGroup
 	t.Cleanup(all.Wait)
 	for i, login := range logins {
-		to := endpointOf(t, login)
+		to, priority := endpointOf(t, login), []postgres.Priority{postgres.Awaited, postgres.Routine, postgres.Check}[i%3]
 		all.Go(func() {
 			for told := false; t.Context().Err() == nil; time.Sleep(100 * time.Millisecond) {
-				_, err := db.pools.Acquire(t.Context(), fmt.Sprint("troubled", i), to, 4, postgres.Priority(i%3))
+				_, err := db.pools.Acquire(t.Context(), fmt.Sprint("troubled", i), to, 4, priority)
 				if !told && reasonOf(err) == postgres.ReasonDatabaseUnavailable {
-					told = assert.ErrorContains(t, err, "did not answer")
+					told = assert.Contains(t, err.Error(), "did not answer")
 					verdicts.Add(1)
 				}
 			}

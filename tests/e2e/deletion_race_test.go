@@ -76,7 +76,9 @@ func (s *scene) deletionHook(policy *httptest.Server) client.Object {
 			},
 			Rules: []registrationv1.RuleWithOperations{{
 				Operations: []registrationv1.OperationType{registrationv1.Delete},
-				Rule:       registrationv1.Rule{APIGroups: []string{v1.GroupVersion.Group}, APIVersions: []string{"v1"}, Resources: []string{"postgreswriters"}},
+				Rule: registrationv1.Rule{
+					APIGroups: []string{v1.GroupVersion.Group}, APIVersions: []string{"v1"}, Resources: []string{"postgreswriters"},
+				},
 			}},
 		}},
 	}
@@ -106,7 +108,7 @@ func TestTheFirstRowIsWrittenASecondAfterTheFinalizerAtTheEarliest(t *testing.T)
 func TestWritersDeletedJustAfterTheirCreationLeaveNoRow(t *testing.T) {
 	for _, killEvery := range []int{0, 40} {
 		s := newScene(t, students)
-		random := rand.New(rand.NewPCG(1, uint64(killEvery)))
+		random := rand.New(rand.NewPCG(1, 2))
 		var deletions sync.WaitGroup
 		for n := 1; n <= *shortLived; n++ {
 			w := s.writer(fmt.Sprint("w", n), student(fmt.Sprint(n), "ann"))

@@ -18,12 +18,12 @@ import (
 // outputMark is spelt out because backups keep it: it can never change.
 const outputMark = "db.postgreswriter.io/output-of"
 
-// awaitControlled waits until the object is the writer's, and has its mark.
-func (w writer) awaitControlled(field, name string) client.Object {
+// awaitControlled waits until the object out is the writer's, and has its mark.
+func (w writer) awaitControlled(field string) client.Object {
 	w.t.Helper()
-	object, owner := outputKinds[field](w.meta(name)), w.get()
+	object, owner := outputKinds[field](w.meta("out")), w.get()
 	require.EventuallyWithT(w.t, func(t *assert.CollectT) {
-		require.NoError(t, kube.Get(w.t.Context(), w.key(name), object))
+		require.NoError(t, kube.Get(w.t.Context(), w.key("out"), object))
 		require.True(t, metav1.IsControlledBy(object, owner), "owners: %+v", object.GetOwnerReferences())
 		require.Equal(t, w.key(w.name).String(), object.GetAnnotations()[outputMark])
 	}, patience, 50*time.Millisecond)
@@ -61,7 +61,7 @@ func TestAnOutputThatLostItsOwnerIsTakenBack(t *testing.T) {
 			`{"metadata": {"ownerReferences": null}, "immutable": true}`,
 		} {
 			s.mergeInto(outputKinds[field](s.meta("out")), loss)
-			require.Equal(s.t, output.GetUID(), w.awaitControlled(field, "out").GetUID(), "after %s", loss)
+			require.Equal(s.t, output.GetUID(), w.awaitControlled(field).GetUID(), "after %s", loss)
 			require.Equal(s.t, "a", s.awaitOutput(field, "out", content).GetLabels()["team"])
 		}
 
@@ -70,13 +70,13 @@ func TestAnOutputThatLostItsOwnerIsTakenBack(t *testing.T) {
 		require.Empty(s.t, s.awaitOutput(field, "out", content).GetOwnerReferences())
 		w = s.writer("web", spec)
 		w.synced()
-		require.Equal(s.t, output.GetUID(), w.awaitControlled(field, "out").GetUID())
+		require.Equal(s.t, output.GetUID(), w.awaitControlled(field).GetUID())
 
 		s.mergeInto(outputKinds[field](s.meta("out")), `{"metadata": {"ownerReferences": null}}`)
 		s.exec("UPDATE apps SET token = 'new'")
 		w.patch("spec: {output: {columns: [token]}}")
 		s.awaitOutput(field, "out", map[string]string{"token": "new"})
-		w.awaitControlled(field, "out")
+		w.awaitControlled(field)
 	})
 }
 
@@ -91,7 +91,7 @@ func TestAnOutputThatNamesItsWritersFormerUIDIsTakenBack(t *testing.T) {
 
 		w := s.writer("web", oneApp+"output: {"+field+": out, columns: [name]}")
 		w.synced()
-		require.Len(s.t, w.awaitControlled(field, "out").GetOwnerReferences(), 1)
+		require.Len(s.t, w.awaitControlled(field).GetOwnerReferences(), 1)
 		s.mergeInto(outputKinds[field](s.meta("out")), `{"metadata": {"finalizers": null}}`)
 		s.awaitOutput(field, "out", map[string]string{"name": "web"})
 	})
@@ -103,7 +103,7 @@ func TestAnOutputThatIsTakenBackKeepsItsOtherOwners(t *testing.T) {
 		s.restoreOutput(field, "$NS/web", other)
 		w := s.writer("web", oneApp+"output: {"+field+": out, columns: [name]}")
 		w.synced()
-		require.Contains(s.t, w.awaitControlled(field, "out").GetOwnerReferences(), other)
+		require.Contains(s.t, w.awaitControlled(field).GetOwnerReferences(), other)
 	})
 }
 
@@ -140,7 +140,8 @@ func TestASyncUnderWayDoesNotTakeBackAnOrphanedOutput(t *testing.T) {
 	w.synced()
 	s.exec("INSERT INTO hold DEFAULT VALUES")
 	w.patch("spec: {columns: [{name: name, value: web}, {name: token, value: new}]}")
-	s.awaitRows("SELECT count(*) FROM pg_locks JOIN pg_stat_activity USING (pid) WHERE relation = 'hold'::regclass AND wait_event = 'PgSleep'", "(1)")
+	s.awaitRows("SELECT count(*) FROM pg_locks JOIN pg_stat_activity USING (pid) "+
+		"WHERE relation = 'hold'::regclass AND wait_event = 'PgSleep'", "(1)")
 
 	w.delete(client.PropagationPolicy(metav1.DeletePropagationOrphan))
 	s.await(func() error {

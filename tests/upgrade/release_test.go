@@ -88,7 +88,8 @@ func TestTheBundleReplacesTheLastRelease(t *testing.T) {
 func TestACheckoutWithoutTheHistoryIsToldHowToGetIt(t *testing.T) {
 	t.Parallel()
 	shallow := t.TempDir()
-	output, err := exec.CommandContext(t.Context(), "git", "clone", "--depth=1", "--no-checkout", "file://"+checkout(t), shallow).CombinedOutput()
+	output, err := exec.CommandContext(t.Context(), "git", "clone", "--depth=1", "--no-checkout", "file://"+checkout(t), shallow).
+		CombinedOutput()
 	require.NoError(t, err, "%s", output)
 	_, err = sandbox.ExportCommit(t.Context(), shallow, releaseCommit)
 	require.ErrorContains(t, err, "git fetch --unshallow")

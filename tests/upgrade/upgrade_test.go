@@ -33,7 +33,8 @@ func TestAnUpgradeRewritesNothingAndNeedsNoNewGrant(t *testing.T) {
 	}
 
 	// The old claims serve for an update through v1alpha1, and for an update, a prune and an insert through v1.
-	in.kubectl("patch", "--namespace", shop, "postgreswriters.v1alpha1.db.postgreswriter.io/alex", "--type=merge", `--patch={"spec":{"age":24}}`)
+	in.kubectl("patch", "--namespace", shop, "postgreswriters.v1alpha1.db.postgreswriter.io/alex",
+		"--type=merge", `--patch={"spec":{"age":24}}`)
 	in.kubectl("patch", "--namespace", shop, "postgreswriter/flags", "--type=merge",
 		`--patch={"spec":{"rows":{"csv":"name,enabled\ndark-mode,false\nsearch,true\n"}}}`)
 	in.await(func() []string { return in.unready(shop) })

@@ -98,7 +98,8 @@ func TestOtherDriversWaysToAskForAVerifiedServer(t *testing.T) {
 		uriOf(db, "sslmode=require&sslaccept=strict"):                                      true,
 	} {
 		for place, read := range bothWays {
-			t.Run(place+"/"+uri[strings.Index(uri, "?"):], func(t *testing.T) {
+			_, query, _ := strings.Cut(uri, "?")
+			t.Run(place+"/"+query, func(t *testing.T) {
 				e, err := read(t, uri)
 				require.NoError(t, err)
 				if !verifies {
@@ -139,7 +140,8 @@ func TestParametersThatImplyTLSNeverFallBackOnPlainText(t *testing.T) {
 }
 
 func TestVariablesAndServiceFilesFollowTheSameRules(t *testing.T) {
-	services := writeFile(t, t.TempDir(), "services", []byte("[plain]\nhost=pg\ngssencmode=disable\nkeepalives=1\n[gss]\nhost=pg\ngssencmode=require\n"))
+	services := writeFile(t, t.TempDir(), "services",
+		[]byte("[plain]\nhost=pg\ngssencmode=disable\nkeepalives=1\n[gss]\nhost=pg\ngssencmode=require\n"))
 	setEnvironment(t, "PGSERVICEFILE="+services, "PGSERVICE=plain", "PGREQUIRESSL=1", "PGSSLMINPROTOCOLVERSION=TLSv1.3")
 	config, err := fromEnvironment(t).Config()
 	require.NoError(t, err)

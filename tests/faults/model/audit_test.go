@@ -13,8 +13,9 @@ import (
 )
 
 const (
-	createSlot = "SELECT pg_create_logical_replication_slot('audit', 'test_decoding')"
-	changesQuery = "SELECT (lsn - '0/0')::bigint, xid::text, data FROM pg_logical_slot_get_changes('audit', NULL, NULL, 'skip-empty-xacts', '1')"
+	createSlot   = "SELECT pg_create_logical_replication_slot('audit', 'test_decoding')"
+	changesQuery = "SELECT (lsn - '0/0')::bigint, xid::text, data " +
+		"FROM pg_logical_slot_get_changes('audit', NULL, NULL, 'skip-empty-xacts', '1')"
 	// byApplication begins the application's transactions, to tell them from the operator's.
 	byApplication = "SELECT pg_logical_emit_message(true, 'application', ''); "
 )

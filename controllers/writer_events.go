@@ -64,8 +64,9 @@ func (r *writerReconciler) announceLostClaims(ctx context.Context, w *v1.Postgre
 	for _, ended := range outcome.Released {
 		table := cut(ended.Table, v1.MaxTableLength)
 		if w.Status.Table != "" && table != w.Status.Table && ended.Table != outcome.Table {
-			r.warn(ctx, w, v1.ReasonRowsAbandoned, fmt.Sprintf("its claims had followed %s, which was renamed to %s; there it deleted %d of its %s. "+
-				"It did not delete any copies of them in a new table %[1]s. %[5]s", named, table, ended.Deleted, plural(ended.Rows, "row"), wayBack))
+			r.warn(ctx, w, v1.ReasonRowsAbandoned, fmt.Sprintf("its claims had followed %s, which was renamed to %s; "+
+				"there it deleted %d of its %s. It did not delete any copies of them in a new table %[1]s. %[5]s",
+				named, table, ended.Deleted, plural(ended.Rows, "row"), wayBack))
 		}
 		// A row that the application has deleted, and a sync has put back, is reported as drift.
 		if ended.Missing > 0 && (!drift || ended.Missing > outcome.Inserted) {

@@ -60,11 +60,6 @@ func (a *addressing) orUntyped(s *session, read func() error) error {
 	return err
 }
 
-// found are the claims of the records.
-func (g *locatedRows) found() []*claim {
-	return mapped(g.records, func(r record) *claim { return g.claims[r.n] })
-}
-
 // find skips an address that fits several rows, as it may once a primary key is dropped: nobody can say which is ours.
 func (g *locatedRows) find(s *session, all batch) error {
 	var n int

@@ -33,7 +33,8 @@ func (h *holdings) withNewName(notFound error) error {
 	if held == nil || !hasReason(notFound, ReasonTableNotFound) {
 		return notFound
 	}
-	return failure(ReasonTableNotFound, "%v. The writer's rows are in %s; if that is the table's new name, set spec.table to it", notFound, held)
+	return failure(ReasonTableNotFound,
+		"%v. The writer's rows are in %s; if that is the table's new name, set spec.table to it", notFound, held)
 }
 
 // whyUnclaimed explains a stored row that nobody has a claim on.

@@ -115,7 +115,8 @@ func (m matcher) read(s *session, b batch, all []record, visit func(int, *stored
 				values[i] = previous[i]
 			}
 		}
-		previous, differs = append(texts.take(len(values))[:0], values...), differs[:0]
+		previous, differs = texts.take(len(values)), differs[:0]
+		copy(previous, values)
 		for i, hash := range hashes {
 			if hash.Valid {
 				differs = append(differs, difference{&all[n].cells[compared[i]], hash.Int64})

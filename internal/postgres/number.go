@@ -19,11 +19,11 @@ var (
 // numberPattern matches a number, with groups for its sign, its whole part, its decimals and its exponent.
 // Thousands may also be grouped by a space or an apostrophe, and lakhs and crores in pairs of digits.
 func numberPattern(decimal, thousands string) *regexp.Regexp {
-	whole := `\d*|[1-9]\d?(?:` + thousands + `\d\d)+` + thousands + `\d{3}`
+	wholes := []string{`\d*`, `[1-9]\d?(?:` + thousands + `\d\d)+` + thousands + `\d{3}`}
 	for _, separator := range []string{thousands, `[ \x{a0}\x{202f}]`, `['\x{2019}]`} {
-		whole += `|[1-9]\d{0,2}(?:` + separator + `\d{3})+`
+		wholes = append(wholes, `[1-9]\d{0,2}(?:`+separator+`\d{3})+`)
 	}
-	return regexp.MustCompile(`^\s*([-+]?\$?|\$-)(` + whole + `)(` + decimal + `\d*)?([eE][-+]?\d+)?\s*$`)
+	return regexp.MustCompile(`^\s*([-+]?\$?|\$-)(` + strings.Join(wholes, "|") + `)(` + decimal + `\d*)?([eE][-+]?\d+)?\s*$`)
 }
 
 // readNumber returns text with a decimal point and ungrouped, if it is a number with that separator.

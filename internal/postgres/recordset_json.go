@@ -65,13 +65,13 @@ func (f factored) payload(p *parameters, numbered bool) string {
 	const sampleRecords = 256
 	doc := jsonDocument{parameters: p}
 	var members []byte
-	doc.WriteByte('[')
+	_ = doc.WriteByte('[')
 	for n, r := range f.batch {
 		if n == sampleRecords {
 			doc.Grow(min(doc.Len()/n*len(f.batch)*5/4, 8*inlineBytes))
 		}
 		if n > 0 {
-			doc.WriteByte(',')
+			_ = doc.WriteByte(',')
 		}
 		members = members[:0]
 		if numbered {
@@ -86,7 +86,7 @@ func (f factored) payload(p *parameters, numbered bool) string {
 		}
 		doc.writeObject(members)
 	}
-	doc.WriteByte(']')
+	_ = doc.WriteByte(']')
 	return doc.sql()
 }
 
@@ -101,9 +101,9 @@ type jsonDocument struct {
 
 // writeObject takes members that each start with a comma.
 func (d *jsonDocument) writeObject(members []byte) {
-	d.WriteByte('{')
-	d.Write(bytes.TrimPrefix(members, []byte(",")))
-	d.WriteByte('}')
+	_ = d.WriteByte('{')
+	_, _ = d.Write(bytes.TrimPrefix(members, []byte(",")))
+	_ = d.WriteByte('}')
 }
 
 func (d *jsonDocument) appendCell(members []byte, c cell) []byte {

@@ -191,7 +191,7 @@ func (p *pass) applyInRounds(ctx context.Context, plan *plan) (last *plan, err e
 
 func (p *pass) report() (err error) {
 	p.outcome.Table, p.outcome.LedgerID, p.outcome.Rewrites = p.table.String(), p.id, p.rewrites
-	p.outcome.Notices = append(p.rewrites.notices(), p.binding.notices...)
+	p.outcome.Notices = append(p.rewrites.notices(), p.notices...)
 	if p.request.Document != nil {
 		p.outcome.Notices = append(p.outcome.Notices, p.request.Document.Notices...)
 	}

@@ -67,7 +67,7 @@ var tenantsDefaults = map[string][]string{
 
 // What to do besides removing a parameter.
 const (
-	useClientSecret = " and set spec.tls.clientSecretRef"
+	useClientSecret = " and set spec.tls.clientSecretRef" //nolint:gosec // Advice, not a credential.
 	useKeys         = " and put host, user and password in the Secret"
 	usePassword     = " and log in with a password or a client certificate"
 	useSchema       = " and write tables as schema.name"
@@ -78,7 +78,7 @@ const (
 )
 
 // unsupported are the parameters that no connection acts on, and that would change its meaning if they were ignored.
-var unsupported = map[string]string{
+var unsupported = map[string]string{ //nolint:gosec // Advice, not credentials.
 	"schema": useSchema, "currentSchema": useSchema, "schema_search_path": useSchema,
 	"hostaddr": " and give the address as the host", "socketFactory": " and give the host and port of a proxy",
 	"gssencmode": useSSLMode, "gssEncMode": useSSLMode, "ssl": useSSLMode, "requiressl": useSSLMode, "sslaccept": useSSLMode,

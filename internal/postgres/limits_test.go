@@ -109,12 +109,12 @@ func (db *database) keepCalling(t *testing.T, logins []sandbox.Database) (verdic
 	var all sync.WaitGroup
 	t.Cleanup(all.Wait)
 	for i, login := range logins {
-		to := endpointOf(t, login)
+		to, priority := endpointOf(t, login), []pool.Priority{pool.Awaited, pool.Routine, pool.Check}[i%3]
 		all.Go(func() {
 			for told := false; t.Context().Err() == nil; time.Sleep(100 * time.Millisecond) {
-				_, err := db.pools.Acquire(t.Context(), fmt.Sprint("troubled", i), to, 4, pool.Priority(i%3))
+				_, err := db.pools.Acquire(t.Context(), fmt.Sprint("troubled", i), to, 4, priority)
 				if !told && reasonOf(err) == v1.ReasonDatabaseUnavailable {
-					told = assert.ErrorContains(t, err, "did not answer")
+					told = assert.Contains(t, err.Error(), "did not answer")
 					verdicts.Add(1)
 				}
 			}

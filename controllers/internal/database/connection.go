@@ -100,9 +100,9 @@ func (c *Connection) Lease(ctx context.Context, priority pool.Priority) (*pool.L
 
 // acquire reports a busy pool as a mere queue, which is no failure, as long as others keep getting sessions from it.
 func (c *Connection) acquire(
-	ctx context.Context, pool string, lastLease *atomic.Pointer[time.Time], login endpoint.Endpoint, priority pool.Priority,
+	ctx context.Context, name string, lastLease *atomic.Pointer[time.Time], login endpoint.Endpoint, priority pool.Priority,
 ) (*pool.Lease, error) {
-	lease, err := c.pools.Acquire(ctx, pool, login, c.poolSize, priority)
+	lease, err := c.pools.Acquire(ctx, name, login, c.poolSize, priority)
 	last := lastLease.Load()
 	switch {
 	case err == nil:

@@ -70,13 +70,13 @@ func (f factored) payload(p *parameters, numbered bool) string {
 	const sampleRecords = 256
 	doc := jsonDocument{parameters: p}
 	var members []byte
-	doc.WriteByte('[')
+	_ = doc.WriteByte('[')
 	for n, r := range f.Batch {
 		if n == sampleRecords {
 			doc.Grow(min(doc.Len()/n*len(f.Batch)*5/4, 8*inlineBytes))
 		}
 		if n > 0 {
-			doc.WriteByte(',')
+			_ = doc.WriteByte(',')
 		}
 		members = members[:0]
 		if numbered {
@@ -91,7 +91,7 @@ func (f factored) payload(p *parameters, numbered bool) string {
 		}
 		doc.writeObject(members)
 	}
-	doc.WriteByte(']')
+	_ = doc.WriteByte(']')
 	return doc.sql()
 }
 
@@ -106,9 +106,9 @@ type jsonDocument struct {
 
 // writeObject takes members that each start with a comma.
 func (d *jsonDocument) writeObject(members []byte) {
-	d.WriteByte('{')
-	d.Write(bytes.TrimPrefix(members, []byte(",")))
-	d.WriteByte('}')
+	_ = d.WriteByte('{')
+	_, _ = d.Write(bytes.TrimPrefix(members, []byte(",")))
+	_ = d.WriteByte('}')
 }
 
 func (d *jsonDocument) appendCell(members []byte, c declared.Cell) []byte {

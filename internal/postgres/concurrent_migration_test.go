@@ -20,7 +20,7 @@ func (db *database) underMigration(ddl string, pass func() (postgres.Outcome, er
 	return <-done
 }
 
-func TestAReferencedColumnThatIsAddedUnderAPassIsHeeded(t *testing.T) {
+func TestAReferencedColumnThatIsAddedUnderASyncIsHeeded(t *testing.T) {
 	t.Parallel()
 	const migration = `ALTER TABLE plans ADD slug text UNIQUE; UPDATE plans SET slug = code;
 		CREATE TABLE users (plan text REFERENCES plans (slug) ON UPDATE CASCADE ON DELETE CASCADE); INSERT INTO users VALUES ('free')`

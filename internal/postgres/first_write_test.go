@@ -136,7 +136,7 @@ func TestAnInsertedRowWhoseKeyACascadeChangesIsNotLeftUnclaimed(t *testing.T) {
 	db.requireRows("SELECT slug FROM nodes ORDER BY slug", "(old)", "(top)")
 }
 
-func TestAKeyThatIsRetypedUnderAPassIsClaimedAsItsNewType(t *testing.T) {
+func TestAKeyThatIsRetypedUnderASyncIsClaimedAsItsNewType(t *testing.T) {
 	t.Parallel()
 	db := newDatabase(t, plansDDL+"CREATE TABLE sizes (size int PRIMARY KEY)")
 	db.plansWriter("first", "[{code: first}]").sync()
@@ -169,7 +169,7 @@ func TestAnInsertedRowIsClaimedAsTheServerPrintsItsKey(t *testing.T) {
 	}
 }
 
-func TestATriggerThatIsAddedDuringAPassIsHeeded(t *testing.T) {
+func TestATriggerThatIsAddedDuringASyncIsHeeded(t *testing.T) {
 	t.Parallel()
 	db := newDatabase(t, `CREATE TABLE flags (name text PRIMARY KEY);
 		CREATE FUNCTION shout() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN NEW.name = upper(NEW.name); RETURN NEW; END'`)
@@ -183,7 +183,7 @@ func TestATriggerThatIsAddedDuringAPassIsHeeded(t *testing.T) {
 	db.requireRows("TABLE flags")
 }
 
-func TestAForeignKeyThatIsAddedDuringAPassIsHeeded(t *testing.T) {
+func TestAForeignKeyThatIsAddedDuringASyncIsHeeded(t *testing.T) {
 	t.Parallel()
 	db := newDatabase(t, plansDDL)
 	w := db.plansWriter("plans", "[{code: free}]")

@@ -50,7 +50,7 @@ func peakHeapOf(work func()) (peak int64) {
 	return 0
 }
 
-func TestAPassExceedsItsFootprintByAQuarterAtMost(t *testing.T) {
+func TestASyncExceedsItsFootprintByAQuarterAtMost(t *testing.T) {
 	const size = 8000
 	wide := strings.ReplaceAll(lines(16, "c%d,"), "\n", "")
 	for name, c := range map[string]struct {
@@ -97,7 +97,7 @@ func TestAPassExceedsItsFootprintByAQuarterAtMost(t *testing.T) {
 	}
 }
 
-func TestAPassThatIsRefusedMemoryForClaimsLearnsItsWholeNeedAndWritesNothing(t *testing.T) {
+func TestASyncThatIsRefusedMemoryForClaimsLearnsItsWholeNeedAndWritesNothing(t *testing.T) {
 	t.Parallel()
 	db := newDatabase(t, plansDDL)
 	w := db.plansWriter("plans", lines(100, "- {code: c%d}"))

@@ -241,7 +241,7 @@ func TestPoolLeavesAReadOnlyServerAsSoonAsThereIsAnother(t *testing.T) {
 	require.Equal(t, 1, w.sync().Deleted)
 }
 
-func TestASecondRoutinePassWaitsWhereAnEditDoesNot(t *testing.T) {
+func TestASecondRoutineSyncWaitsWhereAnEditDoesNot(t *testing.T) {
 	t.Parallel()
 	const size = 4
 	db := newDatabase(t, "")

@@ -21,7 +21,7 @@ const rowVersions = `SELECT tableoid, ctid, xmin::text, xmax::text FROM plans
 	UNION ALL SELECT tableoid, ctid, xmin::text, xmax::text FROM postgreswriter.holders
 	UNION ALL SELECT tableoid, ctid, xmin::text, xmax::text FROM postgreswriter.targets ORDER BY 1, 2`
 
-func TestAPassWritesAllOrNothing(t *testing.T) {
+func TestASyncWritesAllOrNothing(t *testing.T) {
 	db := newDatabase(t, `CREATE TABLE plans (id serial PRIMARY KEY, code text, price int CHECK (price >= 0),
 		rank int UNIQUE DEFERRABLE INITIALLY DEFERRED)`)
 	w := db.plansWriter("plans", "[{code: a, price: 1, rank: 1}, {code: b}]")
@@ -34,7 +34,7 @@ func TestAPassWritesAllOrNothing(t *testing.T) {
 }
 
 // The server is the test's own, since transaction ids are shared by all its databases.
-func TestAnIdlePassWritesNothing(t *testing.T) {
+func TestAnIdleSyncWritesNothing(t *testing.T) {
 	db := newDatabaseOn(t, ownServer(t, map[string]string{"autovacuum": "off"}), plansDDL+"INSERT INTO plans (code) VALUES ('adopted')")
 	w := db.plansWriter("plans", "[{code: adopted}, {code: free, price: 1}]").adopting(postgres.AdoptManage)
 	w.Output, w.AdvanceSequences = &declared.Output{Columns: []string{"id"}}, true
@@ -184,7 +184,7 @@ func TestALockedTableStallsOnlyItsOwnWriters(t *testing.T) {
 	}
 }
 
-func TestAPassThatDeadlocksWithTheApplicationStartsOver(t *testing.T) {
+func TestASyncThatDeadlocksWithTheApplicationStartsOver(t *testing.T) {
 	db := newDatabase(t, plansDDL)
 	// However slow the machine, the application is then not the one to notice.
 	require.NoError(t, server.Admin.Exec(t.Context(), "ALTER DATABASE "+db.login.Name+" SET deadlock_timeout = '1h'"))
@@ -201,7 +201,7 @@ func TestAPassThatDeadlocksWithTheApplicationStartsOver(t *testing.T) {
 	db.requireRows("SELECT code, price FROM plans", "(b,2)")
 }
 
-func TestAPassThatTheServerAbortsIsRetriedAFewTimes(t *testing.T) {
+func TestASyncThatTheServerAbortsIsRetriedAFewTimes(t *testing.T) {
 	for _, state := range []string{"deadlock_detected", "serialization_failure"} {
 		db := newDatabase(t, plansDDL+`CREATE SEQUENCE tries;
 			CREATE FUNCTION collide() RETURNS trigger LANGUAGE plpgsql AS
@@ -213,7 +213,7 @@ func TestAPassThatTheServerAbortsIsRetriedAFewTimes(t *testing.T) {
 	}
 }
 
-func TestARowThatIsReplacedUnderAPassIsNotWritten(t *testing.T) {
+func TestARowThatIsReplacedUnderASyncIsNotWritten(t *testing.T) {
 	const trigger = "CREATE TRIGGER quiet BEFORE UPDATE ON plans FOR EACH ROW EXECUTE FUNCTION suppress_redundant_updates_trigger()"
 	for _, ddl := range []string{plansDDL, plansDDL + trigger} {
 		db := newDatabase(t, ddl)

@@ -11,7 +11,7 @@ import (
 	v1 "github.com/postgreswriter/postgres-writer-operator/api/v1"
 )
 
-func TestRestartsAndIdlePassesWriteNothingToEitherServer(t *testing.T) {
+func TestRestartsAndIdleSyncsWriteNothingToEitherServer(t *testing.T) {
 	s := newConnectedScene(t, audited)
 	w := s.writer("flags", ownDatabase+`
 table: flags

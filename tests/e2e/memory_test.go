@@ -47,7 +47,7 @@ func (s *scene) awaitWritersWaitingForMemory(least float64) {
 }
 
 // With two workers a connection has one session, and the slow writer keeps one of the workers.
-func TestLargePassesWaitForMemoryWithoutAWorkerASessionOrAFailure(t *testing.T) {
+func TestLargeSyncsWaitForMemoryWithoutAWorkerASessionOrAFailure(t *testing.T) {
 	restartOperator(t, append(smallBudget, "--max-concurrent-reconciles=2")...)
 	slow := newConnectedScene(t, slowTables("slow"))
 	s := newConnectedScene(t, students+"CREATE TABLE added (id int PRIMARY KEY); CREATE TABLE deleted (LIKE added INCLUDING ALL);"+

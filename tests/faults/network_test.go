@@ -115,7 +115,7 @@ func TestAServerThatFallsSilentInATransactionIsGivenUp(t *testing.T) {
 }
 
 // A time or a port in a status makes each pass start the next, but only once a pass takes over a second.
-func TestSlowPassesDoNotLoop(t *testing.T) {
+func TestSlowSyncsDoNotLoop(t *testing.T) {
 	t.Parallel()
 	s := newScene(t)
 	s.proxy.addToxic(t, "latency", "downstream", `{"latency": 200}`)

@@ -29,7 +29,7 @@ func TestPoolsLeaveNoGoroutineOrSessionBehind(t *testing.T) {
 			return err
 		}
 		defer lease.Release()
-		_, err = lease.Abandoned(app.ctx, "faults", func(ledger.Owner) bool { return true })
+		_, err = new(ledger.AbandonedCounter).Count(app.ctx, lease, "faults", func(ledger.Owner) bool { return true })
 		return err
 	}
 	awaitFailure := func(uri, text string) {

@@ -26,7 +26,7 @@ spec:
       for: 15m
       labels: {severity: warning}
       annotations:
-        summary: Writers wait for their first pass ({{ $value }} of them).
+        summary: Writers wait for their first sync ({{ $value }} of them).
         runbook_url: https://github.com/postgreswriter/postgres-writer-operator/blob/main/docs/monitoring.md#postgreswriterpending
     - alert: PostgresWriterConnectionFailing
       expr: max by (reason) (postgreswriter_connections{phase="Failed"}) > 0
@@ -77,5 +77,5 @@ spec:
       for: 30m
       labels: {severity: warning}
       annotations:
-        summary: One pass in ten takes more than 10 seconds.
+        summary: One sync in ten takes more than 10 seconds.
         runbook_url: https://github.com/postgreswriter/postgres-writer-operator/blob/main/docs/monitoring.md#postgreswriterpassesslow

@@ -49,7 +49,7 @@ tests:
     exp_alerts:
     - exp_labels: {severity: warning}
       exp_annotations:
-        summary: Writers wait for their first pass (3 of them).
+        summary: Writers wait for their first sync (3 of them).
         runbook_url: https://github.com/postgreswriter/postgres-writer-operator/blob/main/docs/monitoring.md#postgreswriterpending
   - {alertname: PostgresWriterPending, eval_time: 32m}
 
@@ -169,6 +169,6 @@ tests:
     exp_alerts:
     - exp_labels: {severity: warning}
       exp_annotations:
-        summary: One pass in ten takes more than 10 seconds.
+        summary: One sync in ten takes more than 10 seconds.
         runbook_url: https://github.com/postgreswriter/postgres-writer-operator/blob/main/docs/monitoring.md#postgreswriterpassesslow
   - {alertname: PostgresWriterPassesSlow, eval_time: 150m}

@@ -27,7 +27,7 @@ func OutputTooLarge() *fault.Error {
 		"the output is larger than the 1 MiB that a Secret or ConfigMap holds; name fewer columns in output.columns")
 }
 
-func readOutput(s session.Reader, b *declared.Binding, resolved []*declared.Row) ([]OutputRow, error) {
+func readOutput(db session.Reader, b *declared.Binding, resolved []*declared.Row) ([]OutputRow, error) {
 	m := recordset.Matcher{Table: b.Table, Key: b.Key}
 	for _, c := range b.Output {
 		text := "pg_catalog.format('%s', " + c.Stored() + ")"
@@ -38,7 +38,7 @@ func readOutput(s session.Reader, b *declared.Binding, resolved []*declared.Row)
 		m.Reads = append(m.Reads, "left("+text+", 1048577)", "left(pg_catalog.to_json("+c.Stored()+")::text, 1048577)")
 	}
 	output, size := make([]OutputRow, len(resolved)), 0
-	err := m.Each(s, resolved, func(n int, stored *recordset.Stored) error {
+	err := m.Each(db, resolved, func(n int, stored *recordset.Stored) error {
 		if output[n] != nil {
 			return session.ErrRaced
 		}

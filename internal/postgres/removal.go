@@ -113,14 +113,14 @@ func removalWrites(tx *session.Tx, removals []*removal, policy Deletion) (all []
 }
 
 // recordRemovals ends or abandons the claims, once the rows are dealt with.
-func recordRemovals(l *ledger.Writer, claims *ledger.OwnerClaims, removals []*removal) error {
+func recordRemovals(w *ledger.Writer, claims *ledger.OwnerClaims, removals []*removal) error {
 	var ended []ledger.ClaimID
 	for _, r := range removals {
 		if !r.forbidden {
 			ended = append(ended, lists.Map(r.group.Claims, (*ledger.Claim).ID)...)
-		} else if err := l.Abandon(r.group); err != nil {
+		} else if err := w.Abandon(r.group); err != nil {
 			return err
 		}
 	}
-	return l.EndClaims(claims, ended)
+	return w.EndClaims(claims, ended)
 }

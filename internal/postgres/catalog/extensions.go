@@ -11,7 +11,7 @@ const extensionColumns = `EXISTS (SELECT FROM pg_catalog.pg_namespace WHERE nspn
 	pg_catalog.to_regclass('pg_catalog.pg_dist_partition') IS NOT NULL AS hascitus`
 
 // checkExtensions refuses a table whose rows an extension stores elsewhere. The database's other tables are ordinary ones.
-func (t *Table) checkExtensions(s session.Reader) error {
+func (t *Table) checkExtensions(db session.Reader) error {
 	for _, extension := range []struct {
 		installed bool
 		manages   session.Statement
@@ -33,7 +33,7 @@ func (t *Table) checkExtensions(s session.Reader) error {
 			continue
 		}
 		var managed bool
-		if err := s.Scan(extension.manages, &managed); err != nil {
+		if err := db.Scan(extension.manages, &managed); err != nil {
 			return err
 		}
 		if managed {

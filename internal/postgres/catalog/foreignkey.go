@@ -53,11 +53,11 @@ WHERE k.contype = 'f' AND k.conparentid = 0 AND (k.conrelid IN (TABLE family) OR
 ORDER BY n.nspname, c.relname, k.conname`
 
 // ReadKeys reads the table's foreign keys once; a sync with no lookup and nothing to write never needs them.
-func (t *Table) ReadKeys(s session.Reader) (*ForeignKeys, error) {
+func (t *Table) ReadKeys(db session.Reader) (*ForeignKeys, error) {
 	if t.Keys != nil {
 		return t.Keys, nil
 	}
-	all, err := session.Records[ForeignKey](s, foreignKeyQuery, t.OID)
+	all, err := session.Records[ForeignKey](db, foreignKeyQuery, t.OID)
 	if err != nil {
 		return nil, err
 	}
@@ -82,8 +82,8 @@ func (k *ForeignKeys) ownColumns() []string {
 
 // LockForWriting takes the lock that any write takes, but before the foreign keys are read, so that none can be
 // added between that reading and the write.
-func (t *Table) LockForWriting(s *session.Tx) (*ForeignKeys, error) {
-	if _, err := s.Exec(session.Raw("LOCK TABLE " + t.Only() + " IN ROW EXCLUSIVE MODE")); err != nil {
+func (t *Table) LockForWriting(tx *session.Tx) (*ForeignKeys, error) {
+	if _, err := tx.Exec(session.Raw("LOCK TABLE " + t.Only() + " IN ROW EXCLUSIVE MODE")); err != nil {
 		return nil, err
 	}
 	t.Keys = nil
@@ -91,7 +91,7 @@ func (t *Table) LockForWriting(s *session.Tx) (*ForeignKeys, error) {
 		// Should it have got a key since it was described, its signature has changed too.
 		t.Keys = &ForeignKeys{}
 	}
-	return t.ReadKeys(s)
+	return t.ReadKeys(tx)
 }
 
 // SelfReferring says that child and parent are one table, or partitions of one.

@@ -73,12 +73,12 @@ func immutable(oid uint32, layers []TypeLayer) bool {
 }
 
 // unwrap gives the columns their layers.
-func unwrap(s session.Reader, columns []*Column) error {
+func unwrap(db session.Reader, columns []*Column) error {
 	const memoKey = "builtin types"
-	builtin, ok := s.Memo()[memoKey].(builtinTypes)
+	builtin, ok := db.Memo()[memoKey].(builtinTypes)
 	if !ok {
 		builtin = builtinTypes{}
-		s.Memo()[memoKey] = builtin
+		db.Memo()[memoKey] = builtin
 	}
 	layers := map[uint32][]TypeLayer{}
 	for _, c := range columns {
@@ -89,7 +89,7 @@ func unwrap(s session.Reader, columns []*Column) error {
 		found, err := session.Records[struct {
 			OID    uint32
 			Layers []TypeLayer
-		}](s, layerQuery, unknown)
+		}](db, layerQuery, unknown)
 		if err != nil {
 			return err
 		}

@@ -94,11 +94,11 @@ SELECT ` + RelationColumns + `, ` + signature + ` AS signature,
 FROM pg_catalog.pg_class c JOIN pg_catalog.pg_namespace n ON n.oid = c.relnamespace, ` + reactions + ` WHERE `
 
 // Find resolves a user's name to a table that may be written.
-func Find(s session.Reader, name TableName, allowed AllowList) (*Table, error) {
+func Find(db session.Reader, name TableName, allowed AllowList) (*Table, error) {
 	if err := allowed.Screen(name); err != nil {
 		return nil, err
 	}
-	found, err := session.Records[Table](s, tableQuery+`c.relname = ANY ((SELECT $1::name[])::name[])
+	found, err := session.Records[Table](db, tableQuery+`c.relname = ANY ((SELECT $1::name[])::name[])
 		AND CASE WHEN (SELECT $2::bool) THEN pg_catalog.pg_table_is_visible(c.oid) ELSE n.nspname = ANY ((SELECT $3::name[])::name[]) END
 		ORDER BY n.nspname, c.relname`, name.table.spellings(), name.schema.text == "", name.schema.spellings())
 	switch {
@@ -120,7 +120,7 @@ func Find(s session.Reader, name TableName, allowed AllowList) (*Table, error) {
 	if err := t.CheckWritable(); err != nil {
 		return nil, err
 	}
-	if err := t.checkExtensions(s); err != nil {
+	if err := t.checkExtensions(db); err != nil {
 		return nil, err
 	}
 	if len(t.Identity) == 0 {
@@ -128,7 +128,7 @@ func Find(s session.Reader, name TableName, allowed AllowList) (*Table, error) {
 			"table %s has no primary key and no full unique index on NOT NULL columns, so its rows cannot be told apart; add one, "+
 				"or validate a NOT NULL constraint that is NOT VALID", t)
 	}
-	if err := unwrap(s, t.Columns); err != nil {
+	if err := unwrap(db, t.Columns); err != nil {
 		return nil, err
 	}
 	return t, nil
@@ -138,21 +138,21 @@ func Find(s session.Reader, name TableName, allowed AllowList) (*Table, error) {
 type Cache map[uint32]*Table
 
 // Describe returns the table with that OID, reading the catalog only the first time.
-func (c Cache) Describe(s session.Reader, oid uint32) (*Table, error) {
+func (c Cache) Describe(db session.Reader, oid uint32) (*Table, error) {
 	if c[oid] != nil {
 		return c[oid], nil
 	}
-	found, err := session.Records[Table](s, tableQuery+"c.oid = $1::oid", oid)
+	found, err := session.Records[Table](db, tableQuery+"c.oid = $1::oid", oid)
 	if err != nil {
 		return nil, err
 	}
 	if len(found) == 0 {
 		return nil, session.ErrRaced
 	}
-	if err := found[0].checkExtensions(s); err != nil {
+	if err := found[0].checkExtensions(db); err != nil {
 		return nil, err
 	}
-	if err := unwrap(s, found[0].Columns); err != nil {
+	if err := unwrap(db, found[0].Columns); err != nil {
 		return nil, err
 	}
 	c[oid] = found[0]
@@ -161,10 +161,10 @@ func (c Cache) Describe(s session.Reader, oid uint32) (*Table, error) {
 
 // CheckUnchanged makes sure that the names led to the tables as they were described. Locks keep a table from being
 // dropped, renamed, attached or altered until the transaction ends, but that may have happened just before.
-func (c Cache) CheckUnchanged(s session.Reader) error {
+func (c Cache) CheckUnchanged(db session.Reader) error {
 	tables := slices.Collect(maps.Values(c))
 	var same bool
-	err := s.Scan(session.Cached(`SELECT coalesce(bool_and(pg_catalog.to_regclass(name)::oid IS NOT DISTINCT FROM c.oid
+	err := db.Scan(session.Cached(`SELECT coalesce(bool_and(pg_catalog.to_regclass(name)::oid IS NOT DISTINCT FROM c.oid
 			AND coalesce(pg_catalog.pg_partition_root(c.oid)::oid, c.oid) = root AND `+signature+` = described), true)
 		FROM unnest((SELECT $1::text[]), (SELECT $2::oid[]), (SELECT $3::oid[]), (SELECT $4::text[])) AS c(name, oid, root, described),
 			`+reactions,

@@ -46,12 +46,12 @@ type lookupResult struct{ stored, round int }
 func (c *AbandonedCounter) Count(ctx context.Context, db session.Database, cluster string, exists func(Owner) bool) ([]Abandoned, error) {
 	var count *abandonedCount
 	c.round++
-	err := db.Run(ctx, "", session.Options{ReadOnly: true}, func(s *session.Tx) (err error) {
+	err := db.Run(ctx, "", session.Options{ReadOnly: true}, func(tx *session.Tx) (err error) {
 		count = &abandonedCount{
 			counter: c, due: c.oldest(), deadline: time.Now().Add(lookupTime), tables: catalog.Cache{}, unreadable: map[uint32]bool{},
 			results: map[claimGroup]lookupResult{}, rows: map[Abandoned]int{},
 		}
-		if count.Ledger, err = Open(s, nil); err != nil || !count.Exists() {
+		if count.Ledger, err = Open(tx, nil); err != nil || !count.Exists() {
 			return err
 		}
 		return count.run(cluster, exists)
@@ -98,7 +98,7 @@ func (c *abandonedCount) run(cluster string, exists func(Owner) bool) error {
 		if err != nil {
 			return c.explain(err)
 		}
-		err = c.add(lists.Filter(page, func(o *holder) bool { return o.UID == "" || !exists(o.owner()) }))
+		err = c.add(lists.Filter(page, func(h *holder) bool { return h.UID == "" || !exists(h.owner()) }))
 		if err != nil || len(page) < holderPage {
 			return err
 		}
@@ -120,12 +120,12 @@ func (c *abandonedCount) add(holders []*holder) error {
 	if err != nil {
 		return c.explain(err)
 	}
-	for _, where := range lists.Filter(targets, func(s *resolvedTarget) bool { return s.current != nil }) {
-		here := lists.Filter(holders, func(o *holder) bool { return o.TargetID == where.Recorded.ID && claims[o.ID] > 0 })
-		groups := lists.Map(here, func(o *holder) claimGroup { return claimGroup{c.id, o.ID, where.Table.OID, claims[o.ID]} })
-		stored := c.stillStored(where, groups)
-		for _, o := range lists.Filter(here, func(o *holder) bool { return stored[o.ID] > 0 }) {
-			c.rows[Abandoned{Owner: Owner{Cluster: o.Cluster, Namespace: o.Namespace, Name: o.Name}, Table: where.Table.String()}] += stored[o.ID]
+	for _, rt := range lists.Filter(targets, func(rt *resolvedTarget) bool { return rt.current != nil }) {
+		here := lists.Filter(holders, func(h *holder) bool { return h.TargetID == rt.Recorded.ID && claims[h.ID] > 0 })
+		groups := lists.Map(here, func(h *holder) claimGroup { return claimGroup{c.id, h.ID, rt.Table.OID, claims[h.ID]} })
+		stored := c.stillStored(rt, groups)
+		for _, h := range lists.Filter(here, func(h *holder) bool { return stored[h.ID] > 0 }) {
+			c.rows[Abandoned{Owner: Owner{Cluster: h.Cluster, Namespace: h.Namespace, Name: h.Name}, Table: rt.Table.String()}] += stored[h.ID]
 		}
 	}
 	return nil
@@ -133,7 +133,7 @@ func (c *abandonedCount) add(holders []*holder) error {
 
 // stillStored counts, by holder, the claims whose rows nobody has deleted. If the table cannot be read, all count,
 // unless an earlier count is known.
-func (c *abandonedCount) stillStored(where *resolvedTarget, groups []claimGroup) map[int64]int {
+func (c *abandonedCount) stillStored(rt *resolvedTarget, groups []claimGroup) map[int64]int {
 	stored := map[int64]int{}
 	var wanted []claimGroup
 	for _, group := range groups {
@@ -146,11 +146,11 @@ func (c *abandonedCount) stillStored(where *resolvedTarget, groups []claimGroup)
 			wanted = append(wanted, group)
 		}
 	}
-	for len(wanted) > 0 && time.Now().Before(c.deadline) && !c.unreadable[where.Table.OID] {
+	for len(wanted) > 0 && time.Now().Before(c.deadline) && !c.unreadable[rt.Table.OID] {
 		part := wanted[:fitOneLookup(wanted)]
 		wanted = wanted[len(part):]
-		found, err := c.countStored(c.tables, where, part)
-		c.unreadable[where.Table.OID] = err != nil
+		found, err := c.countStored(c.tables, rt, part)
+		c.unreadable[rt.Table.OID] = err != nil
 		if err != nil {
 			break
 		}

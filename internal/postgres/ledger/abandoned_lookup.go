@@ -36,7 +36,7 @@ SELECT holder_id, count(*) FROM (SELECT d.holder_id FROM d JOIN %s AS t ON %s GR
 GROUP BY holder_id`
 
 // countStored counts, by holder, the groups' rows that are still in the table. No claim leaves the server.
-func (l *Ledger) countStored(tables catalog.Cache, where *resolvedTarget, groups []claimGroup) (stored map[int64]int, err error) {
+func (l *Ledger) countStored(tables catalog.Cache, rt *resolvedTarget, groups []claimGroup) (stored map[int64]int, err error) {
 	claims := 0
 	for _, group := range groups {
 		claims += group.claims
@@ -44,7 +44,7 @@ func (l *Ledger) countStored(tables catalog.Cache, where *resolvedTarget, groups
 	holders := lists.Map(groups, func(g claimGroup) int64 { return g.holder })
 	// That frees the table's lock, for which a migration would else wait until all tables are counted.
 	err = session.DryRun(l.db, func() error {
-		t, by, err := addressedTable(l.db, tables, where)
+		t, by, err := addressedTable(l.db, tables, rt)
 		if err == nil && claims >= session.ManyRows {
 			err = session.AllowWorkMemory(l.db)
 		}

@@ -21,62 +21,62 @@ type ClaimedRow struct {
 }
 
 // EnsureHolder records today's target and holder, if they are new.
-func (l *Writer) EnsureHolder(h *OwnerClaims, v *Index) error {
-	if v.target == nil {
-		created := l.newTarget(v.table, v.By)
-		if err := l.tx.Table(targetsTable).Create(created).Error; err != nil {
-			return l.explain(err)
+func (w *Writer) EnsureHolder(held *OwnerClaims, index *Index) error {
+	if index.target == nil {
+		created := w.newTarget(index.table, index.By)
+		if err := w.tx.Table(targetsTable).Create(created).Error; err != nil {
+			return w.explain(err)
 		}
-		v.target = &resolvedTarget{Recorded: *created, Table: &v.table.Relation, current: created}
-		h.targets = append(h.targets, v.target)
+		index.target = &resolvedTarget{Recorded: *created, Table: &index.table.Relation, current: created}
+		held.targets = append(held.targets, index.target)
 	}
-	if v.holder != nil {
+	if index.holder != nil {
 		return nil
 	}
-	v.holder = &holder{
-		Cluster: h.owner.Cluster, Namespace: h.owner.Namespace, Name: h.owner.Name, UID: h.owner.UID,
-		TargetID: v.target.Recorded.ID, SecretKey: v.secretKey,
+	index.holder = &holder{
+		Cluster: held.owner.Cluster, Namespace: held.owner.Namespace, Name: held.owner.Name, UID: held.owner.UID,
+		TargetID: index.target.Recorded.ID, SecretKey: index.secretKey,
 	}
-	h.holders = append(h.holders, v.holder)
-	return l.explain(l.tx.Table(holdersTable).Create(v.holder).Error)
+	held.holders = append(held.holders, index.holder)
+	return w.explain(w.tx.Table(holdersTable).Create(index.holder).Error)
 }
 
 // ClaimRows makes the rows the owner's, after EnsureHolder. Any other claim at their addresses ends.
-func (l *Writer) ClaimRows(h *OwnerClaims, v *Index, claimed iter.Seq[ClaimedRow]) error {
+func (w *Writer) ClaimRows(held *OwnerClaims, index *Index, claimed iter.Seq[ClaimedRow]) error {
 	var added []*Claim
 	var occupied []slot
 	for r := range claimed {
-		at := v.Address(r.After)
-		if v.IsCurrent(r.Claim, r.Origin) && r.Claim.Address() == at {
+		at := index.Address(r.After)
+		if index.IsCurrent(r.Claim, r.Origin) && r.Claim.Address() == at {
 			continue
 		}
 		if r.Before != nil {
-			occupied = slices.AppendSeq(occupied, v.slots(r.Before))
+			occupied = slices.AppendSeq(occupied, index.slots(r.Before))
 		}
-		occupied = slices.AppendSeq(occupied, v.slots(r.After))
+		occupied = slices.AppendSeq(occupied, index.slots(r.After))
 		added = append(added, &Claim{
-			TargetID: v.holder.TargetID, HolderID: v.holder.ID, RowKey: at.RowKey, MatchKey: at.MatchKey, Origin: r.Origin,
+			TargetID: index.holder.TargetID, HolderID: index.holder.ID, RowKey: at.RowKey, MatchKey: at.MatchKey, Origin: r.Origin,
 		})
 	}
 	if len(added) == 0 {
 		return nil
 	}
 	// A new target joins the index only now, since it had no claim to displace.
-	if !slices.ContainsFunc(v.schemes, func(w keyScheme) bool { return w.target == v.target }) {
-		v.schemes = append(v.schemes, keyScheme{target: v.target, by: v.By})
+	if !slices.ContainsFunc(index.schemes, func(scheme keyScheme) bool { return scheme.target == index.target }) {
+		index.schemes = append(index.schemes, keyScheme{target: index.target, by: index.By})
 	}
-	ended, err := l.displaced(occupied)
+	ended, err := w.displaced(occupied)
 	if err != nil {
 		return err
 	}
-	if err := l.EndClaims(h, ended); err != nil {
+	if err := w.EndClaims(held, ended); err != nil {
 		return err
 	}
-	h.claims.add(added)
-	return l.insertClaims(v.holder, added)
+	held.claims.add(added)
+	return w.insertClaims(index.holder, added)
 }
 
-func (l *Writer) insertClaims(of *holder, claims []*Claim) error {
+func (w *Writer) insertClaims(of *holder, claims []*Claim) error {
 	for _, how := range []Origin{Inserted, Managed, Taken} {
 		alike := lists.Filter(claims, func(c *Claim) bool { return c.Origin == how })
 		if len(alike) == 0 {
@@ -88,11 +88,11 @@ func (l *Writer) insertClaims(of *holder, claims []*Claim) error {
 		if slices.ContainsFunc(alike, func(c *Claim) bool { return c.MatchKey != c.RowKey }) {
 			matchKeys = sqltext.TextArray(alike, func(c *Claim) string { return c.MatchKey })
 		}
-		_, err := l.tx.Exec(session.Cached("INSERT INTO "+claimsTable+" (target_id, holder_id, origin, row_key, match_key) "+
+		_, err := w.tx.Exec(session.Cached("INSERT INTO "+claimsTable+" (target_id, holder_id, origin, row_key, match_key) "+
 			"SELECT $1::int8, $2::int8, $3::text, r, coalesce(m, r) FROM (SELECT unnest($4::text[]), unnest($5::text[])) AS keys(r, m)",
 			of.TargetID, of.ID, string(how), sqltext.TextArray(alike, func(c *Claim) string { return c.RowKey }), matchKeys))
 		if err != nil {
-			return l.explain(err)
+			return w.explain(err)
 		}
 	}
 	return nil

@@ -12,7 +12,7 @@ import (
 )
 
 func holderIDs(holders []*holder) []int64 {
-	return lists.Map(holders, func(o *holder) int64 { return o.ID })
+	return lists.Map(holders, func(h *holder) int64 { return h.ID })
 }
 
 func (l *Ledger) claimsOf(holders []*holder) ([]*Claim, error) {
@@ -32,10 +32,10 @@ func (l *Ledger) claimsAt(ids []ClaimID) (*ClaimSet, error) {
 }
 
 // claimsAround returns the claims that may be on the stored rows, whoever holds them.
-func (l *Ledger) claimsAround(v *Index, rows []*recordset.Stored) (*ClaimSet, error) {
+func (l *Ledger) claimsAround(index *Index, rows []*recordset.Stored) (*ClaimSet, error) {
 	var slots []slot
 	for _, stored := range rows {
-		slots = slices.AppendSeq(slots, v.slots(stored))
+		slots = slices.AppendSeq(slots, index.slots(stored))
 	}
 	return l.claimsAt(slotIDs(slots))
 }
@@ -77,9 +77,9 @@ func (l *Ledger) readClaims(condition session.Statement) ([]*Claim, error) {
 }
 
 // OthersClaims returns the claims that may be on the stored rows, and that are neither the owner's nor a predecessor's.
-func (l *Ledger) OthersClaims(h *OwnerClaims, v *Index, stored []*recordset.Stored) (*ClaimSet, error) {
-	claims, err := l.claimsAround(v, stored)
-	return &ClaimSet{all: lists.Filter(claims.all, func(c *Claim) bool { return h.claims.find(c.ID()) == nil })}, err
+func (l *Ledger) OthersClaims(held *OwnerClaims, index *Index, stored []*recordset.Stored) (*ClaimSet, error) {
+	claims, err := l.claimsAround(index, stored)
+	return &ClaimSet{all: lists.Filter(claims.all, func(c *Claim) bool { return held.claims.find(c.ID()) == nil })}, err
 }
 
 // OwnerOf returns who holds a claim. The UID is empty if it was abandoned on purpose.

@@ -38,38 +38,38 @@ type keyScheme struct {
 
 // indexOf gathers the targets that share rows with t, which is addressed as by says.
 func indexOf(t *catalog.Table, by recordset.Addressing, targets []*resolvedTarget) (*Index, error) {
-	v := &Index{table: t, By: by, columns: recordset.ColumnSet{}.With(by.Identity...).With(by.Key...)}
-	for _, s := range targets {
-		if s.current == nil || s.Table.Root != t.Root {
+	index := &Index{table: t, By: by, columns: recordset.ColumnSet{}.With(by.Identity...).With(by.Key...)}
+	for _, rt := range targets {
+		if rt.current == nil || rt.Table.Root != t.Root {
 			continue
 		}
-		theirs, err := s.addressing(t)
+		theirs, err := rt.addressing(t)
 		if err != nil {
-			return v, err
+			return index, err
 		}
-		w := keyScheme{target: s, by: theirs, outgrown: !slices.Equal(theirs.Identity, by.Identity)}
-		w.apart = w.outgrown || s.Table.OID != t.OID
-		v.schemes, v.columns = append(v.schemes, w), v.columns.With(theirs.Identity...).With(theirs.Key...)
-		if v.target == nil && !w.apart && slices.Equal(theirs.Key, by.Key) {
-			v.target = s
+		scheme := keyScheme{target: rt, by: theirs, outgrown: !slices.Equal(theirs.Identity, by.Identity)}
+		scheme.apart = scheme.outgrown || rt.Table.OID != t.OID
+		index.schemes, index.columns = append(index.schemes, scheme), index.columns.With(theirs.Identity...).With(theirs.Key...)
+		if index.target == nil && !scheme.apart && slices.Equal(theirs.Key, by.Key) {
+			index.target = rt
 		}
 	}
-	return v, nil
+	return index, nil
 }
 
 // NewIndex is the index for a declaration's table and key.
-func NewIndex(b *declared.Binding, h *OwnerClaims) (*Index, error) {
-	v, err := indexOf(b.Table, recordset.Addressing{Identity: b.Table.IdentityColumns(), Key: b.Key}, h.targets)
+func NewIndex(b *declared.Binding, held *OwnerClaims) (*Index, error) {
+	index, err := indexOf(b.Table, recordset.Addressing{Identity: b.Table.IdentityColumns(), Key: b.Key}, held.targets)
 	if err != nil {
-		return v, err
+		return index, err
 	}
-	v.secretKey = slices.ContainsFunc(b.Rows, func(r *declared.Row) bool { return r.SecretIn(b.Key) })
-	if v.target != nil {
-		v.holder = lists.First(h.holders, func(o *holder) bool {
-			return h.own(o) && o.TargetID == v.target.Recorded.ID && o.SecretKey == v.secretKey
+	index.secretKey = slices.ContainsFunc(b.Rows, func(r *declared.Row) bool { return r.SecretIn(b.Key) })
+	if index.target != nil {
+		index.holder = lists.First(held.holders, func(h *holder) bool {
+			return held.own(h) && h.TargetID == index.target.Recorded.ID && h.SecretKey == index.secretKey
 		})
 	}
-	return v, nil
+	return index, nil
 }
 
 // slot is a place in the ledger where a claim on a stored row would be, and the key that it must have to hold.
@@ -79,14 +79,14 @@ type slot struct {
 	outgrown bool
 }
 
-func (v *Index) slots(stored *recordset.Stored) iter.Seq[slot] {
+func (index *Index) slots(stored *recordset.Stored) iter.Seq[slot] {
 	return func(yield func(slot) bool) {
-		for _, w := range v.schemes {
-			if !w.target.covers(stored) {
+		for _, scheme := range index.schemes {
+			if !scheme.target.covers(stored) {
 				continue
 			}
-			at := v.columns.Address(stored, w.by)
-			if !yield(slot{ClaimID{w.target.Recorded.ID, at.RowKey}, at.MatchKey, w.outgrown}) {
+			at := index.columns.Address(stored, scheme.by)
+			if !yield(slot{ClaimID{scheme.target.Recorded.ID, at.RowKey}, at.MatchKey, scheme.outgrown}) {
 				return
 			}
 		}
@@ -96,8 +96,8 @@ func (v *Index) slots(stored *recordset.Stored) iter.Seq[slot] {
 func slotIDs(slots []slot) []ClaimID { return lists.Map(slots, func(s slot) ClaimID { return s.id }) }
 
 // ClaimOn returns the one among claims that holds the stored row.
-func (v *Index) ClaimOn(stored *recordset.Stored, claims *ClaimSet) *Claim {
-	for at := range v.slots(stored) {
+func (index *Index) ClaimOn(stored *recordset.Stored, claims *ClaimSet) *Claim {
+	for at := range index.slots(stored) {
 		c := claims.holding(at)
 		if c != nil {
 			return c
@@ -107,16 +107,16 @@ func (v *Index) ClaimOn(stored *recordset.Stored, claims *ClaimSet) *Claim {
 }
 
 // Reads are the SQL expressions that a stored row must have been read with.
-func (v *Index) Reads() []string { return v.columns.Reads() }
+func (index *Index) Reads() []string { return index.columns.Reads() }
 
 // IDOf is the id of the claim that the owner has just made on a stored row.
-func (v *Index) IDOf(stored *recordset.Stored) ClaimID {
-	return ClaimID{v.holder.TargetID, v.Address(stored).RowKey}
+func (index *Index) IDOf(stored *recordset.Stored) ClaimID {
+	return ClaimID{index.holder.TargetID, index.Address(stored).RowKey}
 }
 
 // IsCurrent says that a claim, which may be nil, is today's holder's and has that origin.
-func (v *Index) IsCurrent(c *Claim, as Origin) bool {
-	return c != nil && v.holder != nil && c.HolderID == v.holder.ID && c.Origin == as
+func (index *Index) IsCurrent(c *Claim, as Origin) bool {
+	return c != nil && index.holder != nil && c.HolderID == index.holder.ID && c.Origin == as
 }
 
 // FormerKey is a key by which the owner has claimed rows of the table, and which is not today's.
@@ -127,20 +127,20 @@ type FormerKey struct {
 }
 
 // FormerKeys has one for each earlier target of the owner's.
-func (v *Index) FormerKeys(h *OwnerClaims) (found []FormerKey) {
-	for _, w := range v.schemes {
-		holders := lists.Filter(h.holders, func(o *holder) bool { return o.TargetID == w.target.Recorded.ID })
-		if !slices.ContainsFunc(holders, h.own) || slices.Equal(w.by.Key, v.By.Key) {
+func (index *Index) FormerKeys(held *OwnerClaims) (found []FormerKey) {
+	for _, scheme := range index.schemes {
+		holders := lists.Filter(held.holders, func(h *holder) bool { return h.TargetID == scheme.target.Recorded.ID })
+		if !slices.ContainsFunc(holders, held.own) || slices.Equal(scheme.by.Key, index.By.Key) {
 			continue
 		}
-		ids := lists.Map(holders, func(o *holder) string { return fmt.Sprint(o.ID) })
-		found = append(found, FormerKey{w.by.Key, fmt.Sprintf("ARRAY[%s] IN (SELECT row_key::text[] FROM %s WHERE holder_id IN (%s))",
-			sqltext.Commas(recordset.ColumnSet(w.by.Identity).Reads()), claimsTable, sqltext.Commas(ids))})
+		ids := lists.Map(holders, func(h *holder) string { return fmt.Sprint(h.ID) })
+		found = append(found, FormerKey{scheme.by.Key, fmt.Sprintf("ARRAY[%s] IN (SELECT row_key::text[] FROM %s WHERE holder_id IN (%s))",
+			sqltext.Commas(recordset.ColumnSet(scheme.by.Identity).Reads()), claimsTable, sqltext.Commas(ids))})
 	}
 	return found
 }
 
 // Address is where a stored row is, by today's primary key and key.
-func (v *Index) Address(stored *recordset.Stored) recordset.Address {
-	return v.columns.Address(stored, v.By)
+func (index *Index) Address(stored *recordset.Stored) recordset.Address {
+	return index.columns.Address(stored, index.By)
 }

@@ -40,20 +40,20 @@ FROM pg_catalog.pg_index WHERE indisprimary
 	AND indrelid = ANY ('{` + formatTable + `,` + targetsTable + `,` + holdersTable + `,` + claimsTable + `}'::regclass[])`
 
 // Open checks the ledger's format, if there is one.
-func Open(s session.Reader, reserve func(bytes int64) error) (*Ledger, error) {
-	l := &Ledger{db: s, reserve: reserve}
-	if !s.Facts().HasLedger {
+func Open(db session.Reader, reserve func(bytes int64) error) (*Ledger, error) {
+	l := &Ledger{db: db, reserve: reserve}
+	if !db.Facts().HasLedger {
 		return l, nil
 	}
 	system := "''"
-	if s.Facts().SystemIDReadable {
+	if db.Facts().SystemIDReadable {
 		system = "(SELECT system_identifier FROM pg_catalog.pg_control_system())"
 	}
 	var version int
 	var whole bool
-	err := s.Scan(session.Cached(fmt.Sprintf(formatQuery, system)), &version, &l.id, &l.epoch, &whole)
+	err := db.Scan(session.Cached(fmt.Sprintf(formatQuery, system)), &version, &l.id, &l.epoch, &whole)
 	if errors.Is(err, sql.ErrNoRows) {
-		err = s.Scan(session.Raw(emptyQuery), &whole)
+		err = db.Scan(session.Raw(emptyQuery), &whole)
 	}
 	switch {
 	case err != nil:

@@ -19,16 +19,16 @@ type Group struct {
 
 // Leftovers groups the owner's claims that are not to be kept. It needs only the ledger, so that a cleanup works
 // whatever became of the writer's spec and sources.
-func (h *OwnerClaims) Leftovers(keep func(ClaimID) bool) (groups []Group) {
+func (held *OwnerClaims) Leftovers(keep func(ClaimID) bool) (groups []Group) {
 	byHolder := map[int64][]*Claim{}
-	for _, c := range h.claims.all {
+	for _, c := range held.claims.all {
 		if !keep(c.ID()) {
 			byHolder[c.HolderID] = append(byHolder[c.HolderID], c)
 		}
 	}
-	for _, o := range lists.Filter(h.holders, func(o *holder) bool { return h.own(o) && len(byHolder[o.ID]) > 0 }) {
-		slices.SortFunc(byHolder[o.ID], byRowKey)
-		groups = append(groups, Group{o, h.target(o.TargetID), byHolder[o.ID]})
+	for _, h := range lists.Filter(held.holders, func(h *holder) bool { return held.own(h) && len(byHolder[h.ID]) > 0 }) {
+		slices.SortFunc(byHolder[h.ID], byRowKey)
+		groups = append(groups, Group{h, held.target(h.TargetID), byHolder[h.ID]})
 	}
 	return groups
 }
@@ -48,7 +48,7 @@ func (g Group) Key(at recordset.Address) string {
 // FindDeletable finds the rows of the group's wanted claims, but for those that have a second claim.
 // A record's number is its claim's place in the group. missing counts the wanted claims that have no row.
 func (l *Ledger) FindDeletable(
-	h *OwnerClaims, tables catalog.Cache, g Group, wanted func(*Claim) bool,
+	held *OwnerClaims, tables catalog.Cache, g Group, wanted func(*Claim) bool,
 ) (_ *recordset.Located, missing int, err error) {
 	all := addressRecords(g.Claims, wanted)
 	if len(all) == 0 {
@@ -59,7 +59,7 @@ func (l *Ledger) FindDeletable(
 		return nil, 0, err
 	}
 	missing = len(all) - len(found.Records)
-	return found, missing, l.spareShared(h, found)
+	return found, missing, l.spareShared(held, found)
 }
 
 func addressRecords(claims []*Claim, wanted func(*Claim) bool) (all recordset.Batch) {
@@ -71,8 +71,8 @@ func addressRecords(claims []*Claim, wanted func(*Claim) bool) (all recordset.Ba
 	return all
 }
 
-func (l *Ledger) locateAt(tables catalog.Cache, where *resolvedTarget, all recordset.Batch) (*recordset.Located, error) {
-	t, by, err := addressedTable(l.db, tables, where)
+func (l *Ledger) locateAt(tables catalog.Cache, rt *resolvedTarget, all recordset.Batch) (*recordset.Located, error) {
+	t, by, err := addressedTable(l.db, tables, rt)
 	if err != nil {
 		return nil, err
 	}

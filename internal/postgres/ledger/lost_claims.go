@@ -15,36 +15,36 @@ import (
 // application sees are then nobody's. This file finds the words for that.
 
 // heldOutside returns a table in which the owner holds rows, and which is not in the partition tree; or nil.
-func (h *OwnerClaims) heldOutside(root uint32) *catalog.Relation {
-	for _, o := range lists.Filter(h.holders, h.own) {
-		if h.target(o.TargetID).Table.Root != root {
-			return h.target(o.TargetID).Table
+func (held *OwnerClaims) heldOutside(root uint32) *catalog.Relation {
+	for _, h := range lists.Filter(held.holders, held.own) {
+		if held.target(h.TargetID).Table.Root != root {
+			return held.target(h.TargetID).Table
 		}
 	}
 	return nil
 }
 
 // WithNewName adds to the failure to find a table what may have become of it.
-func (h *OwnerClaims) WithNewName(notFound error) error {
-	held := h.heldOutside(0)
-	if held == nil || !fault.HasReason(notFound, v1.ReasonTableNotFound) {
+func (held *OwnerClaims) WithNewName(notFound error) error {
+	elsewhere := held.heldOutside(0)
+	if elsewhere == nil || !fault.HasReason(notFound, v1.ReasonTableNotFound) {
 		return notFound
 	}
 	return fault.New(v1.ReasonTableNotFound,
-		"%v. The writer's rows are in %s; if that is the table's new name, set spec.table to it", notFound, held)
+		"%v. The writer's rows are in %s; if that is the table's new name, set spec.table to it", notFound, elsewhere)
 }
 
 // WhyUnclaimed explains a stored row that nobody has a claim on.
-func (h *OwnerClaims) WhyUnclaimed(v *Index, stored *recordset.Stored) string {
-	key, elsewhere := v.Address(stored).MatchKey, h.heldOutside(v.table.Root)
+func (held *OwnerClaims) WhyUnclaimed(index *Index, stored *recordset.Stored) string {
+	key, elsewhere := index.Address(stored).MatchKey, held.heldOutside(index.table.Root)
 	switch {
 	case elsewhere != nil:
 		return fmt.Sprintf("the writer's claims are on rows of %s, since claims follow a renamed table "+
 			"(the next sync prunes those rows, unless deletionPolicy is Retain)", elsewhere)
-	case slices.ContainsFunc(h.lapsed, h.own):
+	case slices.ContainsFunc(held.lapsed, held.own):
 		return "the writer's claims ended when its table, or a column of its key or primary key, was dropped or replaced"
-	case v.holder != nil && slices.ContainsFunc(h.claims.all, func(c *Claim) bool {
-		return c.HolderID == v.holder.ID && c.MatchKey == key
+	case index.holder != nil && slices.ContainsFunc(held.claims.all, func(c *Claim) bool {
+		return c.HolderID == index.holder.ID && c.MatchKey == key
 	}):
 		return "the writer's row with that key had another primary key, which a migration or the application has changed"
 	}

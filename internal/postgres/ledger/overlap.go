@@ -14,33 +14,33 @@ import (
 // a primary key lets an old address fit several rows. This file keeps either from costing anyone a row.
 
 // Overlaps says whether a row may have more than one claim.
-func (v *Index) Overlaps() bool {
-	return slices.ContainsFunc(v.schemes, func(w keyScheme) bool { return w.apart })
+func (index *Index) Overlaps() bool {
+	return slices.ContainsFunc(index.schemes, func(scheme keyScheme) bool { return scheme.apart })
 }
 
 // Matchable returns the owner's and its predecessors' claims, without those whose old address does not fit exactly one row.
-func (l *Ledger) Matchable(h *OwnerClaims, v *Index, tables catalog.Cache) (*ClaimSet, error) {
+func (l *Ledger) Matchable(held *OwnerClaims, index *Index, tables catalog.Cache) (*ClaimSet, error) {
 	ambiguous := map[*Claim]bool{}
-	for _, w := range lists.Filter(v.schemes, func(w keyScheme) bool { return w.outgrown }) {
-		all := addressRecords(h.claims.all, func(c *Claim) bool { return c.TargetID == w.target.Recorded.ID })
+	for _, scheme := range lists.Filter(index.schemes, func(scheme keyScheme) bool { return scheme.outgrown }) {
+		all := addressRecords(held.claims.all, func(c *Claim) bool { return c.TargetID == scheme.target.Recorded.ID })
 		if len(all) == 0 {
 			continue
 		}
-		found, err := l.locateAt(tables, w.target, all)
+		found, err := l.locateAt(tables, scheme.target, all)
 		if err != nil {
 			return nil, err
 		}
 		for _, r := range all {
-			ambiguous[h.claims.all[r.N]] = true
+			ambiguous[held.claims.all[r.N]] = true
 		}
 		for _, r := range found.Records {
-			delete(ambiguous, h.claims.all[r.N])
+			delete(ambiguous, held.claims.all[r.N])
 		}
 	}
 	if len(ambiguous) == 0 {
-		return h.claims, nil
+		return held.claims, nil
 	}
-	return &ClaimSet{all: lists.Filter(h.claims.all, func(c *Claim) bool { return !ambiguous[c] })}, nil
+	return &ClaimSet{all: lists.Filter(held.claims.all, func(c *Claim) bool { return !ambiguous[c] })}, nil
 }
 
 // displaced returns the claims that end when the owner claims the rows at the slots. At an outgrown address, a claim
@@ -51,29 +51,29 @@ func (l *Ledger) displaced(slots []slot) ([]ClaimID, error) {
 }
 
 // spareShared takes out of the doomed rows those that have a second claim.
-func (l *Ledger) spareShared(h *OwnerClaims, doomed *recordset.Located) (err error) {
+func (l *Ledger) spareShared(held *OwnerClaims, doomed *recordset.Located) (err error) {
 	if len(doomed.Records) == 0 {
 		return nil
 	}
-	targets := h.targets
+	targets := held.targets
 	// Attaching ignores our lock, so a partition in which rows were found may be newer than the targets that were read.
-	if doomed.Table.Partitioned() || !slices.Contains(h.trees, doomed.Table.Root) {
+	if doomed.Table.Partitioned() || !slices.Contains(held.trees, doomed.Table.Root) {
 		if targets, err = l.targetsAround(nil, []uint32{doomed.Table.Root}, nil); err != nil {
 			return err
 		}
 	}
-	v, err := indexOf(doomed.Table, doomed.By, targets)
-	v.schemes = lists.Filter(v.schemes, func(w keyScheme) bool { return w.apart })
-	if err != nil || len(v.schemes) == 0 {
+	index, err := indexOf(doomed.Table, doomed.By, targets)
+	index.schemes = lists.Filter(index.schemes, func(scheme keyScheme) bool { return scheme.apart })
+	if err != nil || len(index.schemes) == 0 {
 		return err
 	}
 	stored := map[int]*recordset.Stored{}
-	if err := doomed.Read(l.db, v.Reads(), func(n int, found *recordset.Stored) { stored[n] = found }); err != nil {
+	if err := doomed.Read(l.db, index.Reads(), func(n int, found *recordset.Stored) { stored[n] = found }); err != nil {
 		return err
 	}
-	claims, err := l.claimsAround(v, slices.Collect(maps.Values(stored)))
+	claims, err := l.claimsAround(index, slices.Collect(maps.Values(stored)))
 	doomed.Records = lists.Filter(doomed.Records, func(r recordset.Record) bool {
-		return stored[r.N] != nil && v.ClaimOn(stored[r.N], claims) == nil
+		return stored[r.N] != nil && index.ClaimOn(stored[r.N], claims) == nil
 	})
 	return err
 }

@@ -28,24 +28,24 @@ const (
 )
 
 // Create makes the ledger. It commits on its own, so that passes on different tables need not wait for the first one.
-func Create(s *session.Tx) error {
-	if err := s.LockLedger(); err != nil {
+func Create(tx *session.Tx) error {
+	if err := tx.LockLedger(); err != nil {
 		return err
 	}
-	l, err := Open(s, nil)
+	l, err := Open(tx, nil)
 	if err != nil || l.Exists() {
 		return err
 	}
-	if !s.Facts().HasLedger {
-		if err := l.createTables(s); err != nil {
+	if !tx.Facts().HasLedger {
+		if err := l.createTables(tx); err != nil {
 			return l.explain(err)
 		}
 	}
-	_, err = s.Exec(session.Raw(insertFormat))
+	_, err = tx.Exec(session.Raw(insertFormat))
 	return l.explain(err)
 }
 
-func (l *Ledger) createTables(s *session.Tx) error {
+func (l *Ledger) createTables(tx *session.Tx) error {
 	if err := l.checkUnpublished("SELECT pubname FROM pg_catalog.pg_publication WHERE puballtables"); err != nil {
 		return err
 	}
@@ -54,7 +54,7 @@ func (l *Ledger) createTables(s *session.Tx) error {
 		return err
 	}
 	for _, text := range append(tableStatements(l.db.Facts().HasLedgerSchema), fmt.Sprintf(grantToOwner, owner)) {
-		if _, err := s.Exec(session.Raw(text)); err != nil {
+		if _, err := tx.Exec(session.Raw(text)); err != nil {
 			return err
 		}
 	}

@@ -54,23 +54,23 @@ func (l *Ledger) targetsAround(holders []*holder, trees []uint32, t *catalog.Tab
 
 func (l *Ledger) resolveTargets(condition string, args ...any) ([]*resolvedTarget, error) {
 	targets, err := session.Records[resolvedTarget](l.db, fmt.Sprintf(targetQuery, condition), append([]any{l.epoch}, args...)...)
-	for _, s := range targets {
-		s.follow(l.epoch)
+	for _, rt := range targets {
+		rt.follow(l.epoch)
 	}
 	return targets, l.explain(err)
 }
 
-func (s *resolvedTarget) follow(epoch string) {
-	if s.Table == nil {
+func (rt *resolvedTarget) follow(epoch string) {
+	if rt.Table == nil {
 		return
 	}
 	lapsed := false
 	follow := func(c targetColumn) targetColumn {
-		name, ok := s.Columns[c.Number]
-		if ok && s.Recorded.Epoch == epoch {
+		name, ok := rt.Columns[c.Number]
+		if ok && rt.Recorded.Epoch == epoch {
 			return targetColumn{Name: name, Number: c.Number}
 		}
-		for number, name := range s.Columns {
+		for number, name := range rt.Columns {
 			if name == c.Name {
 				return targetColumn{Name: name, Number: number}
 			}
@@ -79,32 +79,34 @@ func (s *resolvedTarget) follow(epoch string) {
 		return c
 	}
 	current := &target{
-		ID: s.Recorded.ID, TableSchema: s.Table.Schema, TableName: s.Table.Name, TableOID: s.Table.OID, Epoch: epoch,
-		RowColumns: lists.Map(s.Recorded.RowColumns, follow), KeyColumns: lists.Map(s.Recorded.KeyColumns, follow),
+		ID: rt.Recorded.ID, TableSchema: rt.Table.Schema, TableName: rt.Table.Name, TableOID: rt.Table.OID, Epoch: epoch,
+		RowColumns: lists.Map(rt.Recorded.RowColumns, follow), KeyColumns: lists.Map(rt.Recorded.KeyColumns, follow),
 	}
 	if !lapsed {
-		s.current = current
+		rt.current = current
 	}
 }
 
-func (s *resolvedTarget) outdated() bool { return s.current == nil || !s.current.sameAs(&s.Recorded) }
+func (rt *resolvedTarget) outdated() bool {
+	return rt.current == nil || !rt.current.sameAs(&rt.Recorded)
+}
 
 func (t *target) sameAs(other *target) bool {
 	return t.TableSchema == other.TableSchema && t.TableName == other.TableName && t.TableOID == other.TableOID &&
 		t.Epoch == other.Epoch && slices.Equal(t.RowColumns, other.RowColumns) && slices.Equal(t.KeyColumns, other.KeyColumns)
 }
 
-func (s *resolvedTarget) covers(stored *recordset.Stored) bool {
-	return s.Tree == nil || slices.Contains(s.Tree, stored.Partition)
+func (rt *resolvedTarget) covers(stored *recordset.Stored) bool {
+	return rt.Tree == nil || slices.Contains(rt.Tree, stored.Partition)
 }
 
 // addressing gives the target's columns in t, which is its table or another in the same partition tree.
-func (s *resolvedTarget) addressing(t *catalog.Table) (a recordset.Addressing, err error) {
+func (rt *resolvedTarget) addressing(t *catalog.Table) (a recordset.Addressing, err error) {
 	name := func(c targetColumn) string { return c.Name }
-	if a.Identity, err = t.ColumnsNamed(lists.Map(s.current.RowColumns, name)); err != nil {
+	if a.Identity, err = t.ColumnsNamed(lists.Map(rt.current.RowColumns, name)); err != nil {
 		return a, err
 	}
-	a.Key, err = t.ColumnsNamed(lists.Map(s.current.KeyColumns, name))
+	a.Key, err = t.ColumnsNamed(lists.Map(rt.current.KeyColumns, name))
 	return a, err
 }
 
@@ -119,11 +121,11 @@ func (l *Ledger) newTarget(t *catalog.Table, by recordset.Addressing) *target {
 // followCatalog records renames and restores, and ends the claims on dropped tables. It commits on its own, even
 // if the sync then fails: a later restore must not hand a dropped table's claims to its namesake. The holders stay, so that
 // their owners can say what became of their claims.
-func followCatalog(s *session.Tx) error {
-	if err := s.LockLedger(); err != nil {
+func followCatalog(tx *session.Tx) error {
+	if err := tx.LockLedger(); err != nil {
 		return err
 	}
-	l, err := Open(s, nil)
+	l, err := Open(tx, nil)
 	if err != nil {
 		return err
 	}
@@ -133,9 +135,9 @@ func followCatalog(s *session.Tx) error {
 	}
 	for _, outdated := range lists.Filter(targets, (*resolvedTarget).outdated) {
 		if outdated.current != nil {
-			err = s.Table(targetsTable).Select("*").Omit("id").Updates(outdated.current).Error
+			err = tx.Table(targetsTable).Select("*").Omit("id").Updates(outdated.current).Error
 		} else {
-			_, err = s.Exec(session.Raw(`WITH c AS (DELETE FROM `+claimsTable+` WHERE target_id = $1),
+			_, err = tx.Exec(session.Raw(`WITH c AS (DELETE FROM `+claimsTable+` WHERE target_id = $1),
 				h AS (DELETE FROM `+holdersTable+` WHERE target_id = $1 AND uid = '')
 				DELETE FROM `+targetsTable+` WHERE id = $1`, outdated.Recorded.ID))
 		}
@@ -147,16 +149,16 @@ func followCatalog(s *session.Tx) error {
 }
 
 // addressedTable is a target's table, and the columns that its claims go by.
-func addressedTable(s session.Reader, tables catalog.Cache, where *resolvedTarget) (t *catalog.Table, by recordset.Addressing, err error) {
-	if t, err = tables.Describe(s, where.Table.OID); err != nil {
+func addressedTable(db session.Reader, tables catalog.Cache, rt *resolvedTarget) (t *catalog.Table, by recordset.Addressing, err error) {
+	if t, err = tables.Describe(db, rt.Table.OID); err != nil {
 		return nil, by, err
 	}
-	if t.Root != where.Table.Root {
+	if t.Root != rt.Table.Root {
 		return nil, by, session.ErrRaced
 	}
 	if err := t.CheckWritable(); err != nil {
 		return nil, by, err
 	}
-	by, err = where.addressing(t)
+	by, err = rt.addressing(t)
 	return t, by, err
 }

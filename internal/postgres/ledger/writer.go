@@ -19,37 +19,37 @@ type Writer struct {
 func (l *Ledger) Writer(tx *session.Tx) *Writer { return &Writer{l, tx} }
 
 // LockTables takes the advisory lock of every table that an owner has to do with, and returns its claims as they are then.
-func (l *Writer) LockTables(before *OwnerClaims, t *catalog.Table) (*OwnerClaims, error) {
+func (w *Writer) LockTables(before *OwnerClaims, t *catalog.Table) (*OwnerClaims, error) {
 	roots := append(before.roots(), before.trees...)
-	if err := l.tx.LockTables(roots); err != nil {
+	if err := w.tx.LockTables(roots); err != nil {
 		return nil, err
 	}
-	h, err := l.refresh(before, roots, t)
-	if err == nil && slices.ContainsFunc(h.roots(), func(root uint32) bool { return !slices.Contains(roots, root) }) {
+	held, err := w.refresh(before, roots, t)
+	if err == nil && slices.ContainsFunc(held.roots(), func(root uint32) bool { return !slices.Contains(roots, root) }) {
 		// A table was attached or detached meanwhile, and its lock has another key.
 		return nil, session.ErrRaced
 	}
-	return h, err
+	return held, err
 }
 
 // EndClaims deletes claims, whoever holds them.
-func (l *Writer) EndClaims(h *OwnerClaims, ids []ClaimID) error {
+func (w *Writer) EndClaims(held *OwnerClaims, ids []ClaimID) error {
 	if len(ids) == 0 {
 		return nil
 	}
-	h.claims.remove(ids)
+	held.claims.remove(ids)
 	query := among(ids).Within("WITH ended AS (DELETE FROM " + claimsTable + " WHERE %s RETURNING holder_id) " +
 		"SELECT DISTINCT holder_id FROM ended")
-	return l.explain(l.tx.Each(query, func(result *sql.Rows) error {
-		h.diminished = append(h.diminished, 0)
-		return result.Scan(&h.diminished[len(h.diminished)-1])
+	return w.explain(w.tx.Each(query, func(result *sql.Rows) error {
+		held.diminished = append(held.diminished, 0)
+		return result.Scan(&held.diminished[len(held.diminished)-1])
 	}))
 }
 
 // Abandon makes the group's claims those of a predecessor.
-func (l *Writer) Abandon(g Group) error {
+func (w *Writer) Abandon(g Group) error {
 	g.holder.UID = ""
-	return l.explain(l.tx.Table(holdersTable).Where("id = ?", g.holder.ID).Update("uid", "").Error)
+	return w.explain(w.tx.Table(holdersTable).Where("id = ?", g.holder.ID).Update("uid", "").Error)
 }
 
 // tidyStatement asks for a minimum because that goes by the index, where EXISTS would bet on an early match in a scan.
@@ -60,22 +60,22 @@ DELETE FROM ` + targetsTable + ` g WHERE id = ANY ((SELECT $2::int8[])::int8[]) 
 	AND (SELECT min(target_id) FROM ` + holdersTable + ` h WHERE target_id = g.id AND h.id <> ALL (ARRAY(TABLE emptied))) IS NULL`
 
 // Tidy removes the holders that have no claim left, and then the targets that have no holder.
-func (l *Writer) Tidy(h *OwnerClaims) error {
-	counts := h.claims.countsByHolder()
-	suspects := append(holderIDs(lists.Filter(h.holders, func(o *holder) bool { return counts[o.ID] == 0 })), h.diminished...)
+func (w *Writer) Tidy(held *OwnerClaims) error {
+	counts := held.claims.countsByHolder()
+	suspects := append(holderIDs(lists.Filter(held.holders, func(h *holder) bool { return counts[h.ID] == 0 })), held.diminished...)
 	if len(suspects) == 0 {
 		return nil
 	}
-	targets := lists.Map(h.targets, func(s *resolvedTarget) int64 { return s.Recorded.ID })
-	_, err := l.tx.Exec(session.Raw(tidyStatement, suspects, targets).ForRows(len(suspects)))
-	return l.explain(err)
+	targets := lists.Map(held.targets, func(rt *resolvedTarget) int64 { return rt.Recorded.ID })
+	_, err := w.tx.Exec(session.Raw(tidyStatement, suspects, targets).ForRows(len(suspects)))
+	return w.explain(err)
 }
 
 // ReportLapsed says whether claims of the owner's have lapsed, and forgets that they did.
-func (l *Writer) ReportLapsed(h *OwnerClaims) (bool, error) {
-	if len(h.lapsed) == 0 {
+func (w *Writer) ReportLapsed(held *OwnerClaims) (bool, error) {
+	if len(held.lapsed) == 0 {
 		return false, nil
 	}
-	err := l.tx.Table(holdersTable).Delete(&holder{}, holderIDs(h.lapsed)).Error
-	return slices.ContainsFunc(h.lapsed, h.own), l.explain(err)
+	err := w.tx.Table(holdersTable).Delete(&holder{}, holderIDs(held.lapsed)).Error
+	return slices.ContainsFunc(held.lapsed, held.own), w.explain(err)
 }

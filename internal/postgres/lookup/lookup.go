@@ -33,11 +33,11 @@ type Lookup struct {
 type link struct{ child, parent *catalog.Column }
 
 // Prepare finds the parent table of each of the binding's lookups.
-func Prepare(s session.Reader, tables catalog.Cache, b *declared.Binding, allowed catalog.AllowList) ([]*Lookup, error) {
+func Prepare(db session.Reader, tables catalog.Cache, b *declared.Binding, allowed catalog.AllowList) ([]*Lookup, error) {
 	var all []*Lookup
 	for _, wanted := range b.Lookups {
 		l := &Lookup{column: wanted.Column, byName: wanted.By}
-		if err := l.findParent(s, tables, b, allowed); err != nil {
+		if err := l.findParent(db, tables, b, allowed); err != nil {
 			return nil, err
 		}
 		all = append(all, l)
@@ -46,8 +46,8 @@ func Prepare(s session.Reader, tables catalog.Cache, b *declared.Binding, allowe
 }
 
 // findParent follows the column's foreign key.
-func (l *Lookup) findParent(s session.Reader, tables catalog.Cache, b *declared.Binding, allowed catalog.AllowList) error {
-	keys, err := b.Table.ReadKeys(s)
+func (l *Lookup) findParent(db session.Reader, tables catalog.Cache, b *declared.Binding, allowed catalog.AllowList) error {
+	keys, err := b.Table.ReadKeys(db)
 	if err != nil {
 		return err
 	}
@@ -62,7 +62,7 @@ func (l *Lookup) findParent(s session.Reader, tables catalog.Cache, b *declared.
 			l.column, b.Table)
 	}
 	key := candidates[0]
-	if l.parent, err = tables.Describe(s, key.Parent); err != nil {
+	if l.parent, err = tables.Describe(db, key.Parent); err != nil {
 		return err
 	}
 	if err := allowed.Check(l.parent.Relation); err != nil {

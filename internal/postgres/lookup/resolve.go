@@ -19,7 +19,7 @@ import (
 
 // Resolve returns copies of the rows whose cells have what the parents hold now. A row whose parent is another
 // of the rows, and is not stored yet, lacks that cell and has a wait.
-func Resolve(s session.Reader, lookups []*Lookup, unresolved []*declared.Row) ([]*declared.Row, Waits, error) {
+func Resolve(db session.Reader, lookups []*Lookup, unresolved []*declared.Row) ([]*declared.Row, Waits, error) {
 	if len(lookups) == 0 {
 		return unresolved, nil, nil
 	}
@@ -30,7 +30,7 @@ func Resolve(s session.Reader, lookups []*Lookup, unresolved []*declared.Row) ([
 	// One lookup's result may be in the scope of another, whose foreign key is then the longer.
 	lookups = slices.SortedStableFunc(slices.Values(lookups), func(a, b *Lookup) int { return len(a.scope) - len(b.scope) })
 	for i, l := range lookups {
-		r := resolver{l, s, resolved, lists.Map(lookups[i:], func(l *Lookup) *catalog.Column { return l.column }), waiting}
+		r := resolver{l, db, resolved, lists.Map(lookups[i:], func(l *Lookup) *catalog.Column { return l.column }), waiting}
 		if err := r.resolve(); err != nil {
 			return nil, nil, err
 		}
@@ -55,29 +55,29 @@ type search struct {
 	children []*declared.Row
 }
 
-func (l resolver) resolve() error {
-	children := lists.Filter(l.rows, func(r *declared.Row) bool {
-		c := declared.FindCell(r.Declared, l.column)
+func (res resolver) resolve() error {
+	children := lists.Filter(res.rows, func(r *declared.Row) bool {
+		c := declared.FindCell(r.Declared, res.column)
 		return c != nil && !c.Null
 	})
 	if len(children) == 0 {
 		return nil
 	}
-	if l.by == nil {
-		value, err := l.onlyParent(l.db)
+	if res.by == nil {
+		value, err := res.onlyParent(res.db)
 		if err != nil {
 			return err
 		}
-		return l.substitute(children, value)
+		return res.substitute(children, value)
 	}
-	groups, err := l.searches(children, lists.Filter(l.scope, func(k link) bool { return !slices.Contains(l.unresolved, k.child) }))
+	groups, err := res.searches(children, lists.Filter(res.scope, func(k link) bool { return !slices.Contains(res.unresolved, k.child) }))
 	if err != nil {
 		return err
 	}
 	for _, group := range groups {
-		missing, err := l.findStored(l.db, group)
+		missing, err := res.findStored(res.db, group)
 		if err == nil && len(missing) > 0 {
-			err = l.findDeclared(missing)
+			err = res.findDeclared(missing)
 		}
 		if err != nil {
 			return err
@@ -87,17 +87,17 @@ func (l resolver) resolve() error {
 }
 
 // searches asks each question once, and groups those that go by the same columns.
-func (l resolver) searches(children []*declared.Row, scope []link) ([][]*search, error) {
+func (res resolver) searches(children []*declared.Row, scope []link) ([][]*search, error) {
 	var groups [][]*search
 	place, asked := map[string]int{}, map[string]*search{}
 	for _, r := range children {
 		if slices.ContainsFunc(scope, func(k link) bool {
 			return declared.FindCell(r.Declared, k.child) != nil && declared.FindCell(r.Cells, k.child) == nil
 		}) {
-			l.waiting.add(r, l.column, nil)
+			res.waiting.add(r, res.column, nil)
 			continue
 		}
-		by, err := declared.CheckValueFor(l.by, r, declared.FindCell(r.Declared, l.column))
+		by, err := declared.CheckValueFor(res.by, r, declared.FindCell(r.Declared, res.column))
 		if err != nil {
 			return nil, err
 		}
@@ -128,15 +128,15 @@ func (q *search) columns() []*catalog.Column {
 }
 
 // findStored answers the searches that the parent table can, and returns the others.
-func (l *Lookup) findStored(s session.Reader, searches []*search) (missing []*search, err error) {
+func (l *Lookup) findStored(db session.Reader, searches []*search) (missing []*search, err error) {
 	m := recordset.Matcher{Table: l.parent, Key: searches[0].columns(), Reads: []string{sqltext.AsText(l.referenced.Stored())}}
 	match := m.Match
 	if l.period != nil {
-		match = func(s session.Reader, probes []*declared.Row) ([]*recordset.Stored, error) {
-			return m.MatchInPeriod(s, probes, l.period)
+		match = func(db session.Reader, probes []*declared.Row) ([]*recordset.Stored, error) {
+			return m.MatchInPeriod(db, probes, l.period)
 		}
 	}
-	found, err := match(s, lists.Map(searches, func(q *search) *declared.Row { return q.probe }))
+	found, err := match(db, lists.Map(searches, func(q *search) *declared.Row { return q.probe }))
 	if several, ok := errors.AsType[recordset.AmbiguousMatchError](err); ok {
 		return nil, l.ambiguous(several.Row)
 	}
@@ -164,11 +164,11 @@ func (l *Lookup) substitute(children []*declared.Row, value sql.NullString) erro
 	return nil
 }
 
-func (l *Lookup) onlyParent(s session.Reader) (value sql.NullString, err error) {
+func (l *Lookup) onlyParent(db session.Reader) (value sql.NullString, err error) {
 	var count int
 	query := fmt.Sprintf("SELECT count(*), min(value) FROM (SELECT %s AS value FROM %s AS t LIMIT 2) AS parents",
 		sqltext.AsText(l.referenced.Stored()), l.parent.Only())
-	switch err := s.Scan(session.Raw(query), &count, &value); {
+	switch err := db.Scan(session.Raw(query), &count, &value); {
 	case err != nil:
 		return value, err
 	case count == 0:
@@ -182,28 +182,28 @@ func (l *Lookup) onlyParent(s session.Reader) (value sql.NullString, err error) 
 }
 
 // findDeclared has the children of parents that are not stored wait for the declared rows that will become them.
-func (l resolver) findDeclared(missing []*search) error {
-	if l.own == nil {
-		return l.notFound(missing[0])
+func (res resolver) findDeclared(missing []*search) error {
+	if res.own == nil {
+		return res.notFound(missing[0])
 	}
-	key := l.withoutPeriod(missing[0].columns())
-	own := lists.Map(key, func(c *catalog.Column) *catalog.Column { return l.own.Column(c.Name) })
-	lookedUp := slices.ContainsFunc(own, func(c *catalog.Column) bool { return slices.Contains(l.unresolved, c) })
+	key := res.withoutPeriod(missing[0].columns())
+	own := lists.Map(key, func(c *catalog.Column) *catalog.Column { return res.own.Column(c.Name) })
+	lookedUp := slices.ContainsFunc(own, func(c *catalog.Column) bool { return slices.Contains(res.unresolved, c) })
 	// The other rows leave these values to the database, so any of them may turn out to be the parent.
-	candidates := lists.Filter(l.rows, func(r *declared.Row) bool { return !lookedUp && r.Has(own) })
+	candidates := lists.Filter(res.rows, func(r *declared.Row) bool { return !lookedUp && r.Has(own) })
 
 	b := make(recordset.Batch, 0, len(candidates)+len(missing))
 	for _, r := range candidates {
 		b = append(b, recordset.KeyRecord(len(b), r, own))
 	}
 	for _, q := range missing {
-		cells := lists.Filter(q.probe.Cells, func(c declared.Cell) bool { return c.Column != l.period })
+		cells := lists.Filter(q.probe.Cells, func(c declared.Cell) bool { return c.Column != res.period })
 		for i := range cells {
 			cells[i].Column = own[i]
 		}
 		b = append(b, recordset.Record{N: len(b), Row: q.probe, Cells: cells})
 	}
-	equal, err := recordset.FirstEquals(l.db, b, own)
+	equal, err := recordset.FirstEquals(res.db, b, own)
 	if err != nil {
 		return err
 	}
@@ -212,11 +212,11 @@ func (l resolver) findDeclared(missing []*search) error {
 		n := equal[len(candidates)+i]
 		if n < len(candidates) {
 			parent = candidates[n]
-		} else if len(candidates) == len(l.rows) {
-			return l.notFound(q)
+		} else if len(candidates) == len(res.rows) {
+			return res.notFound(q)
 		}
 		for _, r := range q.children {
-			l.waiting.add(r, l.column, parent)
+			res.waiting.add(r, res.column, parent)
 		}
 	}
 	return nil

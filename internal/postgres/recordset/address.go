@@ -43,26 +43,26 @@ func (a Addressing) Join() string {
 type ColumnSet []*catalog.Column
 
 // With adds the columns that the set lacks.
-func (w ColumnSet) With(columns ...*catalog.Column) ColumnSet {
+func (set ColumnSet) With(columns ...*catalog.Column) ColumnSet {
 	for _, c := range columns {
-		if !slices.Contains(w, c) {
-			w = append(w, c)
+		if !slices.Contains(set, c) {
+			set = append(set, c)
 		}
 	}
-	return w
+	return set
 }
 
 // Reads is SQL for the columns' stored texts.
-func (w ColumnSet) Reads() []string {
-	return lists.Map(w, func(c *catalog.Column) string { return sqltext.AsText(c.Stored()) })
+func (set ColumnSet) Reads() []string {
+	return lists.Map(set, func(c *catalog.Column) string { return sqltext.AsText(c.Stored()) })
 }
 
 // Address is that of a row which was read with Reads.
-func (w ColumnSet) Address(stored *Stored, by Addressing) Address {
+func (set ColumnSet) Address(stored *Stored, by Addressing) Address {
 	literal := func(columns []*catalog.Column) string {
 		text := append(make([]byte, 0, 64), '{')
 		for _, c := range columns {
-			text = sqltext.AppendElement(text, stored.Values[slices.Index(w, c)])
+			text = sqltext.AppendElement(text, stored.Values[slices.Index(set, c)])
 		}
 		return string(append(text, '}'))
 	}

@@ -6,16 +6,16 @@ import (
 )
 
 // blameValue names the cell that made a query over the batch fail. If all parse, cause stands.
-func blameValue(s session.Reader, b Batch, cause error) error {
+func blameValue(db session.Reader, b Batch, cause error) error {
 	parse := func(part []Record) error {
-		return s.Scan(Batch(part).Statement("SELECT count(*) FROM d"), new(int))
+		return db.Scan(Batch(part).Statement("SELECT count(*) FROM d"), new(int))
 	}
-	culprit := FirstFailing(s, b, parse, session.AboutData, session.AboutData)
+	culprit := FirstFailing(db, b, parse, session.AboutData, session.AboutData)
 	if culprit == nil {
 		return cause
 	}
 	for _, c := range culprit.Cells {
-		if err := s.Savepoint(func() error { return parse([]Record{{Cells: []declared.Cell{c}}}) }); session.AboutData(err) {
+		if err := db.Savepoint(func() error { return parse([]Record{{Cells: []declared.Cell{c}}}) }); session.AboutData(err) {
 			return declared.InvalidValue(culprit.Row, c, session.SQLState(err))
 		}
 	}
@@ -25,13 +25,13 @@ func blameValue(s session.Reader, b Batch, cause error) error {
 // FirstFailing keeps a half that succeeds, so that a clash between two records shows at the second; the caller fails
 // the transaction either way. A half that fails in another way than the wanted one is passed over.
 // An error that is no refusal of a record ends the search. All the tries together have no more records than the list.
-func FirstFailing(s session.Reader, all []Record, try func([]Record) error, refused, wanted func(error) bool) *Record {
+func FirstFailing(db session.Reader, all []Record, try func([]Record) error, refused, wanted func(error) bool) *Record {
 	if len(all) == 1 {
 		return &all[0]
 	}
 	for len(all) > 0 {
 		half := all[:max(len(all)/2, 1)]
-		err := s.Savepoint(func() error { return try(half) })
+		err := db.Savepoint(func() error { return try(half) })
 		switch {
 		case err != nil && !refused(err):
 			return nil

@@ -19,7 +19,7 @@ import (
 )
 
 // CheckDistinct refuses two rows with one key. It asks the server, for which 1 and 01 may be the same.
-func CheckDistinct(s session.Reader, rows []*declared.Row, key []*catalog.Column) error {
+func CheckDistinct(db session.Reader, rows []*declared.Row, key []*catalog.Column) error {
 	if len(rows) < 2 || plainlyDistinct(rows, key) {
 		return nil
 	}
@@ -28,7 +28,7 @@ func CheckDistinct(s session.Reader, rows []*declared.Row, key []*catalog.Column
 		b[n] = KeyRecord(n, r, key)
 	}
 	var first, second int
-	err := s.Scan(b.Statement(fmt.Sprintf(
+	err := db.Scan(b.Statement(fmt.Sprintf(
 		"SELECT min(n), (array_agg(n ORDER BY n))[2] FROM d GROUP BY %s HAVING count(*) > 1 ORDER BY 2 LIMIT 1",
 		sqltext.Commas(lists.Map(key, func(k *catalog.Column) string { return k.Comparable(k.Declared()) })))), &first, &second)
 	if errors.Is(err, sql.ErrNoRows) {
@@ -91,12 +91,12 @@ func RepeatedKey(first, second *declared.Row, key []*catalog.Column) error {
 }
 
 // FirstEquals gives, for each record, the first one that has the same key by the types' own equality.
-func FirstEquals(s session.Reader, b Batch, key []*catalog.Column) ([]int, error) {
+func FirstEquals(db session.Reader, b Batch, key []*catalog.Column) ([]int, error) {
 	equal := make([]int, len(b))
 	query := fmt.Sprintf("SELECT n, min(n) OVER (PARTITION BY %s) FROM d",
 		sqltext.Commas(lists.Map(key, func(k *catalog.Column) string { return k.Comparable(k.Declared()) })))
-	err := s.Savepoint(func() error {
-		return s.Each(b.Statement(query), func(result *sql.Rows) error {
+	err := db.Savepoint(func() error {
+		return db.Each(b.Statement(query), func(result *sql.Rows) error {
 			var n, earliest int
 			if err := result.Scan(&n, &earliest); err != nil {
 				return err
@@ -106,7 +106,7 @@ func FirstEquals(s session.Reader, b Batch, key []*catalog.Column) ([]int, error
 		})
 	})
 	if session.AboutData(err) {
-		return nil, blameValue(s, b, err)
+		return nil, blameValue(db, b, err)
 	}
 	return equal, err
 }

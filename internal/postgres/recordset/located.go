@@ -18,12 +18,12 @@ type Located struct {
 
 // Locate keeps the records whose address fits exactly one row. Once a primary key is dropped it may fit several, and
 // nobody can say which is ours.
-func Locate(s session.Reader, t *catalog.Table, by Addressing, all Batch) (*Located, error) {
+func Locate(db session.Reader, t *catalog.Table, by Addressing, all Batch) (*Located, error) {
 	found := map[int]bool{}
-	err := by.OrUntyped(s, func() error {
+	err := by.OrUntyped(db, func() error {
 		query := fmt.Sprintf("SELECT d.n FROM d JOIN %s AS t ON %s GROUP BY d.n HAVING count(*) = 1", t.Only(), by.Join())
 		clear(found)
-		return s.Each(all.OnTable(query), func(result *sql.Rows) error {
+		return db.Each(all.OnTable(query), func(result *sql.Rows) error {
 			var n int64
 			err := result.Scan(&n)
 			found[int(n)] = true
@@ -34,15 +34,15 @@ func Locate(s session.Reader, t *catalog.Table, by Addressing, all Batch) (*Loca
 }
 
 // Read visits the rows, with the text of each of the SQL expressions over t.
-func (g *Located) Read(s session.Reader, reads []string, visit func(n int, stored *Stored)) error {
-	query := fmt.Sprintf("SELECT d.n, %s FROM d JOIN %s AS t ON %s", SelectList(reads), g.Table.Only(), g.By.Join())
-	return ReadStored(s, g.Records.Statement(query), reads, visit)
+func (found *Located) Read(db session.Reader, reads []string, visit func(n int, stored *Stored)) error {
+	query := fmt.Sprintf("SELECT d.n, %s FROM d JOIN %s AS t ON %s", SelectList(reads), found.Table.Only(), found.By.Join())
+	return ReadStored(db, found.Records.Statement(query), reads, visit)
 }
 
 // OrUntyped runs a read that joins by the addressing. If the identity's type has changed, and cannot parse some of the
 // old addresses, it makes the addressing untyped and reads again.
-func (a *Addressing) OrUntyped(s session.Reader, read func() error) error {
-	err := s.TryRead(read)
+func (a *Addressing) OrUntyped(db session.Reader, read func() error) error {
+	err := db.TryRead(read)
 	if session.AboutData(err) {
 		a.untyped = true
 		err = read()

@@ -33,9 +33,9 @@ type AmbiguousMatchError struct{ Row *declared.Row }
 func (AmbiguousMatchError) Error() string { return "several stored rows have one key" }
 
 // Match returns, for each row, the stored row with its key or nil.
-func (m Matcher) Match(s session.Reader, rows []*declared.Row) ([]*Stored, error) {
+func (m Matcher) Match(db session.Reader, rows []*declared.Row) ([]*Stored, error) {
 	found := make([]*Stored, len(rows))
-	err := m.Each(s, rows, func(n int, stored *Stored) error {
+	err := m.Each(db, rows, func(n int, stored *Stored) error {
 		if found[n] != nil {
 			return AmbiguousMatchError{rows[n]}
 		}
@@ -57,15 +57,15 @@ func (m Matcher) records(rows []*declared.Row) []Record {
 }
 
 // Each visits the stored rows that have the key of rows[n], in no particular order.
-func (m Matcher) Each(s session.Reader, rows []*declared.Row, visit func(n int, stored *Stored) error) error {
+func (m Matcher) Each(db session.Reader, rows []*declared.Row, visit func(n int, stored *Stored) error) error {
 	all := m.records(rows)
 	for _, b := range Batches(all, m.Key) {
-		err := s.TryRead(func() error { return m.read(s, b, all, visit) })
+		err := db.TryRead(func() error { return m.read(db, b, all, visit) })
 		switch {
 		case session.AboutData(err):
-			return blameValue(s, b, err)
+			return blameValue(db, b, err)
 		case fault.Is[AmbiguousMatchError](err):
-			return m.firstAmbiguous(s, b, rows)
+			return m.firstAmbiguous(db, b, rows)
 		case err != nil:
 			return err
 		}
@@ -78,7 +78,7 @@ func KeyRecord(n int, r *declared.Row, key []*catalog.Column) Record {
 	return Record{N: n, Row: r, Cells: lists.Map(key, func(k *catalog.Column) declared.Cell { return *declared.FindCell(r.Cells, k) })}
 }
 
-func (m Matcher) read(s session.Reader, b Batch, all []Record, visit func(int, *Stored) error) error {
+func (m Matcher) read(db session.Reader, b Batch, all []Record, visit func(int, *Stored) error) error {
 	var compared []int
 	for i, c := range b[0].Cells {
 		if c.Enforced() && !slices.Contains(m.Key, c.Column) {
@@ -92,7 +92,7 @@ func (m Matcher) read(s session.Reader, b Batch, all []Record, visit func(int, *
 		into = append(into, &hashes[i])
 	}
 	var differs []Difference
-	return s.Each(b.OnTable(m.query(b, compared)), func(result *sql.Rows) error {
+	return db.Each(b.OnTable(m.query(b, compared)), func(result *sql.Rows) error {
 		if err := result.Scan(into...); err != nil || !scanner.partition.Valid {
 			return err
 		}
@@ -137,9 +137,9 @@ func (m Matcher) joined(b Batch) string {
 }
 
 // firstAmbiguous names the same row on every retry, whatever order the join met them in.
-func (m Matcher) firstAmbiguous(s session.Reader, b Batch, rows []*declared.Row) error {
+func (m Matcher) firstAmbiguous(db session.Reader, b Batch, rows []*declared.Row) error {
 	var n int
-	err := s.Scan(b.Statement("SELECT d.n FROM d JOIN "+m.joined(b)+" GROUP BY d.n HAVING count(*) > 1 ORDER BY d.n LIMIT 1"), &n)
+	err := db.Scan(b.Statement("SELECT d.n FROM d JOIN "+m.joined(b)+" GROUP BY d.n HAVING count(*) > 1 ORDER BY d.n LIMIT 1"), &n)
 	switch {
 	case errors.Is(err, sql.ErrNoRows):
 		return session.ErrRaced

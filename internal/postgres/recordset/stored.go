@@ -61,11 +61,11 @@ func SelectList(reads []string) string {
 }
 
 // ReadStored runs a statement whose result is a number and then SelectList(reads).
-func ReadStored(s session.Reader, st session.Statement, reads []string, visit func(n int, stored *Stored)) error {
+func ReadStored(db session.Reader, st session.Statement, reads []string, visit func(n int, stored *Stored)) error {
 	var n int64
 	scanner := newStoredScanner(len(reads))
 	into := scanner.appendTargets(&n)
-	return s.Each(st, func(result *sql.Rows) error {
+	return db.Each(st, func(result *sql.Rows) error {
 		if err := result.Scan(into...); err != nil {
 			return err
 		}

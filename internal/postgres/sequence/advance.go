@@ -13,70 +13,70 @@ import (
 
 // Advance draws values where it can, since that cannot go backwards whatever the application draws meanwhile.
 // Only over a gap too wide for the application to cross in an instant does it set the sequence.
-func (q *Sequence) Advance(s *session.Tx) error {
+func (seq *Sequence) Advance(tx *session.Tx) error {
 	const drawAlways, drawAtMost = 10_000, 1_000_000
-	if !q.Usable {
+	if !seq.Usable {
 		// With UPDATE alone it could be drawn from, but never be seen to have moved.
 		return fault.New(v1.ReasonPermissionDenied, "the role may not read the sequence")
 	}
 	// Values that this session has cached would be drawn without moving the sequence.
-	if _, err := s.Exec(session.Raw("DISCARD SEQUENCES")); err != nil {
+	if _, err := tx.Exec(session.Raw("DISCARD SEQUENCES")); err != nil {
 		return err
 	}
 	var last sql.NullInt64
-	if err := s.Scan(session.Raw("SELECT pg_catalog.pg_sequence_last_value($1::oid)", q.OID), &last); err != nil {
+	if err := tx.Scan(session.Raw("SELECT pg_catalog.pg_sequence_last_value($1::oid)", seq.OID), &last); err != nil {
 		return err
 	}
 	if !last.Valid {
-		if err := s.Scan(session.Raw("SELECT pg_catalog.nextval($1::oid)", q.OID), &last); err != nil {
+		if err := tx.Scan(session.Raw("SELECT pg_catalog.nextval($1::oid)", seq.OID), &last); err != nil {
 			return err
 		}
 	}
 	var err error
-	switch distance := q.distance(last.Int64); {
-	case distance > drawAlways && q.Sets:
-		_, err = s.Exec(session.Raw(`SELECT pg_catalog.setval($1::oid, $2::int8)
-			WHERE ($2::numeric - pg_catalog.pg_sequence_last_value($1::oid)) / $3::int8 > $4::int8`, q.OID, q.furthest, q.Step, drawAlways/2))
+	switch distance := seq.distance(last.Int64); {
+	case distance > drawAlways && seq.Sets:
+		_, err = tx.Exec(session.Raw(`SELECT pg_catalog.setval($1::oid, $2::int8)
+			WHERE ($2::numeric - pg_catalog.pg_sequence_last_value($1::oid)) / $3::int8 > $4::int8`, seq.OID, seq.furthest, seq.Step, drawAlways/2))
 	case distance > drawAtMost:
 		err = fault.New(v1.ReasonPermissionDenied, "the gap is too wide to close without UPDATE on the sequence")
 	default:
-		_, err = s.Exec(session.Raw("SELECT count(pg_catalog.nextval($1::oid)) FROM pg_catalog.generate_series(1, $2::int8)",
-			q.OID, int64(distance)))
+		_, err = tx.Exec(session.Raw("SELECT count(pg_catalog.nextval($1::oid)) FROM pg_catalog.generate_series(1, $2::int8)",
+			seq.OID, int64(distance)))
 	}
 	return err
 }
 
 // NotAdvanced explains a failed advance.
-func (q *Sequence) NotAdvanced(cause error) fault.Notice {
+func (seq *Sequence) NotAdvanced(cause error) fault.Notice {
 	message := fmt.Sprintf("sequence %s could not be advanced past the values declared for column %s",
-		sqltext.Display(q.Schema, q.Name), q.column)
+		sqltext.Display(seq.Schema, seq.Name), seq.column)
 	if fault.HasReason(cause, v1.ReasonPermissionDenied) {
-		message += "; run: GRANT USAGE, UPDATE ON SEQUENCE " + sqltext.Quote(q.Schema, q.Name) + " TO <role>"
+		message += "; run: GRANT USAGE, UPDATE ON SEQUENCE " + sqltext.Quote(seq.Schema, seq.Name) + " TO <role>"
 	} else {
-		message += fmt.Sprintf(": %v. The next sync tries again; to do it by hand, run: %s", cause, q.remedy())
+		message += fmt.Sprintf(": %v. The next sync tries again; to do it by hand, run: %s", cause, seq.remedy())
 	}
 	return fault.Notice{Reason: v1.ReasonSequenceBehind, Message: message}
 }
 
 // Notice warns that the sequence is behind.
-func (q *Sequence) Notice() fault.Notice {
-	name := sqltext.Display(q.Schema, q.Name)
+func (seq *Sequence) Notice() fault.Notice {
+	name := sqltext.Display(seq.Schema, seq.Name)
 	return fault.Notice{Reason: v1.ReasonSequenceBehind, Message: fmt.Sprintf(
 		"values declared for column %s are ahead of sequence %s, so an insert by the application will collide with one; "+
-			"set sequencePolicy to Advance, or run: %s", q.column, name, q.remedy())}
+			"set sequencePolicy to Advance, or run: %s", seq.column, name, seq.remedy())}
 }
 
 // remedy is SQL that stays safe to run later on, since it never moves the sequence back. It holds no declared value.
-func (q *Sequence) remedy() string {
+func (seq *Sequence) remedy() string {
 	further, extreme := "greatest", "max"
-	if q.Step < 0 {
+	if seq.Step < 0 {
 		further, extreme = "least", "min"
 	}
-	name, column := "'"+strings.ReplaceAll(sqltext.Quote(q.Schema, q.Name), "'", "''")+"'", sqltext.Quote(q.column.Name)
+	name, column := "'"+strings.ReplaceAll(sqltext.Quote(seq.Schema, seq.Name), "'", "''")+"'", sqltext.Quote(seq.column.Name)
 	remedy := fmt.Sprintf("SELECT setval(%[1]s, %[2]s(%[3]s(%[4]s)::bigint, nextval(%[1]s))) FROM %[5]s",
-		name, further, extreme, column, sqltext.Quote(q.table.Schema, q.table.Name))
-	if q.overshot {
-		remedy += fmt.Sprintf(" WHERE %s BETWEEN %d AND %d", column, q.Lowest, q.Limit)
+		name, further, extreme, column, sqltext.Quote(seq.table.Schema, seq.table.Name))
+	if seq.overshot {
+		remedy += fmt.Sprintf(" WHERE %s BETWEEN %d AND %d", column, seq.Lowest, seq.Limit)
 	}
 	return remedy
 }

@@ -52,33 +52,33 @@ WHERE a.attname = ANY ((SELECT $2::name[])::name[]) ORDER BY a.attname, n.nspnam
 
 // Behind returns the sequences that will one day hand the application a value that a row declares.
 // One that the role cannot read is returned only if it is to be advanced, which then fails with the grant to make.
-func Behind(s session.Reader, t *catalog.Table, rows []*declared.Row, advancing bool) ([]*Sequence, error) {
+func Behind(db session.Reader, t *catalog.Table, rows []*declared.Row, advancing bool) ([]*Sequence, error) {
 	integers := declaredIntegers(t, rows)
 	if len(integers) == 0 {
 		return nil, nil
 	}
-	all, err := session.Records[Sequence](s, sequenceQuery, t.OID, catalog.ColumnNames(slices.Collect(maps.Keys(integers))))
+	all, err := session.Records[Sequence](db, sequenceQuery, t.OID, catalog.ColumnNames(slices.Collect(maps.Keys(integers))))
 	if err != nil {
 		return nil, err
 	}
 	var behind []*Sequence
-	for _, q := range all {
-		q.table, q.column = t, t.Column(q.Column)
-		values := lists.Filter(integers[q.column], func(v int64) bool { return q.Lowest <= v && v <= q.Limit })
-		if len(values) == 0 || !q.Usable && !advancing {
+	for _, seq := range all {
+		seq.table, seq.column = t, t.Column(seq.Column)
+		values := lists.Filter(integers[seq.column], func(v int64) bool { return seq.Lowest <= v && v <= seq.Limit })
+		if len(values) == 0 || !seq.Usable && !advancing {
 			continue
 		}
-		q.overshot = len(values) < len(integers[q.column])
-		q.furthest = slices.Max(values)
-		if q.Step < 0 {
-			q.furthest = slices.Min(values)
+		seq.overshot = len(values) < len(integers[seq.column])
+		seq.furthest = slices.Max(values)
+		if seq.Step < 0 {
+			seq.furthest = slices.Min(values)
 		}
-		isBehind, err := q.isBehind(s)
+		isBehind, err := seq.isBehind(db)
 		if err != nil {
 			return nil, err
 		}
 		if isBehind {
-			behind = append(behind, q)
+			behind = append(behind, seq)
 		}
 	}
 	return behind, nil
@@ -114,24 +114,24 @@ func integer(text string) (int64, bool) {
 }
 
 // distance is how many more values the sequence must hand out after last to have passed every declared one.
-func (q *Sequence) distance(last int64) float64 {
-	if q.Step > 0 && last >= q.furthest || q.Step < 0 && last <= q.furthest {
+func (seq *Sequence) distance(last int64) float64 {
+	if seq.Step > 0 && last >= seq.furthest || seq.Step < 0 && last <= seq.furthest {
 		return 0
 	}
-	gap := uint64(max(last, q.furthest) - min(last, q.furthest)) //nolint:gosec // The difference wraps to the right value.
-	return float64(gap / uint64(max(q.Step, -q.Step)))           //nolint:gosec // Positive.
+	gap := uint64(max(last, seq.furthest) - min(last, seq.furthest)) //nolint:gosec // The difference wraps to the right value.
+	return float64(gap / uint64(max(seq.Step, -seq.Step)))           //nolint:gosec // Positive.
 }
 
-func (q *Sequence) isBehind(s session.Reader) (bool, error) {
-	if q.Last != nil {
-		return q.distance(*q.Last) > 0, nil
+func (seq *Sequence) isBehind(db session.Reader) (bool, error) {
+	if seq.Last != nil {
+		return seq.distance(*seq.Last) > 0, nil
 	}
 	// It has not been used since it was created or restarted; only SELECT shows where it will start.
-	next := q.Start
-	if q.Selectable {
-		if err := s.Scan(session.Raw("SELECT last_value FROM "+sqltext.Quote(q.Schema, q.Name)), &next); err != nil {
+	next := seq.Start
+	if seq.Selectable {
+		if err := db.Scan(session.Raw("SELECT last_value FROM "+sqltext.Quote(seq.Schema, seq.Name)), &next); err != nil {
 			return false, err
 		}
 	}
-	return q.Step > 0 && next <= q.furthest || q.Step < 0 && next >= q.furthest, nil
+	return seq.Step > 0 && next <= seq.furthest || seq.Step < 0 && next >= seq.furthest, nil
 }

@@ -14,21 +14,21 @@ var largestIntegers = map[string]int64{"int2": math.MaxInt16, "int4": math.MaxIn
 
 // StandIns are values for the integer columns that an insert of the given cells leaves to a sequence. Each is the last that its
 // sequence could hand out, and so is in nobody's way.
-func StandIns(s session.Reader, t *catalog.Table, given []declared.Cell) ([]declared.Cell, error) {
+func StandIns(db session.Reader, t *catalog.Table, given []declared.Cell) ([]declared.Cell, error) {
 	omitted := lists.Filter(t.Columns, func(c *catalog.Column) bool {
 		return declared.FindCell(given, c) == nil && largestIntegers[c.Base().Builtin] > 0
 	})
 	if len(omitted) == 0 {
 		return nil, nil
 	}
-	sequences, err := session.Records[Sequence](s, sequenceQuery, t.OID, catalog.ColumnNames(omitted))
+	sequences, err := session.Records[Sequence](db, sequenceQuery, t.OID, catalog.ColumnNames(omitted))
 	var cells []declared.Cell
-	for _, q := range sequences {
-		c := t.Column(q.Column)
+	for _, seq := range sequences {
+		c := t.Column(seq.Column)
 		largest := largestIntegers[c.Base().Builtin]
-		value := min(q.Limit, largest)
-		if q.Step < 0 {
-			value = max(q.Lowest, -largest)
+		value := min(seq.Limit, largest)
+		if seq.Step < 0 {
+			value = max(seq.Lowest, -largest)
 		}
 		if declared.FindCell(cells, c) == nil {
 			cells = append(cells, declared.Cell{Column: c, Text: strconv.FormatInt(value, 10)})

@@ -47,12 +47,12 @@ func stateOf(db *gorm.DB) (state *connState, err error) {
 }
 
 // expirePlans has the server plan the cached statements anew. By itself it would only after the next ANALYZE.
-func (s *Tx) expirePlans() error {
-	if !s.conn.direct || time.Since(s.conn.plansSince) < planLife {
+func (tx *Tx) expirePlans() error {
+	if !tx.conn.direct || time.Since(tx.conn.plansSince) < planLife {
 		return nil
 	}
-	s.conn.plansSince = time.Now()
-	_, err := s.Exec(Raw("DISCARD PLANS"))
+	tx.conn.plansSince = time.Now()
+	_, err := tx.Exec(Raw("DISCARD PLANS"))
 	return err
 }
 

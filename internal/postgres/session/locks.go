@@ -27,19 +27,19 @@ func ownerLockKey(owner string) int32 {
 func lockKey(id uint32) int32 { return int32(id) } //nolint:gosec // All bits are kept.
 
 // LockTables excludes other syncs from changing claims on the partition trees until this one ends.
-func (s *Tx) LockTables(roots []uint32) error {
+func (tx *Tx) LockTables(roots []uint32) error {
 	for _, root := range slices.Compact(slices.Sorted(slices.Values(roots))) {
-		if err := s.lock(tableLocks, lockKey(root)); err != nil {
+		if err := tx.lock(tableLocks, lockKey(root)); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (s *Tx) lock(class, key int32) error {
-	_, err := s.Exec(Cached(`SELECT pg_catalog.set_config('lock_timeout', $1, true),
+func (tx *Tx) lock(class, key int32) error {
+	_, err := tx.Exec(Cached(`SELECT pg_catalog.set_config('lock_timeout', $1, true),
 		pg_catalog.pg_advisory_xact_lock($2::int4, $3::int4), pg_catalog.set_config('lock_timeout', $4, true)`,
-		millis(advisoryLockTimeout), class, key, millis(s.options.LockTimeout)))
+		millis(advisoryLockTimeout), class, key, millis(tx.options.LockTimeout)))
 	if SQLState(err) == pgerrcode.LockNotAvailable {
 		return fault.New(v1.ReasonTableLocked, "another sync is still at work on the table or for this writer. The operator keeps trying")
 	}
@@ -47,9 +47,9 @@ func (s *Tx) lock(class, key int32) error {
 }
 
 // LockLedger keeps other transactions from creating or repairing the ledger, and looks again whether it exists.
-func (s *Tx) LockLedger() error {
-	if err := s.lock(ledgerLocks, 0); err != nil {
+func (tx *Tx) LockLedger() error {
+	if err := tx.lock(ledgerLocks, 0); err != nil {
 		return err
 	}
-	return s.Scan(Raw("SELECT "+ledgerPresence), &s.facts.HasLedgerSchema, &s.facts.HasLedger)
+	return tx.Scan(Raw("SELECT "+ledgerPresence), &tx.facts.HasLedgerSchema, &tx.facts.HasLedger)
 }

@@ -53,32 +53,32 @@ type Facts struct {
 }
 
 // open pins the settings and reads the facts. It also takes the owner's lock, which costs no round trip if it is free.
-func (s *Tx) open() error {
+func (tx *Tx) open() error {
 	var settings int
 	var backend uint32
 	var readOnly bool
 	var locked sql.NullBool
-	key := sql.NullInt32{Int32: ownerLockKey(s.options.Owner), Valid: s.options.Owner != ""}
-	f := &s.facts
-	err := s.Scan(Cached(openingQuery, millis(s.options.LockTimeout), millis(statementTimeout), millis(idleTimeout), ownerLocks, key),
+	key := sql.NullInt32{Int32: ownerLockKey(tx.options.Owner), Valid: tx.options.Owner != ""}
+	f := &tx.facts
+	err := tx.Scan(Cached(openingQuery, millis(tx.options.LockTimeout), millis(statementTimeout), millis(idleTimeout), ownerLocks, key),
 		&settings, &readOnly, &f.TrackCounts, &backend, &f.Role, &f.SystemIDReadable, &locked, &f.HasLedgerSchema, &f.HasLedger)
 	if err != nil {
 		return err
 	}
-	s.conn.direct = backend == s.conn.process
-	if readOnly && !s.options.ReadOnly {
+	tx.conn.direct = backend == tx.conn.process
+	if readOnly && !tx.options.ReadOnly {
 		return errStandby
 	}
 	if key.Valid && !locked.Bool {
-		if err := s.lock(ownerLocks, key.Int32); err != nil {
+		if err := tx.lock(ownerLocks, key.Int32); err != nil {
 			return err
 		}
 	}
-	return s.expirePlans()
+	return tx.expirePlans()
 }
 
 // Facts implements Reader.
-func (s *Tx) Facts() Facts { return s.facts }
+func (tx *Tx) Facts() Facts { return tx.facts }
 
 var errStandby = errors.New("the session is read-only")
 

@@ -10,31 +10,31 @@ import (
 var ErrNeedSavepoints = errors.New("a statement failed without a savepoint")
 
 // UsesSavepoints says whether this attempt is to name the value or the row that the server refuses.
-func (s *Tx) UsesSavepoints() bool { return s.options.UseSavepoints }
+func (tx *Tx) UsesSavepoints() bool { return tx.options.UseSavepoints }
 
 // Savepoint implements Reader. GORM's nested transactions never release their savepoints, and every one left open
 // costs a lock and slows the whole server's snapshots.
-func (s *Tx) Savepoint(work func() error) error {
-	if _, err := s.Exec(Raw("SAVEPOINT attempt")); err != nil {
+func (tx *Tx) Savepoint(work func() error) error {
+	if _, err := tx.Exec(Raw("SAVEPOINT attempt")); err != nil {
 		return err
 	}
-	before := s.options.UseSavepoints
-	s.options.UseSavepoints = true
+	before := tx.options.UseSavepoints
+	tx.options.UseSavepoints = true
 	cause := work()
-	s.options.UseSavepoints = before
+	tx.options.UseSavepoints = before
 	if cause == nil {
-		_, err := s.Exec(Raw("RELEASE attempt"))
+		_, err := tx.Exec(Raw("RELEASE attempt"))
 		return err
 	}
 	// If this fails the session is gone, and so the next statement fails too.
-	_, _ = s.Exec(Raw("ROLLBACK TO attempt; RELEASE attempt"))
+	_, _ = tx.Exec(Raw("ROLLBACK TO attempt; RELEASE attempt"))
 	return cause
 }
 
 // TryRead implements Reader.
-func (s *Tx) TryRead(read func() error) error {
-	if s.UsesSavepoints() {
-		return s.Savepoint(read)
+func (tx *Tx) TryRead(read func() error) error {
+	if tx.UsesSavepoints() {
+		return tx.Savepoint(read)
 	}
 	err := read()
 	if AboutData(err) {
@@ -46,8 +46,8 @@ func (s *Tx) TryRead(read func() error) error {
 var errUndo = errors.New("the savepoint is no longer needed")
 
 // DryRun is Savepoint for work that is undone even if it succeeds. That also frees the locks that it took.
-func DryRun(s Reader, work func() error) error {
-	err := s.Savepoint(func() error { return cmp.Or(work(), errUndo) })
+func DryRun(db Reader, work func() error) error {
+	err := db.Savepoint(func() error { return cmp.Or(work(), errUndo) })
 	if errors.Is(err, errUndo) {
 		return nil
 	}

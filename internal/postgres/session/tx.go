@@ -75,20 +75,20 @@ type Tx struct {
 func transact(ctx context.Context, db *gorm.DB, options Options, work func(*Tx) error) error {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
-	s := &Tx{watchdog: time.AfterFunc(ConnectTimeout, func() { cancel(ErrSilent) }), options: options}
-	defer s.watchdog.Stop()
+	tx := &Tx{watchdog: time.AfterFunc(ConnectTimeout, func() { cancel(ErrSilent) }), options: options}
+	defer tx.watchdog.Stop()
 
 	err := db.WithContext(ctx).Connection(func(conn *gorm.DB) (err error) {
-		if s.conn, err = stateOf(conn); err != nil {
+		if tx.conn, err = stateOf(conn); err != nil {
 			return err
 		}
-		return conn.Transaction(func(tx *gorm.DB) error {
-			s.gorm = tx.Session(&gorm.Session{NewDB: true, Context: ctx})
-			defer s.awaitAnswer() // To COMMIT or ROLLBACK.
-			if err := s.open(); err != nil {
+		return conn.Transaction(func(begun *gorm.DB) error {
+			tx.gorm = begun.Session(&gorm.Session{NewDB: true, Context: ctx})
+			defer tx.awaitAnswer() // To COMMIT or ROLLBACK.
+			if err := tx.open(); err != nil {
 				return err
 			}
-			return work(s)
+			return work(tx)
 		}, &sql.TxOptions{Isolation: sql.LevelReadCommitted, ReadOnly: options.ReadOnly})
 	})
 
@@ -103,41 +103,41 @@ func transact(ctx context.Context, db *gorm.DB, options Options, work func(*Tx) 
 	case ctx.Err() != nil:
 		return errInterrupted
 	}
-	return &fault.LocatedError{Err: err, LastStatement: s.lastStatement.String()}
+	return &fault.LocatedError{Err: err, LastStatement: tx.lastStatement.String()}
 }
 
 // Table returns GORM's handle for one statement on a table's models.
-func (s *Tx) Table(name string) *gorm.DB { return s.next(true).Table(name) }
+func (tx *Tx) Table(name string) *gorm.DB { return tx.next(true).Table(name) }
 
 // next returns the handle for one more statement.
-func (s *Tx) next(cached bool) *gorm.DB {
-	s.awaitAnswer()
-	s.lastStatement.record()
-	db := s.gorm.Scopes()
-	db.Statement.ConnPool = connPool{db.Statement.ConnPool, cached && s.conn.direct}
+func (tx *Tx) next(cached bool) *gorm.DB {
+	tx.awaitAnswer()
+	tx.lastStatement.record()
+	db := tx.gorm.Scopes()
+	db.Statement.ConnPool = connPool{db.Statement.ConnPool, cached && tx.conn.direct}
 	return db
 }
 
 // awaitAnswer starts the watchdog. The answer stops it, so that the operator's own time does not count as the server's.
-func (s *Tx) awaitAnswer() { s.watchdog.Reset(statementTimeout + ConnectTimeout) }
+func (tx *Tx) awaitAnswer() { tx.watchdog.Reset(statementTimeout + ConnectTimeout) }
 
 // Exec runs a statement that returns no rows.
-func (s *Tx) Exec(st Statement) (affected int, err error) {
-	defer s.watchdog.Stop()
-	result := s.next(st.cached).Exec("?", st)
+func (tx *Tx) Exec(st Statement) (affected int, err error) {
+	defer tx.watchdog.Stop()
+	result := tx.next(st.cached).Exec("?", st)
 	return int(result.RowsAffected), result.Error
 }
 
 // Scan implements Reader.
-func (s *Tx) Scan(st Statement, into ...any) error {
-	defer s.watchdog.Stop()
-	return s.next(st.cached).Raw("?", st).Row().Scan(into...)
+func (tx *Tx) Scan(st Statement, into ...any) error {
+	defer tx.watchdog.Stop()
+	return tx.next(st.cached).Raw("?", st).Row().Scan(into...)
 }
 
 // Each implements Reader.
-func (s *Tx) Each(st Statement, read func(*sql.Rows) error) error {
-	defer s.watchdog.Stop()
-	result, err := s.next(st.cached).Raw("?", st).Rows()
+func (tx *Tx) Each(st Statement, read func(*sql.Rows) error) error {
+	defer tx.watchdog.Stop()
+	result, err := tx.next(st.cached).Raw("?", st).Rows()
 	if err != nil {
 		return err
 	}
@@ -151,18 +151,18 @@ func (s *Tx) Each(st Statement, read func(*sql.Rows) error) error {
 }
 
 // Find implements Reader.
-func (s *Tx) Find(into any, table string, limit int, condition string, args ...any) error {
-	defer s.watchdog.Stop()
-	return s.Table(table).Where(condition, args...).Order("id").Limit(limit).Find(into).Error
+func (tx *Tx) Find(into any, table string, limit int, condition string, args ...any) error {
+	defer tx.watchdog.Stop()
+	return tx.Table(table).Where(condition, args...).Order("id").Limit(limit).Find(into).Error
 }
 
 // Memo implements Reader.
-func (s *Tx) Memo() map[string]any { return s.conn.memo }
+func (tx *Tx) Memo() map[string]any { return tx.conn.memo }
 
 // Records decodes each row of a query on the catalog into a T, by way of JSON, which carries the catalog's nested lists.
-func Records[T any](s Reader, query string, args ...any) ([]*T, error) {
+func Records[T any](db Reader, query string, args ...any) ([]*T, error) {
 	var all []*T
-	err := s.Each(Cached("SELECT pg_catalog.to_json(record) FROM ("+query+") AS record", args...), func(result *sql.Rows) error {
+	err := db.Each(Cached("SELECT pg_catalog.to_json(record) FROM ("+query+") AS record", args...), func(result *sql.Rows) error {
 		var text sql.RawBytes
 		if err := result.Scan(&text); err != nil {
 			return err
@@ -174,8 +174,8 @@ func Records[T any](s Reader, query string, args ...any) ([]*T, error) {
 }
 
 // AllowWorkMemory keeps the server from spilling many rows to disk, for the rest of the transaction.
-func AllowWorkMemory(s Reader) error {
-	return s.Each(Raw(`SELECT pg_catalog.set_config('work_mem', $1, true)
+func AllowWorkMemory(db Reader) error {
+	return db.Each(Raw(`SELECT pg_catalog.set_config('work_mem', $1, true)
 		WHERE pg_catalog.pg_size_bytes(current_setting('work_mem')) < pg_catalog.pg_size_bytes($1)`, "16MB"),
 		func(*sql.Rows) error { return nil })
 }

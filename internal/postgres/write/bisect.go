@@ -17,8 +17,8 @@ import (
 )
 
 // bisect finds the first record that fails as the whole list did, or nil.
-func bisect(s *session.Tx, all []recordset.Record, like error, try func([]recordset.Record) error) *recordset.Record {
-	return recordset.FirstFailing(s, all, try, refusal, func(err error) bool {
+func bisect(tx *session.Tx, all []recordset.Record, like error, try func([]recordset.Record) error) *recordset.Record {
+	return recordset.FirstFailing(tx, all, try, refusal, func(err error) bool {
 		return session.SQLState(err) == session.SQLState(like) && session.ConstraintOf(err) == session.ConstraintOf(like)
 	})
 }
@@ -48,7 +48,7 @@ func orphan(t *catalog.Table, all []recordset.Record, cause error) *recordset.Re
 func refusal(err error) bool { return session.AboutData(err) || fault.Is[cascadeError](err) }
 
 // nameCulprit names the record at fault for the write's failure.
-func (w *Write) nameCulprit(s *session.Tx, cause error) error {
+func (w *Write) nameCulprit(tx *session.Tx, cause error) error {
 	w.cause = cause
 	if !refusal(cause) {
 		return cause
@@ -56,10 +56,10 @@ func (w *Write) nameCulprit(s *session.Tx, cause error) error {
 	if lacksReplicaIdentity(cause) {
 		return replicaIdentityFailure(w.table, cause)
 	}
-	return s.Savepoint(func() error {
+	return tx.Savepoint(func() error {
 		// Rows that refer to each other fail when they are tried apart, whichever is at fault.
 		if len(w.records) == 1 || !w.failedOnItself(cause) {
-			w.culprit = bisect(s, w.records, cause, w.try)
+			w.culprit = bisect(tx, w.records, cause, w.try)
 		} else {
 			w.culprit = orphan(w.table, w.records, cause)
 		}
@@ -67,7 +67,7 @@ func (w *Write) nameCulprit(s *session.Tx, cause error) error {
 		if w.culprit != nil {
 			subject = w.name(*w.culprit)
 		}
-		return w.explain(s, subject, cause)
+		return w.explain(tx, subject, cause)
 	})
 }
 

@@ -13,42 +13,43 @@ import (
 )
 
 // Deletes locks the rows' table, and returns the write that deletes them. key spells a row's key for a message.
-func Deletes(s *session.Tx, g *recordset.Located, cascade bool, key func(recordset.Address) string) (*Write, error) {
-	keys, err := g.Table.LockForWriting(s)
+func Deletes(tx *session.Tx, found *recordset.Located, cascade bool, key func(recordset.Address) string) (*Write, error) {
+	keys, err := found.Table.LockForWriting(tx)
 	if err != nil {
 		return nil, err
 	}
-	guard := guard{table: g.Table, keys: lists.Filter(keys.Children, func(k *catalog.ForeignKey) bool { return k.ActsOnDelete && !cascade })}
+	acting := lists.Filter(keys.Children, func(k *catalog.ForeignKey) bool { return k.ActsOnDelete && !cascade })
+	guard := guard{table: found.Table, keys: acting}
 	return &Write{
-		table: g.Table, records: g.Records, action: deleting,
+		table: found.Table, records: found.Records, action: deleting,
 		name: func(r recordset.Record) string {
-			return fmt.Sprintf("the row of %s with key %s", g.Table, key(r.Address))
+			return fmt.Sprintf("the row of %s with key %s", found.Table, key(r.Address))
 		},
 		try: func(part []recordset.Record) error {
-			if err := guard.look(s, part, g.By); err != nil {
+			if err := guard.look(tx, part, found.By); err != nil {
 				return err
 			}
-			return guard.watch(s, func() (int, error) { return deleteRows(s, g, part) })
+			return guard.watch(tx, func() (int, error) { return deleteRows(tx, found, part) })
 		},
 	}, nil
 }
 
 // deleteRows tells a race from a trigger by undoing a delete that fell short: only a trigger leaves every row in place.
-func deleteRows(s *session.Tx, g *recordset.Located, part recordset.Batch) (int, error) {
+func deleteRows(tx *session.Tx, found *recordset.Located, part recordset.Batch) (int, error) {
 	all := func() error {
-		deleted, err := s.Exec(part.OnTable(fmt.Sprintf("DELETE FROM %s AS t USING d WHERE %s", g.Table.Only(), g.By.Join())))
+		deleted, err := tx.Exec(part.OnTable(fmt.Sprintf("DELETE FROM %s AS t USING d WHERE %s", found.Table.Only(), found.By.Join())))
 		if err == nil && deleted != len(part) {
 			return session.ErrRaced
 		}
 		return err
 	}
-	if !g.Table.HasTriggers {
+	if !found.Table.HasTriggers {
 		return len(part), all()
 	}
-	if err := s.Savepoint(all); !errors.Is(err, session.ErrRaced) {
+	if err := tx.Savepoint(all); !errors.Is(err, session.ErrRaced) {
 		return len(part), err
 	}
-	again, err := recordset.Locate(s, g.Table, g.By, part)
+	again, err := recordset.Locate(tx, found.Table, found.By, part)
 	if err != nil {
 		return 0, err
 	}
@@ -56,5 +57,5 @@ func deleteRows(s *session.Tx, g *recordset.Located, part recordset.Batch) (int,
 		return 0, session.ErrRaced
 	}
 	return 0, fault.New(v1.ReasonConstraintViolation,
-		"a trigger on %s kept a row from being deleted; delete the row as the application does, or set deletionPolicy to Retain", g.Table)
+		"a trigger on %s kept a row from being deleted; delete the row as the application does, or set deletionPolicy to Retain", found.Table)
 }

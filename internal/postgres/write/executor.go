@@ -34,13 +34,13 @@ func (e *Executor) Failed() *Failure { return e.failed }
 
 // Write carries out writes whose tables are locked, which is what keeps those as they are once that has been checked.
 // more says that further writes will follow in the transaction.
-func (e *Executor) Write(s *session.Tx, tables catalog.Cache, writes []*Write, more bool) error {
-	if err := tables.CheckUnchanged(s); err != nil || len(writes) == 0 {
+func (e *Executor) Write(tx *session.Tx, tables catalog.Cache, writes []*Write, more bool) error {
+	if err := tables.CheckUnchanged(tx); err != nil || len(writes) == 0 {
 		return err
 	}
-	useSavepoints, isFirst := s.UsesSavepoints() || more || needSavepoints(writes), e.current == nil
+	useSavepoints, isFirst := tx.UsesSavepoints() || more || needSavepoints(writes), e.current == nil
 	if isFirst {
-		if err := e.begin(s, writes, useSavepoints); err != nil {
+		if err := e.begin(tx, writes, useSavepoints); err != nil {
 			return err
 		}
 	}
@@ -48,27 +48,27 @@ func (e *Executor) Write(s *session.Tx, tables catalog.Cache, writes []*Write, m
 		e.rows, e.inserts = e.rows+len(w.records), e.inserts || w.action == inserting
 	}
 	if !useSavepoints && isFirst {
-		return runPlainly(s, writes)
+		return runPlainly(tx, writes)
 	}
-	err := runWithSavepoints(s, writes)
+	err := runWithSavepoints(tx, writes)
 	// A later write depends on rows that a retry will not have written.
 	if err != nil && isFirst && worthRemembering(err) {
-		e.examine(s, writes)
+		e.examine(tx, writes)
 	}
 	return err
 }
 
 // begin returns the remembered error if it still stands.
-func (e *Executor) begin(s *session.Tx, writes []*Write, useSavepoints bool) (err error) {
+func (e *Executor) begin(tx *session.Tx, writes []*Write, useSavepoints bool) (err error) {
 	next := &Failure{retryOn: changedData}
 	if useSavepoints {
-		if next.state, err = readTableState(s, writes); err != nil {
+		if next.state, err = readTableState(tx, writes); err != nil {
 			return err
 		}
 	}
 	f := e.failed
 	if f != nil && f.request == e.request() {
-		stands, err := f.stands(s, next.state, writes)
+		stands, err := f.stands(tx, next.state, writes)
 		switch {
 		case err != nil:
 			return err
@@ -83,16 +83,16 @@ func (e *Executor) begin(s *session.Tx, writes []*Write, useSavepoints bool) (er
 }
 
 // examine looks for one row that a retry can try in place of them all.
-func (e *Executor) examine(s *session.Tx, writes []*Write) {
+func (e *Executor) examine(tx *session.Tx, writes []*Write) {
 	w := failedAmong(writes)
 	if w == nil {
 		return
 	}
-	e.repeatable = blamesSequence(s, w)
+	e.repeatable = blamesSequence(tx, w)
 	if e.repeatable {
 		return
 	}
-	e.current.sample = sampleOf(s, w)
+	e.current.sample = sampleOf(tx, w)
 	switch {
 	case e.current.sample != nil && w.failsByItself(writes):
 		e.current.retryOn = nothingElse

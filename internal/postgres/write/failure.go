@@ -43,8 +43,8 @@ const (
 )
 
 // stands says whether the writes would fail as they did before.
-func (f *Failure) stands(s *session.Tx, now tableState, writes []*Write) (bool, error) {
-	dataChanged := now.data != f.state.data || !s.Facts().TrackCounts
+func (f *Failure) stands(tx *session.Tx, now tableState, writes []*Write) (bool, error) {
+	dataChanged := now.data != f.state.data || !tx.Facts().TrackCounts
 	due := f.retryOn == passingTime || f.retryOn == changedData && dataChanged
 	switch {
 	case now.schema != f.state.schema, due && !time.Now().Before(f.notBefore):
@@ -55,7 +55,7 @@ func (f *Failure) stands(s *session.Tx, now tableState, writes []*Write) (bool, 
 	if f.retryOn == nothingElse {
 		f.state.data = now.data
 	}
-	return f.sample.failsAgain(s, writes)
+	return f.sample.failsAgain(tx, writes)
 }
 
 func clash(err error) bool {

@@ -32,7 +32,7 @@ func (cascadeError) Error() string { return "a foreign key would change other ro
 
 // look spares the server a cascade that watch would only roll back. It proves nothing by finding nothing: a child
 // may be inserted a moment later, or be hidden from the role.
-func (g guard) look(s *session.Tx, rows recordset.Batch, by recordset.Addressing) error {
+func (g guard) look(tx *session.Tx, rows recordset.Batch, by recordset.Addressing) error {
 	for _, k := range g.keys {
 		if !k.Readable || k.SelfReferring() || k.Parent != g.table.OID {
 			continue
@@ -42,8 +42,8 @@ func (g guard) look(s *session.Tx, rows recordset.Batch, by recordset.Addressing
 			conditions[i] = g.table.Column(k.ParentColumns[i]).Equals("child." + sqltext.Quote(name))
 		}
 		var found bool
-		err := s.Savepoint(func() error {
-			return s.Scan(rows.Statement(fmt.Sprintf("SELECT EXISTS (SELECT FROM d JOIN %s AS t ON %s JOIN %s AS child ON %s)",
+		err := tx.Savepoint(func() error {
+			return tx.Scan(rows.Statement(fmt.Sprintf("SELECT EXISTS (SELECT FROM d JOIN %s AS t ON %s JOIN %s AS child ON %s)",
 				g.table.Only(), by.Join(), k.Child.Only(), strings.Join(conditions, " AND "))), &found)
 		})
 		if found {
@@ -58,12 +58,12 @@ func (g guard) look(s *session.Tx, rows recordset.Batch, by recordset.Addressing
 
 // watch runs a write between two readings of this transaction's own change counters for the referring tables.
 // That has no race and needs no privilege on them. The caller rolls back on an error.
-func (g guard) watch(s *session.Tx, write func() (affected int, err error)) error {
+func (g guard) watch(tx *session.Tx, write func() (affected int, err error)) error {
 	if len(g.keys) == 0 {
 		_, err := write()
 		return err
 	}
-	before, err := g.counters(s)
+	before, err := g.counters(tx)
 	if err != nil {
 		return err
 	}
@@ -76,11 +76,11 @@ func (g guard) watch(s *session.Tx, write func() (affected int, err error)) erro
 			return err
 		}
 	}
-	if !s.Facts().TrackCounts {
+	if !tx.Facts().TrackCounts {
 		return fault.New(v1.ReasonRowReferenced,
 			"track_counts is off, so the operator cannot make sure that foreign keys leave other rows than those of %s alone; turn it on", g.table)
 	}
-	after, err := g.counters(s)
+	after, err := g.counters(tx)
 	if err != nil {
 		return err
 	}
@@ -99,13 +99,14 @@ func (g guard) watch(s *session.Tx, write func() (affected int, err error)) erro
 	return nil
 }
 
-func (g guard) counters(s *session.Tx) (map[uint32]int, error) {
+func (g guard) counters(tx *session.Tx) (map[uint32]int, error) {
 	var children []uint32
 	for _, k := range g.keys {
 		children = append(children, k.ChildTree...)
 	}
 	counts := map[uint32]int{}
-	err := s.Each(session.Raw(`SELECT id::int8, pg_catalog.pg_stat_get_xact_tuples_updated(id) + pg_catalog.pg_stat_get_xact_tuples_deleted(id)
+	err := tx.Each(session.Raw(`SELECT id::int8,
+			pg_catalog.pg_stat_get_xact_tuples_updated(id) + pg_catalog.pg_stat_get_xact_tuples_deleted(id)
 		FROM unnest($1::oid[]) AS id`, children), func(result *sql.Rows) error {
 		var child uint32
 		var count int
@@ -134,15 +135,15 @@ func mayActOnUpdate(t *catalog.Table, keys *catalog.ForeignKeys, all []recordset
 // pin locks rows that are about to be updated, so that whatever then differs about them is the update's doing.
 // The guard it returns passes over keys whose referenced values stay, so that a trigger that touches children on
 // purpose is not taken for a cascade.
-func (g guard) pin(s *session.Tx, rows []recordset.Record, by recordset.Addressing) (guard, error) {
+func (g guard) pin(tx *session.Tx, rows []recordset.Record, by recordset.Addressing) (guard, error) {
 	addresses := lists.Map(rows, func(r recordset.Record) recordset.Record { return recordset.Record{N: r.N, Address: r.Address} })
-	count, before, err := g.referents(s, addresses, by)
+	count, before, err := g.referents(tx, addresses, by)
 	if err == nil && count != len(rows) {
 		err = session.ErrRaced
 	}
 	keys := g.keys
 	g.moved = func() ([]*catalog.ForeignKey, error) {
-		_, after, err := g.referents(s, addresses, by)
+		_, after, err := g.referents(tx, addresses, by)
 		return lists.Filter(keys, func(k *catalog.ForeignKey) bool { return after[k] != before[k] }), err
 	}
 	return g, err
@@ -150,7 +151,7 @@ func (g guard) pin(s *session.Tx, rows []recordset.Record, by recordset.Addressi
 
 // referents locks and counts the rows, and digests for each key what it refers to in them.
 func (g guard) referents(
-	s *session.Tx, rows recordset.Batch, by recordset.Addressing,
+	tx *session.Tx, rows recordset.Batch, by recordset.Addressing,
 ) (count int, digests map[*catalog.ForeignKey]string, err error) {
 	read, summed := []string{"d.n"}, []string{"count(*)"}
 	sums := make([]sql.NullString, len(g.keys))
@@ -161,7 +162,7 @@ func (g guard) referents(
 		summed = append(summed, fmt.Sprintf("sha256(textsend(string_agg(k%d, '' ORDER BY n)))::text", i))
 		into = append(into, &sums[i])
 	}
-	err = s.Scan(rows.Statement(fmt.Sprintf("SELECT %s FROM (SELECT %s FROM d JOIN %s AS t ON %s FOR NO KEY UPDATE OF t) AS locked",
+	err = tx.Scan(rows.Statement(fmt.Sprintf("SELECT %s FROM (SELECT %s FROM d JOIN %s AS t ON %s FOR NO KEY UPDATE OF t) AS locked",
 		sqltext.Commas(summed), sqltext.Commas(read), g.table.Only(), by.Join())), into...)
 	digests = map[*catalog.ForeignKey]string{}
 	for i, k := range g.keys {

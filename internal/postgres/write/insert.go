@@ -14,18 +14,18 @@ import (
 	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/sqltext"
 )
 
-func (t Target) inserts(s *session.Tx, changes []*Row) *Write {
+func (t Target) inserts(tx *session.Tx, changes []*Row) *Write {
 	all := make([]recordset.Record, len(changes))
 	for n, c := range changes {
 		all[n] = recordset.Record{N: n, Row: c.Row, Cells: c.Row.Cells}
 	}
-	try := func(part []recordset.Record) error { return t.insert(s, part, changes) }
+	try := func(part []recordset.Record) error { return t.insert(tx, part, changes) }
 	return &Write{table: t.Table, action: inserting, records: all, name: t.name, try: try}
 }
 
 // insert keeps the declared order, which generated ids follow, unless the rows change shape too often for that.
 // The shapes share a statement because foreign keys are checked at its end, so a child may precede its parent.
-func (t Target) insert(s *session.Tx, all []recordset.Record, changes []*Row) error {
+func (t Target) insert(tx *session.Tx, all []recordset.Record, changes []*Row) error {
 	shapesPerStatement := 64
 	groups := recordset.Runs(all, nil)
 	if len(groups) > shapesPerStatement {
@@ -42,7 +42,7 @@ func (t Target) insert(s *session.Tx, all []recordset.Record, changes []*Row) er
 		}
 		// RETURNING cannot name a record, but keeps their order.
 		written := 0
-		err := recordset.ReadStored(s, t.insertStatement(shapes).ForRows(len(sent)), t.Returning, func(_ int, stored *recordset.Stored) {
+		err := recordset.ReadStored(tx, t.insertStatement(shapes).ForRows(len(sent)), t.Returning, func(_ int, stored *recordset.Stored) {
 			sent[written].Result = stored
 			written++
 		})

@@ -28,7 +28,7 @@ type sample struct {
 }
 
 // sampleOf returns nil if the row at fault, or else the first, does not fail on its own as the write did.
-func sampleOf(s *session.Tx, w *Write) *sample {
+func sampleOf(tx *session.Tx, w *Write) *sample {
 	r := w.records[0]
 	if w.culprit != nil {
 		r = *w.culprit
@@ -41,23 +41,23 @@ func sampleOf(s *session.Tx, w *Write) *sample {
 		// Waiting for the lock once more would only keep ours for longer.
 		return found
 	}
-	if _, err := s.Exec(session.Raw("DISCARD SEQUENCES")); err != nil || failureKind(tryAlone(s, w, r)) != found.failure {
+	if _, err := tx.Exec(session.Raw("DISCARD SEQUENCES")); err != nil || failureKind(tryAlone(tx, w, r)) != found.failure {
 		return nil
 	}
-	err := s.Savepoint(func() error { return s.Scan(session.Raw("SELECT pg_catalog.lastval()"), new(int64)) })
+	err := tx.Savepoint(func() error { return tx.Scan(session.Raw("SELECT pg_catalog.lastval()"), new(int64)) })
 	drew := session.SQLState(err) != pgerrcode.ObjectNotInPrerequisiteState
 	found.sparing = drew && (session.ConstraintOf(w.cause) != "" || fault.Is[cascadeError](w.cause))
 	return found
 }
 
 // failsAgain is false too if the row is no longer among the writes.
-func (m *sample) failsAgain(s *session.Tx, writes []*Write) (bool, error) {
+func (m *sample) failsAgain(tx *session.Tx, writes []*Write) (bool, error) {
 	for _, w := range writes {
 		i := slices.IndexFunc(w.records, func(r recordset.Record) bool { return w.digest(r) == m.record })
 		if i < 0 {
 			continue
 		}
-		switch err := tryAlone(s, w, w.records[i]); {
+		switch err := tryAlone(tx, w, w.records[i]); {
 		case failureKind(err) == m.failure:
 			return true, nil
 		case !refusal(err) && !fault.Is[*fault.Error](err):
@@ -68,36 +68,36 @@ func (m *sample) failsAgain(s *session.Tx, writes []*Write) (bool, error) {
 }
 
 // tryAlone writes one record, and undoes that.
-func tryAlone(s *session.Tx, w *Write, r recordset.Record) error {
-	return session.DryRun(s, func() error {
-		drawn, err := w.standIns(s, r)
+func tryAlone(tx *session.Tx, w *Write, r recordset.Record) error {
+	return session.DryRun(tx, func() error {
+		drawn, err := w.standIns(tx, r)
 		if err != nil {
 			return err
 		}
 		r.Cells = slices.Concat(r.Cells, drawn)
-		if err := checkConstraints(s); err != nil {
+		if err := checkConstraints(tx); err != nil {
 			return err
 		}
 		return w.try([]recordset.Record{r})
 	})
 }
 
-func (w *Write) standIns(s *session.Tx, r recordset.Record) ([]declared.Cell, error) {
+func (w *Write) standIns(tx *session.Tx, r recordset.Record) ([]declared.Cell, error) {
 	if w.action != inserting {
 		return nil, nil
 	}
-	return sequence.StandIns(s, w.table, r.Cells)
+	return sequence.StandIns(tx, w.table, r.Cells)
 }
 
 // blamesSequence says that an insert failed for a sequence that is behind or used up. No stand-in can show when that is
 // mended, and drawing from it does no further harm.
-func blamesSequence(s *session.Tx, w *Write) bool {
+func blamesSequence(tx *session.Tx, w *Write) bool {
 	server, ok := errors.AsType[*pgconn.PgError](w.cause)
 	if !ok || !clash(server) || w.culprit == nil {
 		return session.SQLState(w.cause) == pgerrcode.SequenceGeneratorLimitExceeded
 	}
-	drawn, _ := w.standIns(s, *w.culprit)
-	clashing, _ := session.Records[catalog.Column](s, constraintColumnsQuery, server.SchemaName, server.TableName, server.ConstraintName)
+	drawn, _ := w.standIns(tx, *w.culprit)
+	clashing, _ := session.Records[catalog.Column](tx, constraintColumnsQuery, server.SchemaName, server.TableName, server.ConstraintName)
 	return slices.ContainsFunc(drawn, func(c declared.Cell) bool { return slices.Contains(catalog.ColumnNames(clashing), c.Column.Name) })
 }
 

@@ -34,8 +34,8 @@ SELECT (SELECT concat(sum(pg_catalog.hashtextextended(version, 0))) FROM version
 	(SELECT concat(sum(pg_catalog.hashtextextended(
 		concat(id, pg_catalog.pg_stat_get_mod_since_analyze(id), ' ', pg_catalog.pg_stat_get_autoanalyze_count(id)), 0))) FROM related)`
 
-func readTableState(s *session.Tx, writes []*Write) (state tableState, err error) {
+func readTableState(tx *session.Tx, writes []*Write) (state tableState, err error) {
 	roots := lists.Map(writes, func(w *Write) uint32 { return w.table.Root })
-	err = s.Scan(session.Cached(tableStateQuery, roots), &state.schema, &state.data)
+	err = tx.Scan(session.Cached(tableStateQuery, roots), &state.schema, &state.data)
 	return state, err
 }

@@ -33,17 +33,18 @@ type Row struct {
 // Writes locks the table, and orders its updates and inserts with the deletes, so that unique values are freed before
 // they are taken. In a table that refers to itself the order is the reverse, so that parents exist before they are
 // needed, and go after their children have moved.
-func (t Target) Writes(s *session.Tx, deletes []*Write, changes []*Row) ([]*Write, error) {
+func (t Target) Writes(tx *session.Tx, deletes []*Write, changes []*Row) ([]*Write, error) {
 	if len(changes) == 0 {
 		return deletes, nil
 	}
-	keys, err := t.Table.LockForWriting(s)
+	keys, err := t.Table.LockForWriting(tx)
 	if err != nil {
 		return nil, err
 	}
 	updates := lists.Filter(changes, func(c *Row) bool { return len(c.Changed) > 0 })
 	inserts := lists.Filter(changes, func(c *Row) bool { return len(c.Changed) == 0 })
-	all := lists.Filter(append(deletes, t.updates(s, updates, keys), t.inserts(s, inserts)), func(w *Write) bool { return len(w.records) > 0 })
+	all := slices.Concat(deletes, []*Write{t.updates(tx, updates, keys), t.inserts(tx, inserts)})
+	all = lists.Filter(all, func(w *Write) bool { return len(w.records) > 0 })
 	if keys.SelfReferring() {
 		slices.Reverse(all)
 	}

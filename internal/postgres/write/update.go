@@ -12,7 +12,7 @@ import (
 	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/sqltext"
 )
 
-func (t Target) updates(s *session.Tx, changes []*Row, keys *catalog.ForeignKeys) *Write {
+func (t Target) updates(tx *session.Tx, changes []*Row, keys *catalog.ForeignKeys) *Write {
 	all := make([]recordset.Record, len(changes))
 	for n, c := range changes {
 		all[n] = recordset.Record{N: n, Row: c.Row, Cells: t.assignments(c), Address: c.At}
@@ -28,11 +28,11 @@ func (t Target) updates(s *session.Tx, changes []*Row, keys *catalog.ForeignKeys
 		try: func(part []recordset.Record) (err error) {
 			pinned := guarded
 			if t.Table.HasTriggers || len(guarded.keys) > 0 {
-				if pinned, err = guarded.pin(s, part, t.By); err != nil {
+				if pinned, err = guarded.pin(tx, part, t.By); err != nil {
 					return err
 				}
 			}
-			return pinned.watch(s, func() (int, error) { return t.update(s, part, changes) })
+			return pinned.watch(tx, func() (int, error) { return t.update(tx, part, changes) })
 		},
 	}
 }
@@ -48,13 +48,13 @@ func (t Target) assignments(change *Row) []declared.Cell {
 }
 
 // update lets a trigger skip a row, which shows when it is read back. It cannot be a race: such rows are pinned.
-func (t Target) update(s *session.Tx, all []recordset.Record, changes []*Row) (updated int, err error) {
+func (t Target) update(tx *session.Tx, all []recordset.Record, changes []*Row) (updated int, err error) {
 	for _, b := range recordset.Batches(all, nil) {
 		set := lists.Map(b[0].Cells, func(c declared.Cell) string { return sqltext.Quote(c.Column.Name) + " = " + c.Value() })
 		text := fmt.Sprintf("UPDATE %s AS t SET %s FROM d WHERE %s RETURNING d.n, %s",
 			t.Table.Only(), sqltext.Commas(set), t.By.Join(), recordset.SelectList(t.Returning))
 		written := 0
-		err := recordset.ReadStored(s, b.OnTable(text), t.Returning, func(n int, stored *recordset.Stored) {
+		err := recordset.ReadStored(tx, b.OnTable(text), t.Returning, func(n int, stored *recordset.Stored) {
 			changes[n].Result = stored
 			written++
 		})

@@ -32,14 +32,14 @@ SELECT a.attname AS name FROM pg_catalog.pg_class c JOIN pg_catalog.pg_namespace
 WHERE n.nspname = $1 AND c.relname = $2 AND a.attname = $3 AND y.typcategory = '` + catalog.StringCategory + `'`
 
 // violation explains why the server refused to write subject. The server's own message would quote the row.
-func violation(s *session.Tx, subject string, cause error) error {
+func violation(tx *session.Tx, subject string, cause error) error {
 	server, ok := errors.AsType[*pgconn.PgError](cause)
 	if !ok {
 		return cause
 	}
 	constraint := sqltext.Display(server.ConstraintName)
 	if server.ConstraintName != "" && server.TableName != "" {
-		columns, _ := session.Records[catalog.Column](s, constraintColumnsQuery, server.SchemaName, server.TableName, server.ConstraintName)
+		columns, _ := session.Records[catalog.Column](tx, constraintColumnsQuery, server.SchemaName, server.TableName, server.ConstraintName)
 		constraint += " of table " + sqltext.Display(server.SchemaName, server.TableName)
 		if len(columns) > 0 {
 			constraint += ", on column " + catalog.ColumnList(columns)
@@ -50,7 +50,7 @@ func violation(s *session.Tx, subject string, cause error) error {
 	case code == pgerrcode.NotNullViolation && server.ColumnName != "":
 		problem = fmt.Sprintf("leaves column %s of table %s NULL, which it does not allow; give a value",
 			sqltext.Display(server.ColumnName), sqltext.Display(server.SchemaName, server.TableName))
-		text, _ := session.Records[catalog.Column](s, textColumnQuery, server.SchemaName, server.TableName, server.ColumnName)
+		text, _ := session.Records[catalog.Column](tx, textColumnQuery, server.SchemaName, server.TableName, server.ColumnName)
 		if len(text) > 0 {
 			problem += ". " + declared.EmptyCellAdvice
 		}
@@ -86,7 +86,7 @@ func referenced(subject string, action kind, child, constraint string, cause err
 		action, subject, child, sqltext.Display(constraint), remedy)
 }
 
-func (w *Write) explain(s *session.Tx, subject string, cause error) error {
+func (w *Write) explain(tx *session.Tx, subject string, cause error) error {
 	if guarded, ok := errors.AsType[cascadeError](cause); ok {
 		return referenced(subject, w.action, guarded.key.Child.String(), guarded.key.Name, cause)
 	}
@@ -102,5 +102,5 @@ func (w *Write) explain(s *session.Tx, subject string, cause error) error {
 	if w.action == deleting {
 		subject = "deleting " + subject
 	}
-	return violation(s, subject, cause)
+	return violation(tx, subject, cause)
 }

@@ -48,7 +48,7 @@ func mayReorder(writes []*Write) bool {
 	return len(writes) > 1 && slices.ContainsFunc(writes, func(w *Write) bool { return w.table.Keys.SelfReferring() })
 }
 
-func runPlainly(s *session.Tx, writes []*Write) error {
+func runPlainly(tx *session.Tx, writes []*Write) error {
 	for _, w := range writes {
 		err := w.try(w.records)
 		if fault.Is[cascadeError](err) {
@@ -59,51 +59,51 @@ func runPlainly(s *session.Tx, writes []*Write) error {
 		}
 	}
 	if slices.ContainsFunc(writes, func(w *Write) bool { return !w.table.Inert }) {
-		return checkConstraints(s)
+		return checkConstraints(tx)
 	}
 	return nil
 }
 
 // runWithSavepoints defers what constraints it can, and names the row at fault.
-func runWithSavepoints(s *session.Tx, writes []*Write) error {
+func runWithSavepoints(tx *session.Tx, writes []*Write) error {
 	deferred := false
-	err := s.Savepoint(func() error {
-		if _, err := s.Exec(session.Raw("SET CONSTRAINTS ALL DEFERRED")); err != nil {
+	err := tx.Savepoint(func() error {
+		if _, err := tx.Exec(session.Raw("SET CONSTRAINTS ALL DEFERRED")); err != nil {
 			return err
 		}
-		if err := runInOrder(s, writes); err != nil {
+		if err := runInOrder(tx, writes); err != nil {
 			return err
 		}
 		deferred = true
-		return checkConstraints(s)
+		return checkConstraints(tx)
 	})
 	if !deferred || !session.AboutData(err) {
 		return err
 	}
 	// Once more without deferring, to learn which write and which row it was.
-	named := session.DryRun(s, func() error {
-		if err := checkConstraints(s); err != nil {
+	named := session.DryRun(tx, func() error {
+		if err := checkConstraints(tx); err != nil {
 			return err
 		}
-		return findDeferred(s, writes, err)
+		return findDeferred(tx, writes, err)
 	})
 	if named == nil {
-		return violation(s, "a row", err)
+		return violation(tx, "a row", err)
 	}
 	return named
 }
 
 // findDeferred looks for what a deferred constraint refused. Inserts are not tried whole again, which would draw their ids
 // once too often.
-func findDeferred(s *session.Tx, writes []*Write, cause error) error {
+func findDeferred(tx *session.Tx, writes []*Write, cause error) error {
 	for _, w := range writes {
 		w.deferred = true
 	}
 	inserts := lists.First(writes, func(w *Write) bool { return w.action == inserting })
 	if inserts == nil || len(inserts.records) == 1 || inserts.failedOnItself(cause) {
-		return runInOrder(s, writes)
+		return runInOrder(tx, writes)
 	}
-	err := runInOrder(s, lists.Filter(writes, func(w *Write) bool { return w != inserts }))
+	err := runInOrder(tx, lists.Filter(writes, func(w *Write) bool { return w != inserts }))
 	failed := failedAmong(writes)
 	if failed != nil {
 		if failureKind(failed.cause) == failureKind(cause) || !mayReorder(writes) {
@@ -112,34 +112,34 @@ func findDeferred(s *session.Tx, writes []*Write, cause error) error {
 		// It only lacks one of the new rows.
 		failed.cause = nil
 	}
-	return inserts.nameCulprit(s, cause)
+	return inserts.nameCulprit(tx, cause)
 }
 
 // checkConstraints has deferred constraints fail, and deferred triggers run, now and not at COMMIT.
-func checkConstraints(s *session.Tx) error {
-	_, err := s.Exec(session.Raw("SET CONSTRAINTS ALL IMMEDIATE"))
+func checkConstraints(tx *session.Tx) error {
+	_, err := tx.Exec(session.Raw("SET CONSTRAINTS ALL IMMEDIATE"))
 	return err
 }
 
 // runInOrder puts off a write that a constraint refuses until the others are done, where rows of the writer refer
 // to each other: a child may have to move to a new parent before its old one can go.
-func runInOrder(s *session.Tx, writes []*Write) error {
+func runInOrder(tx *session.Tx, writes []*Write) error {
 	reorder := mayReorder(writes)
 	// causes has the writes that have failed since the last one succeeded.
 	causes := map[*Write]error{}
 	for pending := slices.Clone(writes); len(pending) > 0; {
 		w := nextWrite(pending, causes, len(pending) < len(writes))
 		if w == nil {
-			return pending[0].nameCulprit(s, causes[pending[0]])
+			return pending[0].nameCulprit(tx, causes[pending[0]])
 		}
-		switch err := s.Savepoint(func() error { return w.try(w.records) }); {
+		switch err := tx.Savepoint(func() error { return w.try(w.records) }); {
 		case err == nil:
 			pending = slices.DeleteFunc(pending, func(other *Write) bool { return other == w })
 			clear(causes)
 		case reorder && refusal(err):
 			causes[w] = err
 		default:
-			return w.nameCulprit(s, err)
+			return w.nameCulprit(tx, err)
 		}
 	}
 	return nil

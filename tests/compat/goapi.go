@@ -11,13 +11,16 @@ import (
 	"strings"
 )
 
-// GoAPI compares the packages under api/ of two source folders, with the program golang.org/x/exp/cmd/apidiff.
+// listPublic lists the packages of the product that other modules can import.
+var listPublic = []string{"list", "./api/...", "./controllers", "./scorecard/checks"}
+
+// GoAPI compares the public packages of two source folders, with the program golang.org/x/exp/cmd/apidiff.
 func GoAPI(ctx context.Context, apidiff, before, after string) ([]string, error) {
-	old, err := linesOf(ctx, before, "go", "list", "./api/...")
+	old, err := linesOf(ctx, before, "go", listPublic...)
 	if err != nil {
 		return nil, err
 	}
-	now, err := linesOf(ctx, after, "go", "list", "./api/...")
+	now, err := linesOf(ctx, after, "go", listPublic...)
 	if err != nil {
 		return nil, err
 	}

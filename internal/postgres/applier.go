@@ -65,6 +65,8 @@ func (a *applier) writeRows(plan *Plan, all []*declared.Row, more bool) ([]*reco
 	target := write.Target{Table: a.Table, By: a.index.By, Cascade: a.request.Deletion.cascades()}
 	// A trigger may change a row after its statement has returned it, and so may a foreign key on an update or a delete.
 	returnsFinalRows := a.Table.Inert || !a.Table.HasTriggers && counts.Total() == counts.Inserted
+	// Without a unique index, only reading back shows that the application has meanwhile stored a row with a new key.
+	returnsFinalRows = returnsFinalRows && (a.Table.KeepsUnique(a.Key) || !slices.ContainsFunc(steps, a.takesNewKey))
 	if returnsFinalRows {
 		target.Returning = a.index.Reads()
 	}
@@ -94,6 +96,10 @@ func (a *applier) writeRows(plan *Plan, all []*declared.Row, more bool) ([]*reco
 	}
 	// Only a trigger can make an insert store something else.
 	return a.readBack(steps, a.Table.HasTriggers || counts.Updated > 0)
+}
+
+func (a *applier) takesNewKey(st *step) bool {
+	return st.action == ActionInsert || slices.ContainsFunc(st.changed, func(c *catalog.Column) bool { return slices.Contains(a.Key, c) })
 }
 
 // checkSurvivors refuses a cascade that has taken declared rows with it.

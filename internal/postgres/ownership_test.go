@@ -166,3 +166,26 @@ func TestRowsOfAnInheritingTableAreNotTheWriters(t *testing.T) {
 		}
 	}
 }
+
+func TestAKeyThatTheApplicationStoresDuringASyncIsNotStoredTwice(t *testing.T) {
+	t.Parallel()
+	db := newDatabase(t, plansDDL)
+	db.plansWriter("first", "[{code: first}]").sync()
+	application := db.begin("INSERT INTO plans (code) VALUES ('free'); LOCK TABLE plans IN SHARE MODE")
+	done := db.plansWriter("plans", "[{code: free}]").syncInBackground()
+	db.waitUntil(blockedOperator)
+	require.NoError(t, application.Commit(t.Context()))
+	_ = requireFailure(t, <-done, v1.ReasonRowExists)
+	db.requireRows(storedCodes, "(first)", "(free)")
+}
+
+func TestAClaimThatWasEditedByHandStillNamesItsRow(t *testing.T) {
+	t.Parallel()
+	db := newDatabase(t, plansDDL)
+	w := db.plansWriter("plans", "[{code: free}, {code: pro}]")
+	w.sync()
+	db.exec(`UPDATE plans SET code = 'basic' WHERE code = 'free';
+		UPDATE postgreswriter.claims SET match_key = CASE match_key WHEN '{"free"}' THEN ARRAY['basic']::text ELSE '{}' END`)
+	require.Equal(t, []string{"Delete code=basic", "Release {}"}, actions(w.yaml("[]").changes(false)))
+	require.Equal(t, 1, w.sync().Deleted)
+}

@@ -3,7 +3,9 @@
 package postgres_test
 
 import (
+	"strconv"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -104,4 +106,22 @@ func TestAPgpoolThatHasOnlyAStandbyIsRefused(t *testing.T) {
 	w.login = pooled
 	w.fails(v1.ReasonDatabaseUnavailable, "point the connection at the primary")
 	w.cleanupFails(v1.ReasonDatabaseUnavailable, "point the connection at the primary")
+}
+
+// Pgpool greets with the process id of its last backend. If that is the primary, the session caches statements.
+func TestBehindPgpoolCachedStatementsExpireWithoutAFailure(t *testing.T) {
+	t.Parallel()
+	primary := ownServer(t, nil)
+	standby, err := primary.StartStandby(t.Context())
+	require.NoError(t, err)
+	t.Cleanup(func() { assert.NoError(t, standby.Close()) })
+	db := newDatabaseOn(t, primary, spyDDL+plansDDL)
+	db.behindPgpool(t, standby, map[string]string{
+		"backend_port0": strconv.Itoa(standby.Admin.Port), "backend_weight0": "1",
+		"backend_port1": strconv.Itoa(primary.Admin.Port), "backend_weight1": "0",
+	})
+	db.cachePlansStatements()
+	for deadline := time.Now().Add(longWait); db.preparedLike(onPlans) > 0; time.Sleep(200 * time.Millisecond) {
+		require.True(t, time.Now().Before(deadline), "the session keeps the statements")
+	}
 }

@@ -18,6 +18,8 @@ const spyDDL = `CREATE FUNCTION plans() RETURNS text[] LANGUAGE sql AS 'SELECT A
 func (db *database) preparedLike(pattern string) (count int) {
 	db.tb.Helper()
 	spy := db.writer("spy", "spy").oneRow("id", "1")
+	// A first attempt would hide the loss of its session, by starting over with savepoints.
+	spy.Retrying = true
 	spy.sync()
 	const query = "SELECT count(*) FROM spy, unnest(plans) AS plan WHERE plan LIKE $1"
 	require.NoError(db.tb, db.app.QueryRow(db.tb.Context(), query, pattern).Scan(&count))
@@ -34,11 +36,21 @@ func (w *writer) wearIn() {
 	}
 }
 
+const onPlans = `%"plans" AS t%`
+
+func (db *database) cachePlansStatements() {
+	db.tb.Helper()
+	// On a slow machine they may expire just before they are counted.
+	for tries := 0; db.preparedLike(onPlans) == 0; tries++ {
+		require.Less(db.tb, tries, 5, "the session prepares nothing")
+		db.plansWriter("plans", "[{code: free}]").wearIn()
+	}
+}
+
 func TestASessionCachesFewStatements(t *testing.T) {
 	t.Parallel()
 	db := newDatabase(t, spyDDL+plansDDL)
-	db.plansWriter("plans", "[{code: free}]").wearIn()
-	require.Positive(t, db.preparedLike(`%"plans" AS t%`))
+	db.cachePlansStatements()
 
 	for n := range 100 {
 		db.exec(fmt.Sprintf("CREATE TABLE t%d (id int PRIMARY KEY)", n))

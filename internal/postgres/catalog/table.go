@@ -51,8 +51,8 @@ func (r Relation) Only() string {
 type Table struct {
 	Relation
 	Columns []*Column
-	// Identity is the numbers of the columns that tell one physical row from another.
-	Identity                         []int
+	// UniqueKeys are the column numbers of each full unique index on NOT NULL columns, the primary key first.
+	UniqueKeys                       [][]int
 	HasRules, HasTriggers, HidesRows bool
 	// Inert says that it lacks even the server's own triggers, which enforce foreign keys and deferrable constraints.
 	Inert     bool
@@ -75,13 +75,13 @@ const signature = `pg_catalog.concat(has.rules, has.triggers,
 const tableQuery = `
 SELECT ` + RelationColumns + `, ` + signature + ` AS signature,
 	(SELECT json_agg(col ORDER BY col.number) FROM (` + columnQuery + `) AS col) AS columns,
-	(SELECT (i.indkey::int2[])[0:i.indnkeyatts - 1] FROM pg_catalog.pg_index i
+	(SELECT json_agg((i.indkey::int2[])[0:i.indnkeyatts - 1] ORDER BY i.indisprimary DESC, i.indnkeyatts, i.indkey::text)
+		FROM pg_catalog.pg_index i
 		WHERE i.indrelid = c.oid AND i.indisunique AND i.indisvalid AND i.indpred IS NULL AND i.indexprs IS NULL
 			AND NOT EXISTS (SELECT FROM pg_catalog.pg_attribute a
 				WHERE a.attrelid = c.oid AND a.attnum = ANY ((i.indkey::int2[])[0:i.indnkeyatts - 1]) AND (NOT a.attnotnull
 					OR EXISTS (SELECT FROM pg_catalog.pg_constraint k
-						WHERE k.conrelid = c.oid AND k.contype = 'n' AND NOT k.convalidated AND k.conkey[1] = a.attnum)))
-		ORDER BY i.indisprimary DESC, i.indnkeyatts, i.indkey::text LIMIT 1) AS identity,
+						WHERE k.conrelid = c.oid AND k.contype = 'n' AND NOT k.convalidated AND k.conkey[1] = a.attnum)))) AS uniquekeys,
 	` + extensionColumns + `,
 	has.rules AS hasrules, c.relkind = 'p' OR c.relispartition OR has.triggers IS TRUE AS hastriggers,
 	c.relkind = 'r' AND NOT c.relispartition AND has.triggers IS NULL AS inert,
@@ -123,7 +123,7 @@ func Find(db session.Reader, name TableName, allowed AllowList) (*Table, error) 
 	if err := t.checkExtensions(db); err != nil {
 		return nil, err
 	}
-	if len(t.Identity) == 0 {
+	if len(t.UniqueKeys) == 0 {
 		return nil, fault.New(v1.ReasonUnsupportedTable,
 			"table %s has no primary key and no full unique index on NOT NULL columns, so its rows cannot be told apart; add one, "+
 				"or validate a NOT NULL constraint that is NOT VALID", t)
@@ -231,9 +231,17 @@ func (t *Table) ColumnsNamed(names []string) ([]*Column, error) {
 func (t *Table) IdentityColumns() []*Column {
 	var columns []*Column
 	for _, c := range t.Columns {
-		if slices.Contains(t.Identity, c.Number) {
+		if len(t.UniqueKeys) > 0 && slices.Contains(t.UniqueKeys[0], c.Number) {
 			columns = append(columns, c)
 		}
 	}
 	return columns
+}
+
+// KeepsUnique says that an index keeps any two rows from agreeing in the columns.
+func (t *Table) KeepsUnique(columns []*Column) bool {
+	numbers := lists.Map(columns, func(c *Column) int { return c.Number })
+	return slices.ContainsFunc(t.UniqueKeys, func(key []int) bool {
+		return !slices.ContainsFunc(key, func(number int) bool { return !slices.Contains(numbers, number) })
+	})
 }

@@ -3,6 +3,7 @@ package ledger
 import (
 	"slices"
 
+	"github.com/postgreswriter/postgres-writer-operator/internal/fault"
 	"github.com/postgreswriter/postgres-writer-operator/internal/lists"
 	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/catalog"
 	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/declared"
@@ -42,7 +43,12 @@ func (g Group) Key(at recordset.Address) string {
 		return "(from a Secret)"
 	}
 	names := lists.Map(g.target.current.KeyColumns, func(c targetColumn) string { return c.Name })
-	return declared.ShowKey(names, sqltext.SplitArray(at.MatchKey))
+	values := sqltext.SplitArray(at.MatchKey)
+	if len(values) != len(names) {
+		// Someone has edited the claim by hand.
+		return fault.Shorten(at.MatchKey)
+	}
+	return declared.ShowKey(names, values)
 }
 
 // FindDeletable finds the rows of the group's wanted claims, but for those that have a second claim.

@@ -17,13 +17,14 @@ const planLife = 10 * time.Second
 type connState struct {
 	// process is the process id with which the connection was greeted.
 	process uint32
-	// direct is false behind a pooler, where the next transaction may run in another session, so that nothing can be
-	// cached. A pooler gives itself away by greeting with a process id that is not the server's.
-	direct     bool
-	plansSince time.Time
-	memo       map[string]any
+	// direct is false behind a transaction pooler, where the next transaction may run in another session, so that
+	// nothing can be cached. Such a pooler gives itself away by greeting with a process id that is not the server's.
+	direct      bool
+	cachedSince time.Time
+	memo        map[string]any
 }
 
+// stateOf also empties the statement cache once it is old. By itself the server would plan anew only after an ANALYZE.
 func stateOf(db *gorm.DB) (state *connState, err error) {
 	conn, ok := db.Statement.ConnPool.(*sql.Conn)
 	if !ok {
@@ -38,22 +39,17 @@ func stateOf(db *gorm.DB) (state *connState, err error) {
 		server := own.Conn().PgConn()
 		state, ok = server.CustomData()[key].(*connState)
 		if !ok {
-			state = &connState{process: server.PID(), plansSince: time.Now(), memo: map[string]any{}}
+			state = &connState{process: server.PID(), cachedSince: time.Now(), memo: map[string]any{}}
 			server.CustomData()[key] = state
 		}
-		return nil
+		if !state.direct || time.Since(state.cachedSince) < planLife {
+			return nil
+		}
+		// DISCARD PLANS would do, but Pgpool then forgets the statements, and ends the session at the next use of one.
+		state.cachedSince = time.Now()
+		return own.Conn().DeallocateAll(db.Statement.Context)
 	})
 	return state, err
-}
-
-// expirePlans has the server plan the cached statements anew. By itself it would only after the next ANALYZE.
-func (tx *Tx) expirePlans() error {
-	if !tx.conn.direct || time.Since(tx.conn.plansSince) < planLife {
-		return nil
-	}
-	tx.conn.plansSince = time.Now()
-	_, err := tx.Exec(Raw("DISCARD PLANS"))
-	return err
 }
 
 // connPool carries every statement of a transaction, those that GORM writes included. It applies forPrimary, and chooses

@@ -70,11 +70,9 @@ func (tx *Tx) open() error {
 		return errStandby
 	}
 	if key.Valid && !locked.Bool {
-		if err := tx.lock(ownerLocks, key.Int32); err != nil {
-			return err
-		}
+		return tx.lock(ownerLocks, key.Int32)
 	}
-	return tx.expirePlans()
+	return nil
 }
 
 // Facts implements Reader.

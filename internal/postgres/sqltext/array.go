@@ -53,15 +53,15 @@ func ArrayOf[T any](items []T, element func(T) sql.NullString) string {
 	return literal.String()
 }
 
-var arrayElementText = regexp.MustCompile(`(?s)NULL|"(?:[^"\\]|\\.)*"`)
+var arrayElementText = regexp.MustCompile(`(?s)"(?:[^"\\]|\\.)*"|[^"{},]+`)
 
-// SplitArray undoes AppendElement.
+// SplitArray reads a text[] literal of one dimension, as AppendElement or the server spells it.
 func SplitArray(literal string) []sql.NullString {
 	return lists.Map(arrayElementText.FindAllString(literal, -1), func(element string) sql.NullString {
 		if element == "NULL" {
 			return sql.NullString{}
 		}
-		return sql.NullString{String: unescaper.Replace(element[1 : len(element)-1]), Valid: true}
+		return sql.NullString{String: unescaper.Replace(strings.TrimSuffix(strings.TrimPrefix(element, `"`), `"`)), Valid: true}
 	})
 }
 

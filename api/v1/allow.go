@@ -7,17 +7,21 @@ import (
 
 // Allow shares a connection with writers in other namespaces.
 // ---
-// No field has a schema default: the OpenShift console's form would send it, and
-// so an allow without tables, for every new connection.
+// The OpenShift console's form sends false for a permission that was switched on
+// and off again. So an allow that grants nothing needs no other field.
+//
+// +kubebuilder:validation:XValidation:rule="has(self.namespaceSelector) || !(has(self.tables) || self.?adoption.orValue(false) || self.?cascade.orValue(false) || self.?advance.orValue(false))",fieldPath=".namespaceSelector",reason=FieldValueRequired,message="say which namespaces may use the connection"
+// +kubebuilder:validation:XValidation:rule="has(self.tables) || !(has(self.namespaceSelector) || self.?adoption.orValue(false) || self.?cascade.orValue(false) || self.?advance.orValue(false))",fieldPath=".tables",reason=FieldValueRequired,message="say which tables other namespaces may write"
 type Allow struct {
 	// The namespaces whose writers may use the connection. {} selects all of them.
-	// +required
+	// Required to share it.
+	// +optional
 	NamespaceSelector *NamespaceSelector `json:"namespaceSelector,omitempty"`
 
 	// The tables that they may use, such as billing.plans or flags.*. Checked on
 	// the resolved table, on the parents of lookups, and on every table with held
-	// rows.
-	// +required
+	// rows. Required to share the connection.
+	// +optional
 	// +listType=set
 	// +kubebuilder:validation:MinItems=1
 	// +kubebuilder:validation:MaxItems=256

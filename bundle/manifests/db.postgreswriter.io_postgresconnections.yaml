@@ -89,46 +89,53 @@ spec:
                     description: |-
                       Whether they may adopt existing rows, with adoptionPolicy Manage or
                       TakeOver.
+                    title: Allow adoption
                     type: boolean
                   advance:
                     description: Whether they may use sequencePolicy Advance.
+                    title: Allow Advance
                     type: boolean
                   cascade:
                     description: Whether they may use deletionPolicy Cascade, which
                       can reach other tables.
+                    title: Allow Cascade
                     type: boolean
                   namespaceSelector:
-                    description: The namespaces whose writers may use the connection.
-                      {} selects all of them.
+                    description: |-
+                      The namespaces whose writers may use the connection. {} selects all of them.
+                      Required to share it.
                     properties:
                       matchExpressions:
-                        description: Requirements that the namespace's labels must
-                          meet.
+                        description: A project must pass all of them.
                         items:
                           description: LabelRequirement is a test of one label.
                           properties:
                             key:
-                              description: The label, such as kubernetes.io/metadata.name.
+                              description: To choose projects by name, use kubernetes.io/metadata.name.
                               maxLength: 317
                               pattern: ^([a-z0-9]([-a-z0-9.]*[a-z0-9])?/)?[A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?$
+                              title: Label
                               type: string
                             operator:
-                              description: How the label relates to the values.
+                              description: In and NotIn need values. The other two
+                                take none.
                               enum:
                               - In
                               - NotIn
                               - Exists
                               - DoesNotExist
+                              title: Test
                               type: string
                             values:
-                              description: The values for In and NotIn.
+                              description: What the label is compared with.
                               items:
-                                description: LabelValue is the value of a Kubernetes
-                                  label.
+                                description: Such as a project's name.
                                 maxLength: 63
                                 pattern: ^([A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?)?$
+                                title: Value
                                 type: string
                               maxItems: 256
+                              title: Values
                               type: array
                               x-kubernetes-list-type: atomic
                           required:
@@ -141,6 +148,7 @@ spec:
                             rule: (self.operator == 'In' || self.operator == 'NotIn')
                               == (has(self.values) && size(self.values) > 0)
                         maxItems: 64
+                        title: Label tests
                         type: array
                         x-kubernetes-list-type: atomic
                       matchLabels:
@@ -159,7 +167,7 @@ spec:
                     description: |-
                       The tables that they may use, such as billing.plans or flags.*. Checked on
                       the resolved table, on the parents of lookups, and on every table with held
-                      rows.
+                      rows. Required to share the connection.
                     items:
                       maxLength: 257
                       minLength: 1
@@ -168,10 +176,18 @@ spec:
                     minItems: 1
                     type: array
                     x-kubernetes-list-type: set
-                required:
-                - namespaceSelector
-                - tables
                 type: object
+                x-kubernetes-validations:
+                - fieldPath: .namespaceSelector
+                  message: say which namespaces may use the connection
+                  reason: FieldValueRequired
+                  rule: has(self.namespaceSelector) || !(has(self.tables) || self.?adoption.orValue(false)
+                    || self.?cascade.orValue(false) || self.?advance.orValue(false))
+                - fieldPath: .tables
+                  message: say which tables other namespaces may write
+                  reason: FieldValueRequired
+                  rule: has(self.tables) || !(has(self.namespaceSelector) || self.?adoption.orValue(false)
+                    || self.?cascade.orValue(false) || self.?advance.orValue(false))
               database:
                 description: The database; overrides the Secret.
                 maxLength: 253
@@ -222,10 +238,12 @@ spec:
                     pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                     type: string
                   passwordKey:
-                    description: The key that holds the password, if it is not "password".
+                    description: Only if the Secret has the password under another
+                      key than password.
                     maxLength: 253
                     minLength: 1
                     pattern: ^[-._a-zA-Z0-9]+$
+                    title: Key of the password
                     type: string
                 required:
                 - name
@@ -246,8 +264,7 @@ spec:
                 description: Certificates for TLS.
                 properties:
                   caSecretRef:
-                    description: A Secret in this namespace whose ca.crt verifies
-                      the server.
+                    description: The server's certificate is verified against it.
                     properties:
                       name:
                         description: The name of the Secret.
@@ -257,12 +274,11 @@ spec:
                         type: string
                     required:
                     - name
+                    title: Certificate authority
                     type: object
                     x-kubernetes-map-type: atomic
                   clientSecretRef:
-                    description: |-
-                      A Secret in this namespace whose tls.crt and tls.key are the client
-                      certificate.
+                    description: The certificate with which the operator logs in.
                     properties:
                       name:
                         description: The name of the Secret.
@@ -272,6 +288,7 @@ spec:
                         type: string
                     required:
                     - name
+                    title: Client certificate
                     type: object
                     x-kubernetes-map-type: atomic
                 type: object

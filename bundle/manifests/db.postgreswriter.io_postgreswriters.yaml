@@ -114,6 +114,7 @@ spec:
                   properties:
                     isNull:
                       description: Sets the column to NULL.
+                      title: "NULL"
                       type: boolean
                     name:
                       description: |-
@@ -130,21 +131,22 @@ spec:
                       description: |-
                         The value as text, which PostgreSQL parses as the column's type. Quote
                         numbers and booleans. "" is the empty string, not NULL.
+                      format: textarea
                       maxLength: 262144
                       type: string
                     valueFrom:
-                      description: |-
-                        Takes the value from elsewhere. Set exactly one of secretKeyRef,
-                        configMapKeyRef, identity and generated.
+                      description: From a Secret, from a ConfigMap, from this writer's
+                        name, or generated. Use only one of the four.
                       properties:
                         configMapKeyRef:
-                          description: A key of a ConfigMap in the writer's namespace.
+                          description: For a value that is kept elsewhere.
                           properties:
                             key:
-                              description: The key within its data.
+                              description: The entry that holds the value.
                               maxLength: 253
                               minLength: 1
                               pattern: ^[-._a-zA-Z0-9]+$
+                              title: Key
                               type: string
                             name:
                               description: The name of the Secret or ConfigMap.
@@ -155,35 +157,36 @@ spec:
                           required:
                           - key
                           - name
+                          title: From a ConfigMap
                           type: object
                           x-kubernetes-map-type: atomic
                         generated:
-                          description: |-
-                            A value that the operator makes and never compares. InsertTime and UUID are
-                            set on insert; WriteTime whenever the operator writes the row.
+                          description: UUID and InsertTime are set once, and WriteTime
+                            whenever the operator writes the row.
                           enum:
                           - WriteTime
                           - InsertTime
                           - UUID
+                          title: Generated
                           type: string
                         identity:
-                          description: The writer's own Name, Namespace or NamespacedName
-                            (namespace/name).
+                          description: The writer's name, its project, or both as
+                            project/name.
                           enum:
                           - NamespacedName
                           - Namespace
                           - Name
+                          title: From this writer's name
                           type: string
                         secretKeyRef:
-                          description: |-
-                            A key of a Secret in the writer's namespace. The value never appears in
-                            status, events, logs or metrics.
+                          description: The value never appears in a message.
                           properties:
                             key:
-                              description: The key within its data.
+                              description: The entry that holds the value.
                               maxLength: 253
                               minLength: 1
                               pattern: ^[-._a-zA-Z0-9]+$
+                              title: Key
                               type: string
                             name:
                               description: The name of the Secret or ConfigMap.
@@ -194,8 +197,10 @@ spec:
                           required:
                           - key
                           - name
+                          title: From a Secret
                           type: object
                           x-kubernetes-map-type: atomic
+                      title: Value from elsewhere
                       type: object
                       x-kubernetes-validations:
                       - message: set exactly one of secretKeyRef, configMapKeyRef,
@@ -398,22 +403,21 @@ spec:
                   configMapKeyRef and secretKeyRef.
                 properties:
                   comment:
-                    description: |-
-                      Skips the CSV lines that start with this text, such as "#". A line whose
-                      first cell is quoted is never skipped. By default CSV has no comments.
+                    description: 'CSV lines that start with this, such as #, are skipped.'
                     maxLength: 16
                     minLength: 1
                     pattern: ^[^\s"][^"\r\n]*$
+                    title: Start of a comment line
                     type: string
                   configMapKeyRef:
-                    description: A key of a ConfigMap in the writer's namespace that
-                      holds the document.
+                    description: For rows that are kept elsewhere.
                     properties:
                       key:
-                        description: The key within its data.
+                        description: The file's name, such as plans.csv.
                         maxLength: 253
                         minLength: 1
                         pattern: ^[-._a-zA-Z0-9]+$
+                        title: Key
                         type: string
                       name:
                         description: The name of the Secret or ConfigMap.
@@ -424,77 +428,82 @@ spec:
                     required:
                     - key
                     - name
+                    title: File in a ConfigMap
                     type: object
                     x-kubernetes-map-type: atomic
                   csv:
                     description: |-
                       A header and records, as text of at most 512 KiB. An unquoted empty cell is
                       NULL, and "" is the empty string.
+                    format: textarea
                     maxLength: 524288
                     minLength: 1
                     type: string
                   dateOrder:
-                    description: |-
-                      How to read a date such as 3/5/2024 or 03.05.2024: DMY is 3 May, and MDY
-                      is March 5. By default a date that could be either is refused.
+                    description: DMY reads 3/5/2024 as 3 May, and MDY as March 5.
+                      Without it, such a date is refused.
                     enum:
                     - DMY
                     - MDY
+                    title: Date order
                     type: string
                   decimalSeparator:
-                    description: |-
-                      How the rows write numbers: Point reads 1,249.50, and Comma reads
-                      1.249,50. It applies to columns of a number type. By default numbers have
-                      a decimal point and no thousands separator.
+                    description: Point reads 1,249.50 and Comma reads 1.249,50. Without
+                      it, numbers are written like 1249.50.
                     enum:
                     - Point
                     - Comma
+                    title: Decimal separator
                     type: string
                   encoding:
-                    description: |-
-                      The character encoding of the file in the ConfigMap or Secret, by its
-                      WHATWG name, such as windows-1250 or shift_jis. UTF-8 needs none.
+                    description: Only for a file in a ConfigMap or Secret that is
+                      not UTF-8, such as windows-1250 or shift_jis.
                     maxLength: 40
                     minLength: 1
                     pattern: ^[-_.:a-zA-Z0-9]+$
+                    title: File encoding
                     type: string
                   format:
-                    description: |-
-                      The syntax of a referenced document. By default the key's extension decides:
-                      .yaml, .yml and .json are YAML; .csv and .tsv are CSV.
+                    description: Only for a file whose name does not end in .csv,
+                      .tsv, .yaml, .yml or .json.
                     enum:
                     - CSV
                     - YAML
+                    title: File format
                     type: string
                   header:
-                    description: |-
-                      Names for the fields of a CSV file that has no header line, from left to
-                      right. The file's first line is then a row.
+                    description: Only for CSV without a line of column names. List
+                      them from left to right.
                     items:
+                      description: Usually the name of its column.
                       maxLength: 256
                       minLength: 1
+                      title: Field name
                       type: string
                     maxItems: 256
+                    title: Field names
                     type: array
                     x-kubernetes-list-type: atomic
                   nullValues:
-                    description: Cell texts that mean NULL, such as "-" or "N/A".
+                    description: A cell that is one of these becomes NULL.
                     items:
+                      description: Such as N/A.
                       maxLength: 256
+                      title: Text
                       type: string
                     maxItems: 32
+                    title: Texts that mean NULL
                     type: array
                     x-kubernetes-list-type: atomic
                   secretKeyRef:
-                    description: |-
-                      A key of a Secret in the writer's namespace that holds the document. Its
-                      values never appear in status, events, logs or metrics.
+                    description: Its values never appear in a message.
                     properties:
                       key:
-                        description: The key within its data.
+                        description: The file's name, such as plans.csv.
                         maxLength: 253
                         minLength: 1
                         pattern: ^[-._a-zA-Z0-9]+$
+                        title: Key
                         type: string
                       name:
                         description: The name of the Secret or ConfigMap.
@@ -505,25 +514,26 @@ spec:
                     required:
                     - key
                     - name
+                    title: File in a Secret
                     type: object
                     x-kubernetes-map-type: atomic
                   select:
-                    description: |-
-                      Takes only these fields of the document, and renames them. By default every
-                      field is taken as the column of the same name.
+                    description: Takes only some fields, or renames them. Without
+                      it, every field goes to the column of its name.
                     items:
                       description: Selection takes one field of a document as a column.
                       properties:
                         from:
-                          description: 'The field: a CSV header or a YAML key.'
+                          description: The field's name in the rows.
                           maxLength: 256
                           minLength: 1
+                          title: Field
                           type: string
                         to:
-                          description: The column that receives it; by default the
-                            one named like the field.
+                          description: Only if its name differs from the field's.
                           maxLength: 63
                           minLength: 1
+                          title: Column
                           type: string
                           x-kubernetes-validations:
                           - message: 'a column name has at most 63 bytes: spell it
@@ -533,6 +543,7 @@ spec:
                       - from
                       type: object
                     maxItems: 128
+                    title: Fields to take
                     type: array
                     x-kubernetes-list-type: atomic
                     x-kubernetes-validations:
@@ -545,6 +556,7 @@ spec:
                       A YAML or JSON list of mappings, as text of at most 512 KiB. Scalars are
                       kept exactly as typed. Unquoted null, ~ or nothing is NULL. [] declares no
                       rows, and so prunes them all.
+                    format: textarea
                     maxLength: 524288
                     minLength: 1
                     type: string
@@ -594,6 +606,7 @@ spec:
                 default: false
                 description: Stops all syncs. A deletion that would delete rows waits
                   too.
+                title: Suspend
                 type: boolean
               table:
                 description: |-

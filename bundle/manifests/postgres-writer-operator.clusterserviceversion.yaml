@@ -8,6 +8,26 @@ metadata:
           "apiVersion": "db.postgreswriter.io/v1",
           "kind": "PostgresConnection",
           "metadata": {
+            "name": "example"
+          },
+          "spec": {
+            "secretRef": {}
+          }
+        },
+        {
+          "apiVersion": "db.postgreswriter.io/v1",
+          "kind": "PostgresWriter",
+          "metadata": {
+            "name": "example"
+          },
+          "spec": {
+            "connectionRef": {}
+          }
+        },
+        {
+          "apiVersion": "db.postgreswriter.io/v1",
+          "kind": "PostgresConnection",
+          "metadata": {
             "name": "school"
           },
           "spec": {
@@ -77,6 +97,11 @@ metadata:
     features.operators.openshift.io/token-auth-aws: "false"
     features.operators.openshift.io/token-auth-azure: "false"
     features.operators.openshift.io/token-auth-gcp: "false"
+    operator.openshift.io/uninstall-message: Uninstalling deletes no writer, connection
+      or row. But without the operator, deleting a PostgresWriter, a PostgresConnection
+      or a project that has one will hang until you install it again. Delete those
+      that you no longer want first. Deleting a writer deletes its rows, unless its
+      deletion policy is Retain.
     operatorframework.io/suggested-namespace: postgres-writer-system
     operators.operatorframework.io/builder: operator-sdk-v1.42.0
     operators.operatorframework.io/project_layout: go.kubebuilder.io/v4
@@ -95,8 +120,8 @@ spec:
     enabled: false
   customresourcedefinitions:
     owned:
-    - description: PostgresConnection says how to reach one PostgreSQL database, and
-        which other namespaces may write to it.
+    - description: How to reach one PostgreSQL database. Create a Secret with the
+        login first, then this, then writers.
       displayName: PostgresConnection
       kind: PostgresConnection
       name: postgresconnections.db.postgreswriter.io
@@ -108,235 +133,116 @@ spec:
         name: ""
         version: v1
       specDescriptors:
-      - description: 'The Secret in this namespace that holds the credentials, as
-          its producer wrote it: username or user, password, host or endpoint or address,
-          port, dbname or database, sslmode; else uri, url or DATABASE_URL. Separate
-          keys win over a URI.'
+      - description: Open this and pick the Secret that holds the login.
         displayName: Credentials
         path: secretRef
-      - description: The name of the Secret.
+      - description: It has the key uri, such as postgres://user:password@host/database,
+          or the keys host, port, dbname, username and password.
         displayName: Secret
         path: secretRef.name
         x-descriptors:
         - urn:alm:descriptor:io.kubernetes:Secret
-      - description: The key that holds the password, if it is not "password".
-        displayName: Password key
-        path: secretRef.passwordKey
-        x-descriptors:
-        - urn:alm:descriptor:com.tectonic.ui:advanced
-        - urn:alm:descriptor:com.tectonic.ui:text
-      - description: The server's name or address; overrides the Secret. One word,
-          other than localhost, is a Service in this namespace.
-        displayName: Host
+      - description: A name or an address. A single word is a Service in this project.
+        displayName: Host, if not the Secret's
         path: host
-        x-descriptors:
-        - urn:alm:descriptor:com.tectonic.ui:text
-      - description: The server's port; overrides the Secret.
-        displayName: Port
+      - description: Usually 5432.
+        displayName: Port, if not the Secret's
         path: port
-        x-descriptors:
-        - urn:alm:descriptor:com.tectonic.ui:number
-      - description: The database; overrides the Secret.
-        displayName: Database
+      - description: The database that holds the tables.
+        displayName: Database, if not the Secret's
         path: database
-        x-descriptors:
-        - urn:alm:descriptor:com.tectonic.ui:text
-      - description: The role to log in as; overrides the Secret.
-        displayName: User
+      - description: The role to log in as.
+        displayName: User, if not the Secret's
         path: user
-        x-descriptors:
-        - urn:alm:descriptor:com.tectonic.ui:text
-      - description: libpq's sslmode; overrides the Secret. If neither sets it, it
-          is verify-full with a CA and prefer without.
-        displayName: SSL mode
+      - description: If neither sets it, it is verify-full with a certificate authority,
+          and prefer without.
+        displayName: SSL mode, if not the Secret's
         path: sslMode
         x-descriptors:
         - urn:alm:descriptor:com.tectonic.ui:advanced
-      - description: Certificates for TLS.
-        displayName: TLS
+      - description: To verify the server, or to log in with a certificate.
+        displayName: Certificates
         path: tls
         x-descriptors:
         - urn:alm:descriptor:com.tectonic.ui:advanced
-      - description: A Secret in this namespace whose ca.crt verifies the server.
-        displayName: Certificate authority
-        path: tls.caSecretRef
-      - description: The name of the Secret.
-        displayName: Secret
+      - description: It has the key ca.crt.
+        displayName: Secret of the certificate authority
         path: tls.caSecretRef.name
         x-descriptors:
         - urn:alm:descriptor:io.kubernetes:Secret
-      - description: A Secret in this namespace whose tls.crt and tls.key are the
-          client certificate.
-        displayName: Client certificate
-        path: tls.clientSecretRef
-      - description: The name of the Secret.
-        displayName: Secret
+      - description: It has the keys tls.crt and tls.key.
+        displayName: Secret of the client certificate
         path: tls.clientSecretRef.name
         x-descriptors:
         - urn:alm:descriptor:io.kubernetes:Secret
-      - description: What writers in other namespaces may do. Without it, none may
-          use this connection. Writers in this namespace are not restricted.
-        displayName: Other namespaces
+      - description: Lets writers in other projects use this connection, without seeing
+          the login. It needs both Projects and Tables.
+        displayName: Sharing
         path: allow
         x-descriptors:
         - urn:alm:descriptor:com.tectonic.ui:advanced
-      - description: 'The namespaces whose writers may use the connection. {} selects
-          all of them. The form has match expressions only: write matchLabels or {}
-          in the YAML view.'
-        displayName: Namespace selector
+      - description: Chosen by their labels. To share with all projects, use the YAML
+          view.
+        displayName: Projects
         path: allow.namespaceSelector
-      - description: Requirements that the namespace's labels must meet.
-        displayName: Match expressions
-        path: allow.namespaceSelector.matchExpressions
-      - description: The label, such as kubernetes.io/metadata.name.
-        displayName: Key
-        path: allow.namespaceSelector.matchExpressions[0].key
         x-descriptors:
-        - urn:alm:descriptor:com.tectonic.ui:text
-      - description: How the label relates to the values.
-        displayName: Operator
-        path: allow.namespaceSelector.matchExpressions[0].operator
-      - description: The values for In and NotIn.
-        displayName: Values
-        path: allow.namespaceSelector.matchExpressions[0].values
-      - description: Labels that the namespace must have, with these values.
-        displayName: Match labels
-        path: allow.namespaceSelector.matchLabels
-      - description: The tables that they may use, such as billing.plans or flags.*.
-          Checked on the resolved table, on the parents of lookups, and on every table
-          with held rows.
+        - urn:alm:descriptor:com.tectonic.ui:selector:Namespace
+      - description: The tables that they may write, or read in a lookup.
         displayName: Tables
         path: allow.tables
-      - description: Whether they may adopt existing rows, with adoptionPolicy Manage
-          or TakeOver.
-        displayName: Adoption
+      - description: Such as billing.plans, or flags.* for a whole schema.
+        displayName: Table
+        path: allow.tables[0]
+      - description: They may use the adoption policies Manage and TakeOver.
+        displayName: Allow adoption
         path: allow.adoption
-        x-descriptors:
-        - urn:alm:descriptor:com.tectonic.ui:booleanSwitch
-      - description: Whether they may use sequencePolicy Advance.
-        displayName: Advance
-        path: allow.advance
-        x-descriptors:
-        - urn:alm:descriptor:com.tectonic.ui:booleanSwitch
-      - description: Whether they may use deletionPolicy Cascade, which can reach
-          other tables.
-        displayName: Cascade
+      - description: They may use the deletion policy Cascade, which can reach other
+          tables.
+        displayName: Allow Cascade
         path: allow.cascade
-        x-descriptors:
-        - urn:alm:descriptor:com.tectonic.ui:booleanSwitch
-      - description: The most sessions that the operator's pool for this connection
-          opens. The default is 4.
-        displayName: Max connections
+      - description: They may use the sequence policy Advance.
+        displayName: Allow Advance
+        path: allow.advance
+      - description: The operator opens no more than this many sessions for this connection.
+        displayName: Session limit
         path: maxConnections
         x-descriptors:
         - urn:alm:descriptor:com.tectonic.ui:advanced
-        - urn:alm:descriptor:com.tectonic.ui:number
-      - description: How long a writer's blocked deletion may wait before its rows
-          are abandoned, such as 30m. At least 1s. Without it, the deletion waits
-          until it is freed.
+      - description: How long a writer's blocked deletion waits before its rows are
+          abandoned, such as 30m. Without it, there is no limit.
         displayName: Deletion timeout
         path: deletionTimeout
         x-descriptors:
         - urn:alm:descriptor:com.tectonic.ui:advanced
-        - urn:alm:descriptor:com.tectonic.ui:text
       statusDescriptors:
-      - description: The state in one word.
+      - description: The state in one word. After a failure the operator tries again
+          by itself.
         displayName: Phase
         path: phase
         x-descriptors:
         - urn:alm:descriptor:io.kubernetes.phase
-      - description: Ready and, only while they are true, Reconciling, Stalled and
-          DeletionBlocked.
+      - description: The cause in one word.
+        displayName: Reason
+        path: conditions.0.reason
+      - description: What happened and, after a failure, what to do.
+        displayName: Message
+        path: conditions.0.message
+      - description: The writers that use this connection, in any project.
+        displayName: Writers (a deletion waits for them)
+        path: writers
+      - description: Rows whose writer is gone without cleaning up. The YAML tab lists
+          their tables.
+        displayName: Abandoned rows
+        path: abandonedRows
+      - description: Ready, and any other condition that is true.
         displayName: Conditions
         path: conditions
         x-descriptors:
         - urn:alm:descriptor:io.kubernetes.conditions
-      - description: lastTransitionTime is the last time the condition transitioned
-          from one status to another. This should be when the underlying condition
-          changed. If that is not known, then using the time when the API field changed
-          is acceptable.
-        displayName: Last transition time
-        path: conditions[0].lastTransitionTime
-        x-descriptors:
-        - urn:alm:descriptor:com.tectonic.ui:hidden
-      - description: message is a human readable message indicating details about
-          the transition. This may be an empty string.
-        displayName: Message
-        path: conditions[0].message
-        x-descriptors:
-        - urn:alm:descriptor:com.tectonic.ui:hidden
-      - description: reason contains a programmatic identifier indicating the reason
-          for the condition's last transition. Producers of specific condition types
-          may define expected values and meanings for this field, and whether the
-          values are considered a guaranteed API. The value should be a CamelCase
-          string. This field may not be empty.
-        displayName: Reason
-        path: conditions[0].reason
-        x-descriptors:
-        - urn:alm:descriptor:com.tectonic.ui:hidden
-      - description: status of the condition, one of True, False, Unknown.
-        displayName: Status
-        path: conditions[0].status
-        x-descriptors:
-        - urn:alm:descriptor:com.tectonic.ui:hidden
-      - description: type of condition in CamelCase or in foo.example.com/CamelCase.
-        displayName: Type
-        path: conditions[0].type
-        x-descriptors:
-        - urn:alm:descriptor:com.tectonic.ui:hidden
-      - description: observedGeneration represents the .metadata.generation that the
-          condition was set based upon. For instance, if .metadata.generation is currently
-          12, but the .status.conditions[x].observedGeneration is 9, the condition
-          is out of date with respect to the current state of the instance.
-        displayName: Observed generation
-        path: conditions[0].observedGeneration
-        x-descriptors:
-        - urn:alm:descriptor:com.tectonic.ui:hidden
-      - description: The version that the PostgreSQL server reports.
-        displayName: Server version
-        path: serverVersion
-        x-descriptors:
-        - urn:alm:descriptor:text
-      - description: The number of writers that use this connection.
-        displayName: Writers
-        path: writers
-        x-descriptors:
-        - urn:alm:descriptor:text
-      - description: 'The number of rows whose writer is gone without cleaning up.
-          They are never deleted automatically: re-create the writer, or adopt them.'
-        displayName: Abandoned rows
-        path: abandonedRows
-        x-descriptors:
-        - urn:alm:descriptor:text
-      - description: The metadata.generation that this status describes; -1 until
-          the operator has seen the connection.
-        displayName: Observed generation
-        path: observedGeneration
-        x-descriptors:
-        - urn:alm:descriptor:com.tectonic.ui:hidden
-      - description: 'Where the abandoned rows are: the first 20 pairs of writer and
-          table.'
-        displayName: Abandoned
-        path: abandoned
-      - description: The writer that held them, as namespace/name.
-        displayName: Owner
-        path: abandoned[0].owner
-        x-descriptors:
-        - urn:alm:descriptor:text
-      - description: The number of rows.
-        displayName: Rows
-        path: abandoned[0].rows
-        x-descriptors:
-        - urn:alm:descriptor:text
-      - description: The table, as schema.name.
-        displayName: Table
-        path: abandoned[0].table
-        x-descriptors:
-        - urn:alm:descriptor:text
       version: v1
-    - description: PostgresWriter declares rows of a table in an external PostgreSQL
-        database. The operator writes them, repairs them when they drift, and removes
-        them when they leave the spec or the writer is deleted.
+    - description: Rows of a table in your database. The operator writes them and
+        repairs them when they drift. Deleting the writer deletes its rows, unless
+        its deletion policy is Retain.
       displayName: PostgresWriter
       kind: PostgresWriter
       name: postgreswriters.db.postgreswriter.io
@@ -351,432 +257,192 @@ spec:
         name: ""
         version: v1
       specDescriptors:
-      - description: The table, as name or schema.name. It is found by its exact spelling,
-          else in lower case; if both exist, put it in double quotes. It needs a primary
-          key, or a unique index on NOT NULL columns.
+      - description: Such as plans or billing.plans. It must exist, and have a primary
+          key or a unique index on NOT NULL columns.
         displayName: Table
         path: table
-        x-descriptors:
-        - urn:alm:descriptor:com.tectonic.ui:text
-      - description: The PostgresConnection to write through. Without it, the operator's
-          default connection is used. It cannot be added, changed or removed later.
+      - description: Open this and pick the database to write to. It cannot be changed
+          later.
         displayName: Connection
         path: connectionRef
-      - description: The name of the PostgresConnection. The menu lists this namespace's;
-          name another's in the YAML view.
+      - description: The menu lists this project's connections. In the YAML view you
+          can name another project's, or remove the reference to use the operator's
+          default connection.
         displayName: Name
         path: connectionRef.name
         x-descriptors:
         - urn:alm:descriptor:io.kubernetes:db.postgreswriter.io:v1:PostgresConnection
-      - description: Its namespace; by default the writer's. A connection in another
-          namespace must admit this writer in its spec.allow.
-        displayName: Namespace
+      - description: The menu lists this project's connections. In the YAML view you
+          can name another project's, or remove the reference to use the operator's
+          default connection.
+        displayName: Name
+        path: connectionRef.name
+      - description: Its connection must be shared with this project. Enter that connection's
+          name in the YAML view.
+        displayName: Project, if not this one
         path: connectionRef.namespace
         x-descriptors:
         - urn:alm:descriptor:com.tectonic.ui:advanced
-        - urn:alm:descriptor:com.tectonic.ui:text
-      - description: Values for every row. Without rows, they are the one row. A row's
-          own value wins over these. A column that is named nowhere gets its default
-          on insert and is never touched afterwards.
-        displayName: Columns
-        path: columns
-      - description: The column, found by its exact spelling, else by its only case-insensitive
-          match.
-        displayName: Name
-        path: columns[0].name
-        x-descriptors:
-        - urn:alm:descriptor:com.tectonic.ui:text
-      - description: 'The value as text, which PostgreSQL parses as the column''s
-          type. Quote numbers and booleans. "" is the empty string, not NULL. The
-          form drops an empty string: set one in the YAML view.'
-        displayName: Value
-        path: columns[0].value
-        x-descriptors:
-        - urn:alm:descriptor:com.tectonic.ui:text
-      - description: Sets the column to NULL.
-        displayName: "NULL"
-        path: columns[0].isNull
-        x-descriptors:
-        - urn:alm:descriptor:com.tectonic.ui:booleanSwitch
-      - description: Takes the value from elsewhere. Set exactly one of secretKeyRef,
-          configMapKeyRef, identity and generated.
-        displayName: Value from
-        path: columns[0].valueFrom
-      - description: A key of a ConfigMap in the writer's namespace.
-        displayName: ConfigMap key
-        path: columns[0].valueFrom.configMapKeyRef
-      - description: The name of the Secret or ConfigMap.
-        displayName: Name
-        path: columns[0].valueFrom.configMapKeyRef.name
-        x-descriptors:
-        - urn:alm:descriptor:io.kubernetes:ConfigMap
-      - description: The key within its data.
-        displayName: Key
-        path: columns[0].valueFrom.configMapKeyRef.key
-        x-descriptors:
-        - urn:alm:descriptor:com.tectonic.ui:text
-      - description: A value that the operator makes and never compares. InsertTime
-          and UUID are set on insert; WriteTime whenever the operator writes the row.
-        displayName: Generated
-        path: columns[0].valueFrom.generated
-      - description: The writer's own Name, Namespace or NamespacedName (namespace/name).
-        displayName: Identity
-        path: columns[0].valueFrom.identity
-      - description: A key of a Secret in the writer's namespace. The value never
-          appears in status, events, logs or metrics.
-        displayName: Secret key
-        path: columns[0].valueFrom.secretKeyRef
-      - description: The name of the Secret or ConfigMap.
-        displayName: Name
-        path: columns[0].valueFrom.secretKeyRef.name
-        x-descriptors:
-        - urn:alm:descriptor:io.kubernetes:Secret
-      - description: The key within its data.
-        displayName: Key
-        path: columns[0].valueFrom.secretKeyRef.key
-        x-descriptors:
-        - urn:alm:descriptor:com.tectonic.ui:text
-      - description: Many rows, as a YAML, JSON or CSV document. Set exactly one of
-          yaml, csv, configMapKeyRef and secretKeyRef.
+      - description: Open this and paste the rows as CSV or YAML, or pick a file in
+          a ConfigMap or Secret. Use only one of the four.
         displayName: Rows
         path: rows
-      - description: A key of a ConfigMap in the writer's namespace that holds the
-          document.
-        displayName: ConfigMap key
-        path: rows.configMapKeyRef
-      - description: The name of the Secret or ConfigMap.
-        displayName: Name
+      - description: A line of column names, then a line for each row. Cells copied
+          from a spreadsheet work too. An empty cell is NULL.
+        displayName: CSV
+        path: rows.csv
+      - description: 'A list with an entry for each row, such as: - {code: free, price:
+          0}'
+        displayName: YAML or JSON
+        path: rows.yaml
+      - description: One of this project's.
+        displayName: ConfigMap
         path: rows.configMapKeyRef.name
         x-descriptors:
         - urn:alm:descriptor:io.kubernetes:ConfigMap
-      - description: The key within its data.
-        displayName: Key
-        path: rows.configMapKeyRef.key
-        x-descriptors:
-        - urn:alm:descriptor:com.tectonic.ui:text
-      - description: A key of a Secret in the writer's namespace that holds the document.
-          Its values never appear in status, events, logs or metrics.
-        displayName: Secret key
-        path: rows.secretKeyRef
-      - description: The name of the Secret or ConfigMap.
-        displayName: Name
+      - description: One of this project's.
+        displayName: Secret
         path: rows.secretKeyRef.name
         x-descriptors:
         - urn:alm:descriptor:io.kubernetes:Secret
-      - description: The key within its data.
-        displayName: Key
-        path: rows.secretKeyRef.key
+      - description: Values that all rows share. If Rows is left empty, they make
+          up a single row.
+        displayName: Columns
+        path: columns
+      - description: Give it a fixed value, or tick NULL, or open Value from elsewhere.
+        displayName: Column
+        path: columns[0].name
+      - description: As you would type it in SQL, without quotes. An empty text can
+          be set only in the YAML view.
+        displayName: Fixed value
+        path: columns[0].value
+      - description: One of this project's.
+        displayName: Secret
+        path: columns[0].valueFrom.secretKeyRef.name
         x-descriptors:
-        - urn:alm:descriptor:com.tectonic.ui:text
-      - description: 'A YAML or JSON list of mappings, as text of at most 512 KiB.
-          Scalars are kept exactly as typed. Unquoted null, ~ or nothing is NULL.
-          [] declares no rows, and so prunes them all. The form''s field has one line:
-          write several in the YAML view.'
-        displayName: YAML
-        path: rows.yaml
+        - urn:alm:descriptor:io.kubernetes:Secret
+        - urn:alm:descriptor:com.tectonic.ui:hidden
+      - description: One of this project's.
+        displayName: ConfigMap
+        path: columns[0].valueFrom.configMapKeyRef.name
         x-descriptors:
-        - urn:alm:descriptor:com.tectonic.ui:text
-      - description: 'A header and records, as text of at most 512 KiB. An unquoted
-          empty cell is NULL, and "" is the empty string. The form''s field has one
-          line: write several in the YAML view.'
-        displayName: CSV
-        path: rows.csv
-        x-descriptors:
-        - urn:alm:descriptor:com.tectonic.ui:text
-      - description: 'The syntax of a referenced document. By default the key''s extension
-          decides: .yaml, .yml and .json are YAML; .csv and .tsv are CSV.'
-        displayName: Format
-        path: rows.format
-        x-descriptors:
-        - urn:alm:descriptor:com.tectonic.ui:advanced
-      - description: Takes only these fields of the document, and renames them. By
-          default every field is taken as the column of the same name.
-        displayName: Select
-        path: rows.select
-        x-descriptors:
-        - urn:alm:descriptor:com.tectonic.ui:advanced
-      - description: 'The field: a CSV header or a YAML key.'
-        displayName: From
-        path: rows.select[0].from
-        x-descriptors:
-        - urn:alm:descriptor:com.tectonic.ui:text
-      - description: The column that receives it; by default the one named like the
-          field.
-        displayName: To
-        path: rows.select[0].to
-        x-descriptors:
-        - urn:alm:descriptor:com.tectonic.ui:text
-      - description: Cell texts that mean NULL, such as "-" or "N/A".
-        displayName: NULL values
-        path: rows.nullValues
-        x-descriptors:
-        - urn:alm:descriptor:com.tectonic.ui:advanced
-      - description: 'How the rows write numbers: Point reads 1,249.50, and Comma
-          reads 1.249,50. It applies to columns of a number type. By default numbers
-          have a decimal point and no thousands separator.'
-        displayName: Decimal separator
-        path: rows.decimalSeparator
-        x-descriptors:
-        - urn:alm:descriptor:com.tectonic.ui:advanced
-      - description: 'How to read a date such as 3/5/2024 or 03.05.2024: DMY is 3
-          May, and MDY is March 5. By default a date that could be either is refused.'
-        displayName: Date order
-        path: rows.dateOrder
-        x-descriptors:
-        - urn:alm:descriptor:com.tectonic.ui:advanced
-      - description: The character encoding of the file in the ConfigMap or Secret,
-          by its WHATWG name, such as windows-1250 or shift_jis. UTF-8 needs none.
-        displayName: Encoding
-        path: rows.encoding
-        x-descriptors:
-        - urn:alm:descriptor:com.tectonic.ui:advanced
-        - urn:alm:descriptor:com.tectonic.ui:text
-      - description: Names for the fields of a CSV file that has no header line, from
-          left to right. The file's first line is then a row.
-        displayName: Field names for CSV without a header
-        path: rows.header
-        x-descriptors:
-        - urn:alm:descriptor:com.tectonic.ui:advanced
-      - description: Skips the CSV lines that start with this text, such as "#". A
-          line whose first cell is quoted is never skipped. By default CSV has no
-          comments.
-        displayName: Start of a comment line
-        path: rows.comment
-        x-descriptors:
-        - urn:alm:descriptor:com.tectonic.ui:advanced
-        - urn:alm:descriptor:com.tectonic.ui:text
-      - description: Enforce inserts, updates, repairs drift and prunes rows that
-          left the spec. Observe never writes to the database; status.plan says what
-          Enforce would do. The default is Enforce.
-        displayName: Mode
-        path: mode
-      - description: 'What to do with a row when it leaves the spec or the writer
-          is deleted. Delete: delete it, unless other rows refer to it. Cascade: delete
-          it, and let foreign keys act. Retain: leave it in the table. The default
-          is Delete.'
+        - urn:alm:descriptor:io.kubernetes:ConfigMap
+        - urn:alm:descriptor:com.tectonic.ui:hidden
+      - description: |-
+          What happens to a row when you remove it from the writer, or delete the writer.
+          Delete: it is deleted, unless other rows refer to it.
+          Cascade: it is deleted, and foreign keys may delete or change other rows.
+          Retain: it stays in the table.
         displayName: Deletion policy
         path: deletionPolicy
-      - description: 'What to do with a declared row that exists and is not this writer''s.
-          Never: stop the sync with RowExists. Manage: keep its declared columns true,
-          but never delete it. TakeOver: treat it as if this writer had inserted it.
-          No policy takes a row that another living writer holds. The default is Never.'
+      - description: Enforce writes the rows. Observe writes nothing, and reports
+          what Enforce would do.
+        displayName: Mode
+        path: mode
+      - description: |-
+          What happens if one of these rows is already in the table.
+          Never: nothing is written, and the writer says so.
+          Manage: it is kept up to date, but never deleted.
+          TakeOver: it is treated as this writer's own, and may be deleted.
         displayName: Adoption policy
         path: adoptionPolicy
-      - description: The columns that match a declared row to a stored one. The default
-          is the primary key. They need no index, and NULL matches NULL.
-        displayName: Key
+      - description: The columns by which a row is found in the table. Set them if
+          your rows lack the primary key.
+        displayName: Key columns
         path: key
         x-descriptors:
         - urn:alm:descriptor:com.tectonic.ui:advanced
-      - description: Foreign key columns whose declared value is the parent row's
-          natural key, such as a slug, instead of its id.
-        displayName: Lookups
-        path: lookups
-        x-descriptors:
-        - urn:alm:descriptor:com.tectonic.ui:advanced
-      - description: The foreign key column. Its constraint says which table the parent
-          is in.
+      - description: As the table spells it.
         displayName: Column
-        path: lookups[0].column
-        x-descriptors:
-        - urn:alm:descriptor:com.tectonic.ui:text
-      - description: The parent's column that the declared value must match in exactly
-          one row. Without it, the parent table must have exactly one row.
-        displayName: By
-        path: lookups[0].by
-        x-descriptors:
-        - urn:alm:descriptor:com.tectonic.ui:text
-      - description: Columns that are set on insert and then belong to the application.
-          ["*"] stands for all columns.
+        path: key[0]
+      - description: They are set once, and then belong to the application. A single
+          * stands for all columns.
         displayName: Insert-only columns
         path: insertOnly
         x-descriptors:
         - urn:alm:descriptor:com.tectonic.ui:advanced
-      - description: 'Publishes columns of the rows as stored, generated ids included,
-          to a Secret or ConfigMap that this writer controls. Set exactly one of secretName
-          and configMapName. Mode Observe has no output: switching to it deletes that
-          object.'
+      - description: As the table spells it.
+        displayName: Column
+        path: insertOnly[0]
+      - description: Lets rows name a parent row by a code or slug instead of its
+          id.
+        displayName: Lookups
+        path: lookups
+        x-descriptors:
+        - urn:alm:descriptor:com.tectonic.ui:advanced
+      - description: Its constraint says which table the parent is in.
+        displayName: Foreign key column
+        path: lookups[0].column
+      - description: The value must match it in exactly one row. Without it, the parent
+          table must have exactly one row.
+        displayName: Parent's column
+        path: lookups[0].by
+      - description: Copies stored values, such as generated ids, to a new Secret
+          or ConfigMap. Name only one of the two.
         displayName: Output
         path: output
         x-descriptors:
         - urn:alm:descriptor:com.tectonic.ui:advanced
-      - description: The columns to publish. Without spec.rows each becomes a key;
-          with it, the one key rows.json holds them all.
-        displayName: Columns
-        path: output.columns
-      - description: The ConfigMap to create instead of a Secret. A value that came
-          from a Secret never goes to a ConfigMap.
-        displayName: ConfigMap name
-        path: output.configMapName
-        x-descriptors:
-        - urn:alm:descriptor:com.tectonic.ui:text
-      - description: The Secret to create in the writer's namespace. An existing one
-          that is not this writer's is never taken over.
-        displayName: Secret name
+      - description: One that is not this writer's is never overwritten.
+        displayName: Secret to create
         path: output.secretName
-        x-descriptors:
-        - urn:alm:descriptor:com.tectonic.ui:text
-      - description: What to do when a declared id is ahead of its column's sequence.
-          Warn says so in the Attention condition. Advance moves the sequence past
-          it, forward only. The default is Warn.
+      - description: Not for values that came from a Secret.
+        displayName: ConfigMap to create
+        path: output.configMapName
+      - description: Each becomes a key or, with Rows, all go into the key rows.json.
+        displayName: Columns to copy
+        path: output.columns
+      - description: As the table spells it.
+        displayName: Column
+        path: output.columns[0]
+      - description: What happens if one of your ids is ahead of its column's sequence.
+          Warn says so. Advance moves the sequence past it.
         displayName: Sequence policy
         path: sequencePolicy
         x-descriptors:
         - urn:alm:descriptor:com.tectonic.ui:advanced
-      - description: How often to check for drift, such as 30s, 5m or 1h30m. At least
-          1s; the default is 5m.
+      - description: How often the rows are checked and repaired, such as 30s, 5m
+          or 1h.
         displayName: Interval
         path: interval
         x-descriptors:
         - urn:alm:descriptor:com.tectonic.ui:advanced
-        - urn:alm:descriptor:com.tectonic.ui:text
-      - description: Stops all syncs. A deletion that would delete rows waits too.
+      - description: Stops all checks and writes. A deletion that would delete rows
+          waits too.
         displayName: Suspend
         path: suspend
         x-descriptors:
+        - urn:alm:descriptor:com.tectonic.ui:checkbox
         - urn:alm:descriptor:com.tectonic.ui:advanced
-        - urn:alm:descriptor:com.tectonic.ui:booleanSwitch
       statusDescriptors:
-      - description: The state in one word. Failed means that the last pass failed,
-          whatever the reason; it is retried.
+      - description: The state in one word. After a failure the operator tries again
+          by itself.
         displayName: Phase
         path: phase
         x-descriptors:
         - urn:alm:descriptor:io.kubernetes.phase
-      - description: 'Ready says whether the last pass succeeded, and if not, what
-          to do. The others are present only while true. Reconciling: a failure that
-          may end by itself. Stalled: a failure that needs a change of the spec. Drifted:
-          mode Observe found a difference. Attention: the rows are in sync, but read
-          the message. DeletionBlocked: why a deletion waits, and the command that
-          frees it.'
+      - description: The cause in one word.
+        displayName: Reason
+        path: conditions.0.reason
+      - description: What happened and, after a failure, what to do.
+        displayName: Message
+        path: conditions.0.message
+      - description: Rows that were adopted with Manage stay too, and so do all rows
+          in mode Observe.
+        displayName: Rows held (deleting the writer deletes them, unless its deletion
+          policy is Retain)
+        path: rows
+      - description: When the operator last changed the table.
+        displayName: Time
+        path: lastChange.time
+      - description: Ready, and any other condition that is true.
         displayName: Conditions
         path: conditions
         x-descriptors:
         - urn:alm:descriptor:io.kubernetes.conditions
-      - description: lastTransitionTime is the last time the condition transitioned
-          from one status to another. This should be when the underlying condition
-          changed. If that is not known, then using the time when the API field changed
-          is acceptable.
-        displayName: Last transition time
-        path: conditions[0].lastTransitionTime
-        x-descriptors:
-        - urn:alm:descriptor:com.tectonic.ui:hidden
-      - description: message is a human readable message indicating details about
-          the transition. This may be an empty string.
-        displayName: Message
-        path: conditions[0].message
-        x-descriptors:
-        - urn:alm:descriptor:com.tectonic.ui:hidden
-      - description: reason contains a programmatic identifier indicating the reason
-          for the condition's last transition. Producers of specific condition types
-          may define expected values and meanings for this field, and whether the
-          values are considered a guaranteed API. The value should be a CamelCase
-          string. This field may not be empty.
-        displayName: Reason
-        path: conditions[0].reason
-        x-descriptors:
-        - urn:alm:descriptor:com.tectonic.ui:hidden
-      - description: status of the condition, one of True, False, Unknown.
-        displayName: Status
-        path: conditions[0].status
-        x-descriptors:
-        - urn:alm:descriptor:com.tectonic.ui:hidden
-      - description: type of condition in CamelCase or in foo.example.com/CamelCase.
-        displayName: Type
-        path: conditions[0].type
-        x-descriptors:
-        - urn:alm:descriptor:com.tectonic.ui:hidden
-      - description: observedGeneration represents the .metadata.generation that the
-          condition was set based upon. For instance, if .metadata.generation is currently
-          12, but the .status.conditions[x].observedGeneration is 9, the condition
-          is out of date with respect to the current state of the instance.
-        displayName: Observed generation
-        path: conditions[0].observedGeneration
-        x-descriptors:
-        - urn:alm:descriptor:com.tectonic.ui:hidden
-      - description: The table in which the rows are held, as schema.name.
-        displayName: Table
-        path: table
-        x-descriptors:
-        - urn:alm:descriptor:text
-      - description: The number of rows that the writer holds.
-        displayName: Rows
-        path: rows
-        x-descriptors:
-        - urn:alm:descriptor:text
-      - description: The last pass that changed the table.
-        displayName: Last change
-        path: lastChange
-      - description: When the pass committed.
-        displayName: Time
-        path: lastChange.time
-        x-descriptors:
-        - urn:alm:descriptor:text
-      - description: The number of rows deleted.
-        displayName: Deleted
-        path: lastChange.deleted
-        x-descriptors:
-        - urn:alm:descriptor:text
-      - description: The number of rows inserted.
-        displayName: Inserted
-        path: lastChange.inserted
-        x-descriptors:
-        - urn:alm:descriptor:text
-      - description: The number of rows updated.
-        displayName: Updated
-        path: lastChange.updated
-        x-descriptors:
-        - urn:alm:descriptor:text
-      - description: In mode Observe, what Enforce would do.
-        displayName: Plan
-        path: plan
-      - description: The first 20 changes.
-        displayName: Changes
-        path: plan.changes
-      - description: What would happen to the row.
-        displayName: Action
-        path: plan.changes[0].action
-        x-descriptors:
-        - urn:alm:descriptor:text
-      - description: The columns that would be written.
-        displayName: Columns
-        path: plan.changes[0].columns
-      - description: The row's key, or its row number if the key comes from a Secret.
-        displayName: Key
-        path: plan.changes[0].key
-        x-descriptors:
-        - urn:alm:descriptor:text
-      - description: The number of rows that would be deleted.
-        displayName: Delete
-        path: plan.delete
-        x-descriptors:
-        - urn:alm:descriptor:text
-      - description: The number of rows that would be inserted.
-        displayName: Insert
-        path: plan.insert
-        x-descriptors:
-        - urn:alm:descriptor:text
-      - description: The number of rows that would be updated.
-        displayName: Update
-        path: plan.update
-        x-descriptors:
-        - urn:alm:descriptor:text
-      - description: Identifies the database in which the rows are held, so that the
-          operator notices when the connection starts to lead to another.
-        displayName: Ledger ID
-        path: ledgerID
-        x-descriptors:
-        - urn:alm:descriptor:com.tectonic.ui:hidden
-      - description: The metadata.generation that this status describes; -1 until
-          the operator has seen the writer.
-        displayName: Observed generation
-        path: observedGeneration
-        x-descriptors:
-        - urn:alm:descriptor:com.tectonic.ui:hidden
       version: v1
-    - description: PostgresWriter writes one person as the row (id, name, age, country)
-        through the operator's default connection. The id is the writer's namespace/name.
-        Version v1 can write any rows to any table.
+    - description: One person as a row, written through the operator's default connection.
+        The console shows it as a v1 writer.
       displayName: PostgresWriter (v1alpha1)
       kind: PostgresWriter
       name: postgreswriters.db.postgreswriter.io
@@ -791,174 +457,44 @@ spec:
         name: ""
         version: v1
       specDescriptors:
-      - description: The table, as name or schema.name. It needs the columns id, name,
-          age and country.
+      - description: It needs the columns id, name, age and country.
         displayName: Table
         path: table
-        x-descriptors:
-        - urn:alm:descriptor:com.tectonic.ui:text
-      - description: The person's name. Required on a new writer; absent where v1
-          gives the column "name" no literal value.
+      - description: The person's name.
         displayName: Name
         path: name
-        x-descriptors:
-        - urn:alm:descriptor:com.tectonic.ui:text
-      - description: The person's age. Required on a new writer; absent where v1 gives
-          the column "age" no literal value that is a plain number.
+      - description: The person's age.
         displayName: Age
         path: age
-        x-descriptors:
-        - urn:alm:descriptor:com.tectonic.ui:number
-      - description: The person's country. Required on a new writer; absent where
-          v1 gives the column "country" no literal value.
+      - description: The person's country.
         displayName: Country
         path: country
-        x-descriptors:
-        - urn:alm:descriptor:com.tectonic.ui:text
-      - description: Read-only. The settings of this writer that only version v1 can
-          express, kept here so that an update through v1alpha1 cannot lose them.
-          Use v1 to change them.
-        displayName: Settings of v1
-        path: v1
-        x-descriptors:
-        - urn:alm:descriptor:com.tectonic.ui:hidden
       statusDescriptors:
-      - description: The state in one word. Failed means that the last pass failed,
-          whatever the reason; it is retried.
+      - description: The state in one word. After a failure the operator tries again
+          by itself.
         displayName: Phase
         path: phase
         x-descriptors:
         - urn:alm:descriptor:io.kubernetes.phase
-      - description: 'Ready says whether the last pass succeeded, and if not, what
-          to do. The others are present only while true. Reconciling: a failure that
-          may end by itself. Stalled: a failure that needs a change of the spec. Drifted:
-          mode Observe found a difference. Attention: the rows are in sync, but read
-          the message. DeletionBlocked: why a deletion waits, and the command that
-          frees it.'
+      - description: The cause in one word.
+        displayName: Reason
+        path: conditions.0.reason
+      - description: What happened and, after a failure, what to do.
+        displayName: Message
+        path: conditions.0.message
+      - description: Rows that were adopted with Manage stay too, and so do all rows
+          in mode Observe.
+        displayName: Rows held (deleting the writer deletes them, unless its deletion
+          policy is Retain)
+        path: rows
+      - description: When the operator last changed the table.
+        displayName: Time
+        path: lastChange.time
+      - description: Ready, and any other condition that is true.
         displayName: Conditions
         path: conditions
         x-descriptors:
         - urn:alm:descriptor:io.kubernetes.conditions
-      - description: lastTransitionTime is the last time the condition transitioned
-          from one status to another. This should be when the underlying condition
-          changed. If that is not known, then using the time when the API field changed
-          is acceptable.
-        displayName: Last transition time
-        path: conditions[0].lastTransitionTime
-        x-descriptors:
-        - urn:alm:descriptor:com.tectonic.ui:hidden
-      - description: message is a human readable message indicating details about
-          the transition. This may be an empty string.
-        displayName: Message
-        path: conditions[0].message
-        x-descriptors:
-        - urn:alm:descriptor:com.tectonic.ui:hidden
-      - description: reason contains a programmatic identifier indicating the reason
-          for the condition's last transition. Producers of specific condition types
-          may define expected values and meanings for this field, and whether the
-          values are considered a guaranteed API. The value should be a CamelCase
-          string. This field may not be empty.
-        displayName: Reason
-        path: conditions[0].reason
-        x-descriptors:
-        - urn:alm:descriptor:com.tectonic.ui:hidden
-      - description: status of the condition, one of True, False, Unknown.
-        displayName: Status
-        path: conditions[0].status
-        x-descriptors:
-        - urn:alm:descriptor:com.tectonic.ui:hidden
-      - description: type of condition in CamelCase or in foo.example.com/CamelCase.
-        displayName: Type
-        path: conditions[0].type
-        x-descriptors:
-        - urn:alm:descriptor:com.tectonic.ui:hidden
-      - description: observedGeneration represents the .metadata.generation that the
-          condition was set based upon. For instance, if .metadata.generation is currently
-          12, but the .status.conditions[x].observedGeneration is 9, the condition
-          is out of date with respect to the current state of the instance.
-        displayName: Observed generation
-        path: conditions[0].observedGeneration
-        x-descriptors:
-        - urn:alm:descriptor:com.tectonic.ui:hidden
-      - description: The table in which the rows are held, as schema.name.
-        displayName: Table
-        path: table
-        x-descriptors:
-        - urn:alm:descriptor:text
-      - description: The number of rows that the writer holds.
-        displayName: Rows
-        path: rows
-        x-descriptors:
-        - urn:alm:descriptor:text
-      - description: The last pass that changed the table.
-        displayName: Last change
-        path: lastChange
-      - description: When the pass committed.
-        displayName: Time
-        path: lastChange.time
-        x-descriptors:
-        - urn:alm:descriptor:text
-      - description: The number of rows deleted.
-        displayName: Deleted
-        path: lastChange.deleted
-        x-descriptors:
-        - urn:alm:descriptor:text
-      - description: The number of rows inserted.
-        displayName: Inserted
-        path: lastChange.inserted
-        x-descriptors:
-        - urn:alm:descriptor:text
-      - description: The number of rows updated.
-        displayName: Updated
-        path: lastChange.updated
-        x-descriptors:
-        - urn:alm:descriptor:text
-      - description: In mode Observe, what Enforce would do.
-        displayName: Plan
-        path: plan
-      - description: The first 20 changes.
-        displayName: Changes
-        path: plan.changes
-      - description: What would happen to the row.
-        displayName: Action
-        path: plan.changes[0].action
-        x-descriptors:
-        - urn:alm:descriptor:text
-      - description: The columns that would be written.
-        displayName: Columns
-        path: plan.changes[0].columns
-      - description: The row's key, or its row number if the key comes from a Secret.
-        displayName: Key
-        path: plan.changes[0].key
-        x-descriptors:
-        - urn:alm:descriptor:text
-      - description: The number of rows that would be deleted.
-        displayName: Delete
-        path: plan.delete
-        x-descriptors:
-        - urn:alm:descriptor:text
-      - description: The number of rows that would be inserted.
-        displayName: Insert
-        path: plan.insert
-        x-descriptors:
-        - urn:alm:descriptor:text
-      - description: The number of rows that would be updated.
-        displayName: Update
-        path: plan.update
-        x-descriptors:
-        - urn:alm:descriptor:text
-      - description: Identifies the database in which the rows are held, so that the
-          operator notices when the connection starts to lead to another.
-        displayName: Ledger ID
-        path: ledgerID
-        x-descriptors:
-        - urn:alm:descriptor:com.tectonic.ui:hidden
-      - description: The metadata.generation that this status describes; -1 until
-          the operator has seen the writer.
-        displayName: Observed generation
-        path: observedGeneration
-        x-descriptors:
-        - urn:alm:descriptor:com.tectonic.ui:hidden
       version: v1alpha1
   description: |
     Keep an application's reference data in Git: tenants, plans, feature flags, OAuth clients, lookup tables.
@@ -983,8 +519,8 @@ spec:
 
     1. Put the login in a Secret, as `host`, `port`, `dbname`, `username` and `password`, or as `uri`. The Secrets of
        CloudNativePG, Crunchy, Percona, Zalando, Bitnami and Crossplane work as they are.
-    2. Create a **PostgresConnection** that names the Secret.
-    3. Create a **PostgresWriter** that names the connection:
+    2. Create a **PostgresConnection**, and pick the Secret under **Credentials**.
+    3. Create a **PostgresWriter**: name the table, pick the connection, and paste CSV under **Rows**. Or, in YAML:
 
     ```yaml
     apiVersion: db.postgreswriter.io/v1
@@ -1003,11 +539,10 @@ spec:
     A writer that names no connection, and every `v1alpha1` writer, uses the **default connection**. To have one,
     create the Secret `postgres-writer-default-connection` in the operator's namespace before you install, or name a
     Secret in the Subscription's `config.envFrom`. It holds `DATABASE_URL`, and `DEFAULT_CONNECTION_TABLES`, the tables
-    that any namespace may write. The example writers need it, and this table:
+    that any namespace may write.
 
-    ```sql
-    CREATE TABLE students (id text PRIMARY KEY, name text, age integer, country text);
-    ```
+    The console shows every writer as `v1`, and has no form for `v1alpha1`. People who are not cluster administrators get
+    the full details page once `config/openshift` is applied; the manual's page on the console says why.
 
     ### Permissions
 

@@ -3,8 +3,8 @@
 {{- define "gvList" -}}
 # API reference
 
-Generated from `api/` by `make api-docs`; `kubectl explain` prints the same texts. [Writing rows](writing-rows.md) and
-[Connecting](connections.md) say how the fields work together.
+Generated from `api/` by `make api-docs`; `kubectl explain` prints the same texts or, for some fields under OLM, the
+console's help. [Writing rows](writing-rows.md) and [Connecting](connections.md) say how the fields work together.
 {{ range $group := . }}{{ range .SortedKinds }}{{ $kind := $group.TypeForKind . }}
 ## {{ $kind.Name }} {{ $group.Version }}
 

@@ -109,7 +109,7 @@ func TestMistakesAreNamed(t *testing.T) {
 	renamed := bundleWith(t, func(csv *operators.ClusterServiceVersion) {
 		csv.Spec.CustomResourceDefinitions.Owned[0].SpecDescriptors[0].Path = "tabel"
 	})
-	require.ErrorContains(t, finish(filepath.Join(renamed, "manifests"), time.Now()), "there is no field tabel")
+	require.ErrorContains(t, finish(filepath.Join(renamed, "manifests"), time.Now()), "there is no field spec.tabel")
 }
 
 func TestAChannelWithTwoHeadsIsInvalid(t *testing.T) {

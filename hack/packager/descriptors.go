@@ -1,11 +1,8 @@
 package main
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
-	"maps"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -13,18 +10,17 @@ import (
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 )
 
+// Two x-descriptors of our own, for what the console can be told only through the CRD. Neither reaches the bundle.
 const (
-	widget = "urn:alm:descriptor:com.tectonic.ui:"
-	hidden = widget + "hidden"
-	// The console draws conditions as one table, which needs no help with its columns.
-	conditionsTable = "urn:alm:descriptor:io.kubernetes.conditions"
+	// formOnly moves the label and the help text into the schema. A descriptor would add a line to every details page.
+	formOnly = "form-only"
+	// multiline gives a string a text area. The API server warns of that format, so config/crd does not have it.
+	multiline = "multiline"
 )
 
-// A descriptor tells the console how to show one field, of a spec or of a status.
-type descriptor = operators.SpecDescriptor
+type schema = apiextensionsv1.JSONSchemaProps
 
-// describe gives every field of a kind a descriptor, with the text that kubectl explain shows. The descriptors that
-// owned comes with are hints: they set the order of the fields, and what a schema cannot say.
+// describe carries out the formOnly and multiline descriptors of one version of a kind, and so changes its CRD too.
 func describe(owned *operators.CRDDescription, crd *apiextensionsv1.CustomResourceDefinition) error {
 	if crd == nil {
 		return errors.New("the bundle has no CRD for it")
@@ -33,106 +29,47 @@ func describe(owned *operators.CRDDescription, crd *apiextensionsv1.CustomResour
 	if i < 0 {
 		return errors.New("its CRD has no such version")
 	}
-	schema := crd.Spec.Versions[i].Schema.OpenAPIV3Schema
-	owned.Description = oneLine(schema.Description)
-
-	var statusHints []descriptor
-	for _, hint := range owned.StatusDescriptors {
-		statusHints = append(statusHints, descriptor(hint))
-	}
-	spec, specErr := form{hints: owned.SpecDescriptors, editable: true}.describe(schema.Properties["spec"])
-	status, statusErr := form{hints: statusHints}.describe(schema.Properties["status"])
-	owned.SpecDescriptors, owned.StatusDescriptors = spec, nil
-	for _, d := range status {
-		owned.StatusDescriptors = append(owned.StatusDescriptors, operators.StatusDescriptor(d))
-	}
-	return errors.Join(specErr, statusErr)
-}
-
-// A form is the spec or the status of one version.
-type form struct {
-	hints    []descriptor
-	editable bool
-}
-
-func (f form) describe(root apiextensionsv1.JSONSchemaProps) ([]descriptor, error) {
-	all := f.fields(root, "", false)
-	var errs []error
-	for _, hint := range f.hints {
-		if !slices.ContainsFunc(all, func(d descriptor) bool { return d.Path == hint.Path }) {
-			errs = append(errs, fmt.Errorf("there is no field %s: correct its descriptor in config/manifests/bases", hint.Path))
+	var kept []operators.SpecDescriptor
+	for _, d := range owned.SpecDescriptors {
+		found := editField(crd.Spec.Versions[i].Schema.OpenAPIV3Schema, "spec."+d.Path, func(field *schema) {
+			if slices.Contains(d.XDescriptors, multiline) {
+				field.Format = "textarea"
+			}
+			if field.Type == "boolean" {
+				field.Title = d.DisplayName // Beside a box, the form writes the title or else the field's name.
+			}
+			if slices.Contains(d.XDescriptors, formOnly) {
+				field.Title, field.Description = d.DisplayName, d.Description
+			}
+		})
+		if !found {
+			return fmt.Errorf("there is no field spec.%s: correct its descriptor in config/manifests", d.Path)
+		}
+		if !slices.Contains(d.XDescriptors, formOnly) {
+			d.XDescriptors = slices.DeleteFunc(d.XDescriptors, func(name string) bool { return name == multiline })
+			kept = append(kept, d)
 		}
 	}
-	return all, errors.Join(errs...)
+	owned.SpecDescriptors = kept
+	return nil
 }
 
-// fields lists a parent before its children, as the console needs.
-func (f form) fields(parent apiextensionsv1.JSONSchemaProps, prefix string, hide bool) []descriptor {
-	names := slices.SortedFunc(maps.Keys(parent.Properties), func(a, b string) int {
-		return cmp.Or(cmp.Compare(f.rank(parent, prefix, a), f.rank(parent, prefix, b)), cmp.Compare(a, b))
-	})
-	var all []descriptor
-	for _, name := range names {
-		schema := parent.Properties[name]
-		d := descriptor{Path: prefix + name}
-		if i := f.hintFor(d.Path); i >= 0 {
-			d = f.hints[i]
-		}
-		d.DisplayName = cmp.Or(d.DisplayName, label(name))
-		d.Description = strings.TrimSpace(oneLine(schema.Description) + " " + d.Description)
-		d.XDescriptors = f.widgets(schema, d.XDescriptors)
-		if hide {
-			d.XDescriptors = []string{hidden}
-		}
-		all = append(all, d)
-
-		hideChildren := slices.Contains(d.XDescriptors, hidden) || slices.Contains(d.XDescriptors, conditionsTable)
-		if schema.Items != nil {
-			all = append(all, f.fields(*schema.Items.Schema, d.Path+"[0].", hideChildren)...)
-		} else {
-			all = append(all, f.fields(schema, d.Path+".", hideChildren)...)
-		}
+// editField changes the field at a path such as spec.columns[0].name, and reports whether there is one.
+func editField(parent *schema, path string, edit func(*schema)) bool {
+	if path == "" {
+		edit(parent)
+		return true
 	}
-	return all
-}
-
-func (f form) hintFor(path string) int {
-	return slices.IndexFunc(f.hints, func(d descriptor) bool { return d.Path == path })
-}
-
-// rank puts fields with a hint first, in the hints' order, then the required ones.
-func (f form) rank(parent apiextensionsv1.JSONSchemaProps, prefix, name string) int {
-	if i := f.hintFor(prefix + name); i >= 0 {
-		return i
-	}
-	if slices.Contains(parent.Required, name) {
-		return len(f.hints)
-	}
-	return len(f.hints) + 1
-}
-
-// widgets adds the widget of a field's type, unless a hint chose one. An enum needs none to become a menu.
-func (f form) widgets(schema apiextensionsv1.JSONSchemaProps, hinted []string) []string {
-	chosen := slices.ContainsFunc(hinted, func(urn string) bool { return urn != widget+"advanced" })
-	name := map[string]string{"string": "text", "integer": "number", "boolean": "booleanSwitch"}[schema.Type]
+	step, rest, _ := strings.Cut(path, ".")
+	name, isItem := strings.CutSuffix(step, "[0]")
+	field, found := parent.Properties[name]
 	switch {
-	case chosen || name == "":
-		return hinted
-	case !f.editable:
-		return append(hinted, "urn:alm:descriptor:text")
-	case len(schema.Enum) > 0:
-		return hinted
-	default:
-		return append(hinted, widget+name)
+	case !found:
+		return false
+	case isItem:
+		return field.Items != nil && editField(field.Items.Schema, rest, edit)
 	}
+	found = editField(&field, rest, edit)
+	parent.Properties[name] = field
+	return found
 }
-
-var wordStart = regexp.MustCompile(`([a-z])([A-Z])`)
-
-// label turns adoptionPolicy into "Adoption policy".
-func label(name string) string {
-	words := strings.ToLower(wordStart.ReplaceAllString(strings.TrimSuffix(name, "Ref"), "$1 $2"))
-	return strings.Replace(strings.ToUpper(words[:1])+words[1:], "Config map", "ConfigMap", 1)
-}
-
-func oneLine(text string) string { return strings.Join(strings.Fields(text), " ") }

@@ -46,6 +46,11 @@ func finish(dir string, released time.Time) error {
 		editEach(dir, "ClusterServiceVersion", func(csv *operators.ClusterServiceVersion) error {
 			return finishCSV(csv, crds, released)
 		}),
+		// The CSV's descriptors have changed the schemas.
+		editEach(dir, "CustomResourceDefinition", func(crd *apiextensionsv1.CustomResourceDefinition) error {
+			*crd = *crds[crd.Name]
+			return nil
+		}),
 	)
 	if err != nil {
 		return err
@@ -79,7 +84,7 @@ func finishCSV(csv *operators.ClusterServiceVersion, crds map[string]*apiextensi
 			return fmt.Errorf("%s %s: %w", owned.Kind, owned.Version, err)
 		}
 	}
-	return nil
+	return putBlanksFirst(csv)
 }
 
 // editEach rewrites the manifests of one kind, of which there must be at least one.

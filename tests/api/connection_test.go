@@ -66,6 +66,7 @@ func TestBadConnectionsAreRefused(t *testing.T) {
 		also + `deletionTimeout: 99999999999h`:                 "like 30s",
 		also + `allow: {tables: [t]}`:                          "spec.allow.namespaceSelector: Required",
 		also + `allow: {namespaceSelector: {}}`:                "spec.allow.tables: Required",
+		also + `allow: {adoption: true}`:                       "spec.allow.tables: Required",
 		also + `allow: {namespaceSelector: {}, tables: []}`:    "at least 1",
 		selector(`matchLabels: {team: "a b"}`):                 "matchLabels.team",
 		selector(`matchExpressions: [{key: a, operator: Is}]`): "DoesNotExist",

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -39,7 +40,13 @@ func TestOnACluster(t *testing.T) {
 	require.True(t, t.Run("the API server accepts the CRDs", c.replaceCRDs))
 	require.NoError(t, s.Operator.Start(t.Context()))
 	t.Run("the pod passes restricted Pod Security", c.admitPod)
-	t.Run("each example reaches Ready as the form sends it", c.submitExamples)
+	t.Run("each complete example reaches Ready", c.submitExamples)
+	t.Run("a form is refused until its reference is picked, and then reaches Ready", c.submitForms)
+	t.Run("the first condition, which a details page puts on top, is Ready", c.readFirstCondition)
+	t.Run("a form is accepted with a box ticked and cleared again", c.submitClearedBoxes)
+	t.Run("each box of a details page can be ticked alone", c.tickBoxes)
+	t.Run("the patches for short lists remove the wide columns, and no other", c.shortenLists)
+	t.Run("config/openshift lets every user read our CRDs, and no other", c.readCRDs)
 	t.Run("each YAML sample of the console reaches Ready", c.submitSamples)
 	t.Run("the operator turns ready with no database configured", c.startUnconfigured)
 }
@@ -81,15 +88,9 @@ func (c installed) admitPod(t *testing.T) {
 }
 
 func (c installed) submitExamples(t *testing.T) {
-	tabs, examples := tabsOf(t, c.bundle), examplesOf(t, c.bundle)
-	for _, v := range tabs {
-		shown := false
-		for _, example := range examples {
-			if example.GetKind() == v.Kind && example.GroupVersionKind().Version == v.Version {
-				example.Object["spec"], shown = submitted(t, v.schema.Properties["spec"], example.Object["spec"]), true
-			}
-		}
-		assert.True(t, shown, "%s has no example", v)
+	examples := examplesOf(t, c.bundle)[len(formsOf(t, c.bundle)):] // The forms' blanks come first.
+	for _, v := range tabsOf(t, c.bundle) {
+		assert.True(t, slices.ContainsFunc(examples, v.has), "%s has no example", v)
 	}
 	c.reachReady(t, "examples", examples)
 	assert.Subset(t, c.students(t), []string{"alex", "sam"})

@@ -35,11 +35,29 @@ func TestOLMIsToldOfBothWebhooks(t *testing.T) {
 	}
 }
 
+// removeLooks removes what the bundle changes for the console's form. The API server judges nothing by it.
+func removeLooks(node *schema) {
+	node.Title, node.Description = "", ""
+	if node.Format == "textarea" {
+		node.Format = ""
+	}
+	if node.Items != nil {
+		removeLooks(node.Items.Schema)
+	}
+	for name, field := range node.Properties {
+		removeLooks(&field)
+		node.Properties[name] = field
+	}
+}
+
 func TestTheCRDsAreTheGeneratedOnesAndLeaveConversionToOLM(t *testing.T) {
 	bundle := load(t)
 	require.Len(t, bundle.V1CRDs, 2)
 	for _, crd := range bundle.V1CRDs {
 		generated := readYAML[apiextensionsv1.CustomResourceDefinition](t, "config/crd/bases/"+crd.Spec.Group+"_"+crd.Spec.Names.Plural+".yaml")
+		for _, version := range slices.Concat(generated.Spec.Versions, crd.Spec.Versions) {
+			removeLooks(version.Schema.OpenAPIV3Schema)
+		}
 		assert.Equal(t, generated.Spec, crd.Spec, "run make bundle")
 		assert.Nil(t, crd.Spec.Conversion, "a short outage would fail an upgrade for good")
 	}
@@ -56,6 +74,10 @@ func TestUninstallingDeletesNoWriter(t *testing.T) {
 	csv := load(t).CSV
 	assert.Equal(t, "true", csv.Annotations["console.openshift.io/disable-operand-delete"])
 	assert.False(t, csv.Spec.Cleanup.Enabled)
+}
+
+func TestTheUninstallDialogWarnsThatDeletionsWillHang(t *testing.T) {
+	assert.Contains(t, load(t).CSV.Annotations["operator.openshift.io/uninstall-message"], "will hang")
 }
 
 func TestTheOperatorGetsItsGeneratedRolesAndNoMore(t *testing.T) {
@@ -122,4 +144,11 @@ func TestScorecardRunsTheSixBuiltInTests(t *testing.T) {
 		"basic-check-spec", "olm-bundle-validation", "olm-crds-have-validation",
 		"olm-crds-have-resources", "olm-spec-descriptors", "olm-status-descriptors",
 	}, names)
+}
+
+// The console makes a quick start's access reviews for the whole cluster, so a project's administrator would fail them.
+func TestTheQuickStartIsShownToEveryone(t *testing.T) {
+	quickStart := readYAML[struct{ Spec map[string]any }](t, "config/openshift/quickstart.yaml")
+	require.Contains(t, quickStart.Spec, "tasks")
+	assert.NotContains(t, quickStart.Spec, "accessReviewResources")
 }

@@ -2,6 +2,7 @@ package bundle_test
 
 import (
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -40,31 +41,90 @@ func (v tab) descriptors(part string) []operators.SpecDescriptor {
 	return all
 }
 
-func (v tab) widgets(part, path string) []string {
+// widgets are those of all of a field's descriptors, as the form merges them.
+func (v tab) widgets(part, path string) (all []string) {
 	for _, d := range v.descriptors(part) {
 		if d.Path == path {
-			return d.XDescriptors
+			all = append(all, d.XDescriptors...)
 		}
 	}
-	return nil
+	return all
 }
 
-func TestEveryFieldHasOneDescriptorAndEveryDescriptorAField(t *testing.T) {
+func isPicker(widget string) bool { return strings.HasPrefix(widget, picker) }
+
+// itemIndex matches both ways to name a list's item: key[0] and conditions.0.
+var itemIndex = regexp.MustCompile(`\.\d+|\[\d+]`)
+
+func TestEveryDescriptorHasAFieldALabelAndAText(t *testing.T) {
 	for _, v := range tabsOf(t, load(t)) {
 		for _, part := range []string{"spec", "status"} {
-			var paths []string
+			fields := fieldsOf(v.schema.Properties[part], "")
+			var earlier []string
 			for _, d := range v.descriptors(part) {
+				assert.Contains(t, fields, strings.TrimSuffix(itemIndex.ReplaceAllString(d.Path, "[0]"), "[0]"), "%s %s", v, part)
 				assert.NotEmpty(t, d.DisplayName, "%s %s.%s", v, part, d.Path)
 				assert.NotEmpty(t, d.Description, "%s %s.%s", v, part, d.Path)
-				if dot := strings.LastIndex(d.Path, "."); dot >= 0 {
-					assert.Contains(t, paths, strings.TrimSuffix(d.Path[:dot], "[0]"), "%s: a later parent would erase %s", v, d.Path)
+				for _, name := range d.XDescriptors {
+					assert.Regexp(t, "^urn:alm:descriptor:", name, "%s %s.%s", v, part, d.Path)
 				}
-				paths = append(paths, d.Path)
+				for _, path := range earlier {
+					isChild := strings.HasPrefix(path, d.Path+".") || strings.HasPrefix(path, d.Path+"[")
+					assert.False(t, isChild && part == "spec", "%s: the later %s would erase %s from the form", v, d.Path, path)
+				}
+				earlier = append(earlier, d.Path)
 			}
-			assert.NotEmpty(t, paths)
-			assert.ElementsMatch(t, slices.Collect(maps.Keys(fieldsOf(v.schema.Properties[part], ""))), paths, "%s %s", v, part)
 		}
 	}
+}
+
+// wordsOf is a field's label and help text in the form: the descriptor's, else the schema's.
+func (v tab) wordsOf(path string, field schema) (label, help string) {
+	for _, d := range v.SpecDescriptors {
+		if d.Path == path {
+			return d.DisplayName, d.Description
+		}
+	}
+	return field.Title, field.Description
+}
+
+func TestEveryFieldOfAFormHasALabelAndHelpThatNamesNoAPIField(t *testing.T) {
+	for _, v := range formsOf(t, load(t)) {
+		fields := fieldsOf(v.schema.Properties["spec"], "")
+		// Each text of a list is a field too.
+		for path, field := range maps.Clone(fields) {
+			if field.Type == "array" && field.Items.Schema.Type == "string" {
+				fields[path+"[0]"] = *field.Items.Schema
+			}
+		}
+		for path, field := range fields {
+			if !drawable(field) {
+				continue
+			}
+			label, help := v.wordsOf(path, field)
+			assert.NotEmpty(t, label, "%s %s: describe it in config/manifests", v, path)
+			assert.NotEmpty(t, help, "%s %s", v, path)
+			if field.Type == "boolean" {
+				assert.Equal(t, label, field.Title, "%s %s: the words beside a box come from the schema", v, path)
+			}
+			assert.NotRegexp(t, `\b[a-z]+[A-Z]|\b(spec|status)\.`, label+" "+help, "%s %s: use the form's labels", v, path)
+		}
+	}
+}
+
+// The browser turns the line breaks of text that is pasted into a one-line field into spaces, and says nothing.
+func TestEveryLongTextHasSeveralLines(t *testing.T) {
+	var long []string
+	for _, v := range formsOf(t, load(t)) {
+		for path, field := range fieldsOf(v.schema.Properties["spec"], "") {
+			if field.MaxLength != nil && *field.MaxLength > 1024 {
+				long = append(long, path)
+				assert.Equal(t, "textarea", field.Format, "%s %s: describe it as multiline", v, path)
+				assert.Empty(t, v.widgets("spec", path), "%s %s: a widget wins over the format", v, path)
+			}
+		}
+	}
+	assert.Subset(t, long, []string{"rows.csv", "rows.yaml", "columns[0].value"})
 }
 
 func drawable(node schema) bool {
@@ -82,18 +142,17 @@ func drawable(node schema) bool {
 
 func TestTheFormCanDrawEveryField(t *testing.T) {
 	var missing []string
-	for _, v := range tabsOf(t, load(t)) {
+	for _, v := range formsOf(t, load(t)) {
 		assert.True(t, drawable(v.schema) && drawable(v.schema.Properties["spec"]), "%s would have no form", v)
 		for path, field := range fieldsOf(v.schema.Properties["spec"], "") {
-			if !drawable(field) || slices.Contains(v.widgets("spec", path), hidden) {
+			widgets := v.widgets("spec", path)
+			if !drawable(field) || slices.Contains(widgets, hidden) && !slices.ContainsFunc(widgets, isPicker) {
 				missing = append(missing, v.String()+" "+path)
 			}
 		}
 	}
-	assert.ElementsMatch(t, []string{
-		"PostgresConnection v1 allow.namespaceSelector.matchLabels", // matchExpressions can say the same.
-		"PostgresWriter v1alpha1 v1",                                // Read-only, and hidden on purpose.
-	}, missing)
+	// matchExpressions can say the same.
+	assert.Equal(t, []string{"PostgresConnection v1 allow.namespaceSelector.matchLabels"}, missing)
 }
 
 func TestEveryReferenceHasAPicker(t *testing.T) {
@@ -102,17 +161,13 @@ func TestEveryReferenceHasAPicker(t *testing.T) {
 		"connectionref.name": "db.postgreswriter.io:v1:PostgresConnection",
 	}
 	found := 0
-	for _, v := range tabsOf(t, load(t)) {
-		for _, d := range v.SpecDescriptors {
-			var want []string
+	for _, v := range formsOf(t, load(t)) {
+		for path := range fieldsOf(v.schema.Properties["spec"], "") {
 			for suffix, kind := range kinds {
-				if strings.HasSuffix(strings.ToLower(d.Path), suffix) {
-					want = append(want, picker+kind)
+				if strings.HasSuffix(strings.ToLower(path), suffix) {
+					found++
+					assert.Contains(t, v.widgets("spec", path), picker+kind, "%s %s", v, path)
 				}
-			}
-			if strings.HasSuffix(d.Path, "Ref.name") {
-				found++
-				assert.Equal(t, want, d.XDescriptors, "%s %s", v, d.Path)
 			}
 		}
 	}
@@ -120,7 +175,7 @@ func TestEveryReferenceHasAPicker(t *testing.T) {
 }
 
 func TestAFormOpensWithFewFieldsAndNoRequiredOneFolded(t *testing.T) {
-	for _, v := range tabsOf(t, load(t)) {
+	for _, v := range formsOf(t, load(t)) {
 		spec := v.schema.Properties["spec"]
 		var open []string
 		for name := range spec.Properties {

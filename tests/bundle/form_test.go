@@ -7,6 +7,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 )
 
 // submitted is what the console's form sends for a prefilled value. It fills in the schema's defaults, even inside an
@@ -68,6 +69,18 @@ func TestAnUntouchedFormSendsNoOptionalObject(t *testing.T) {
 			if field.Type == "object" {
 				assert.Nil(t, submitted(t, field, nil), "%s %s: remove the defaults of its fields", v, path)
 			}
+		}
+	}
+}
+
+// The form draws every object and list as a closed section, and a menu hides a name that it does not list.
+func TestAFormIsPrefilledWithNothingOutOfSight(t *testing.T) {
+	bundle := load(t)
+	for _, v := range formsOf(t, bundle) {
+		spec, _, err := unstructured.NestedMap(prefillOf(t, bundle, v).Object, "spec")
+		require.NoError(t, err)
+		for name, value := range spec {
+			assert.Empty(t, value, "%s would send %s unseen", v, name)
 		}
 	}
 }

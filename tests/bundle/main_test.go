@@ -58,6 +58,25 @@ type tab struct {
 
 func (v tab) String() string { return v.Kind + " " + v.Version }
 
+// formsOf is each kind's newest version. The console offers no other.
+func formsOf(t *testing.T, bundle *manifests.Bundle) []tab {
+	t.Helper()
+	return slices.DeleteFunc(tabsOf(t, bundle), func(v tab) bool { return v.Version != "v1" })
+}
+
+// prefillOf is the first example of the tab's kind and version, which the console puts into the form.
+func prefillOf(t *testing.T, bundle *manifests.Bundle, v tab) *unstructured.Unstructured {
+	t.Helper()
+	examples := examplesOf(t, bundle)
+	i := slices.IndexFunc(examples, v.has)
+	require.GreaterOrEqual(t, i, 0, "%s has no example", v)
+	return examples[i]
+}
+
+func (v tab) has(object *unstructured.Unstructured) bool {
+	return object.GetKind() == v.Kind && object.GroupVersionKind().Version == v.Version
+}
+
 // tabsOf goes by the CRDs, so that a version that the CSV forgot is noticed.
 func tabsOf(t *testing.T, bundle *manifests.Bundle) []tab {
 	t.Helper()

@@ -97,8 +97,9 @@ spec:
                       can reach other tables.
                     type: boolean
                   namespaceSelector:
-                    description: The namespaces whose writers may use the connection.
-                      {} selects all of them.
+                    description: |-
+                      The namespaces whose writers may use the connection. {} selects all of them.
+                      Required to share it.
                     properties:
                       matchExpressions:
                         description: Requirements that the namespace's labels must
@@ -158,7 +159,7 @@ spec:
                     description: |-
                       The tables that they may use, such as billing.plans or flags.*. Checked on
                       the resolved table, on the parents of lookups, and on every table with held
-                      rows.
+                      rows. Required to share the connection.
                     items:
                       maxLength: 257
                       minLength: 1
@@ -167,10 +168,18 @@ spec:
                     minItems: 1
                     type: array
                     x-kubernetes-list-type: set
-                required:
-                - namespaceSelector
-                - tables
                 type: object
+                x-kubernetes-validations:
+                - fieldPath: .namespaceSelector
+                  message: say which namespaces may use the connection
+                  reason: FieldValueRequired
+                  rule: has(self.namespaceSelector) || !(has(self.tables) || self.?adoption.orValue(false)
+                    || self.?cascade.orValue(false) || self.?advance.orValue(false))
+                - fieldPath: .tables
+                  message: say which tables other namespaces may write
+                  reason: FieldValueRequired
+                  rule: has(self.tables) || !(has(self.namespaceSelector) || self.?adoption.orValue(false)
+                    || self.?cascade.orValue(false) || self.?advance.orValue(false))
               database:
                 description: The database; overrides the Secret.
                 maxLength: 253

@@ -18,6 +18,10 @@ metadata:
     operatorframework.io/suggested-namespace: postgres-writer-system
     # Without this, the console's uninstall dialog offers to delete every writer, and so every row.
     console.openshift.io/disable-operand-delete: "true"
+    operator.openshift.io/uninstall-message: >-
+      Uninstalling deletes no writer, connection or row. But without the operator, deleting a PostgresWriter, a
+      PostgresConnection or a project that has one will hang until you install it again. Delete those that you no
+      longer want first. Deleting a writer deletes its rows, unless its deletion policy is Retain.
     features.operators.openshift.io/cnf: "false"
     features.operators.openshift.io/cni: "false"
     features.operators.openshift.io/csi: "false"
@@ -84,8 +88,8 @@ spec:
 
     1. Put the login in a Secret, as `host`, `port`, `dbname`, `username` and `password`, or as `uri`. The Secrets of
        CloudNativePG, Crunchy, Percona, Zalando, Bitnami and Crossplane work as they are.
-    2. Create a **PostgresConnection** that names the Secret.
-    3. Create a **PostgresWriter** that names the connection:
+    2. Create a **PostgresConnection**, and pick the Secret under **Credentials**.
+    3. Create a **PostgresWriter**: name the table, pick the connection, and paste CSV under **Rows**. Or, in YAML:
 
     ```yaml
     apiVersion: db.postgreswriter.io/v1
@@ -104,11 +108,10 @@ spec:
     A writer that names no connection, and every `v1alpha1` writer, uses the **default connection**. To have one,
     create the Secret `postgres-writer-default-connection` in the operator's namespace before you install, or name a
     Secret in the Subscription's `config.envFrom`. It holds `DATABASE_URL`, and `DEFAULT_CONNECTION_TABLES`, the tables
-    that any namespace may write. The example writers need it, and this table:
+    that any namespace may write.
 
-    ```sql
-    CREATE TABLE students (id text PRIMARY KEY, name text, age integer, country text);
-    ```
+    The console shows every writer as `v1`, and has no form for `v1alpha1`. People who are not cluster administrators get
+    the full details page once `config/openshift` is applied; the manual's page on the console says why.
 
     ### Permissions
 
@@ -121,106 +124,4 @@ spec:
     `Retain`, and needs the operator running. So delete the writers that you no longer want first, then their
     connections, and uninstall last.
   customresourcedefinitions:
-    # Every field gets a descriptor from its schema. Those below only add an order, a label, a picker or a fold;
-    # a description here follows the schema's.
-    owned:
-    - name: postgreswriters.db.postgreswriter.io
-      kind: PostgresWriter
-      version: v1
-      displayName: PostgresWriter
-      resources: &writerResources
-      - {kind: Secret, version: v1, name: ""}
-      - {kind: ConfigMap, version: v1, name: ""}
-      - {kind: Event, version: v1, name: ""}
-      specDescriptors:
-      - path: table
-      - path: connectionRef
-      - path: connectionRef.name
-        x-descriptors: ["urn:alm:descriptor:io.kubernetes:db.postgreswriter.io:v1:PostgresConnection"]
-        description: The menu lists this namespace's; name another's in the YAML view.
-      - {path: connectionRef.namespace, x-descriptors: &advanced ["urn:alm:descriptor:com.tectonic.ui:advanced"]}
-      - path: columns
-      - path: columns[0].name
-      - {path: "columns[0].value", description: "The form drops an empty string: set one in the YAML view."}
-      - {path: "columns[0].isNull", displayName: "NULL"}
-      - {path: "columns[0].valueFrom.secretKeyRef.name", x-descriptors: &secret ["urn:alm:descriptor:io.kubernetes:Secret"]}
-      - {path: "columns[0].valueFrom.configMapKeyRef.name", x-descriptors: &configMap ["urn:alm:descriptor:io.kubernetes:ConfigMap"]}
-      - path: rows
-      - path: rows.configMapKeyRef
-      - {path: rows.configMapKeyRef.name, x-descriptors: *configMap}
-      - path: rows.secretKeyRef
-      - {path: rows.secretKeyRef.name, x-descriptors: *secret}
-      - {path: rows.yaml, displayName: YAML, description: &oneLine "The form's field has one line: write several in the YAML view."}
-      - {path: rows.csv, displayName: CSV, description: *oneLine}
-      - {path: rows.format, x-descriptors: *advanced}
-      - {path: rows.select, x-descriptors: *advanced}
-      - {path: rows.nullValues, displayName: NULL values, x-descriptors: *advanced}
-      - {path: rows.decimalSeparator, x-descriptors: *advanced}
-      - {path: rows.dateOrder, x-descriptors: *advanced}
-      - {path: rows.encoding, x-descriptors: *advanced}
-      - {path: rows.header, displayName: Field names for CSV without a header, x-descriptors: *advanced}
-      - {path: rows.comment, displayName: Start of a comment line, x-descriptors: *advanced}
-      - path: mode
-      - path: deletionPolicy
-      - path: adoptionPolicy
-      - {path: key, x-descriptors: *advanced}
-      - {path: lookups, x-descriptors: *advanced}
-      - {path: insertOnly, displayName: Insert-only columns, x-descriptors: *advanced}
-      - {path: output, x-descriptors: *advanced}
-      - {path: sequencePolicy, x-descriptors: *advanced}
-      - {path: interval, x-descriptors: *advanced}
-      - {path: suspend, x-descriptors: *advanced}
-      statusDescriptors: &writerStatus
-      - &phase {path: phase, x-descriptors: ["urn:alm:descriptor:io.kubernetes.phase"]}
-      - &conditions {path: conditions, x-descriptors: ["urn:alm:descriptor:io.kubernetes.conditions"]}
-      - path: table
-      - path: rows
-      - path: lastChange
-      - path: lastChange.time
-      - path: plan
-      - {path: ledgerID, displayName: Ledger ID, x-descriptors: &hidden ["urn:alm:descriptor:com.tectonic.ui:hidden"]}
-      - &generation {path: observedGeneration, x-descriptors: *hidden}
-    - name: postgresconnections.db.postgreswriter.io
-      kind: PostgresConnection
-      version: v1
-      displayName: PostgresConnection
-      resources:
-      - {kind: Secret, version: v1, name: ""}
-      - {kind: Event, version: v1, name: ""}
-      specDescriptors:
-      - {path: secretRef, displayName: Credentials}
-      - {path: secretRef.name, displayName: Secret, x-descriptors: *secret}
-      - {path: secretRef.passwordKey, x-descriptors: *advanced}
-      - path: host
-      - path: port
-      - path: database
-      - path: user
-      - {path: sslMode, displayName: SSL mode, x-descriptors: *advanced}
-      - {path: tls, displayName: TLS, x-descriptors: *advanced}
-      - {path: tls.caSecretRef, displayName: Certificate authority}
-      - {path: tls.caSecretRef.name, displayName: Secret, x-descriptors: *secret}
-      - {path: tls.clientSecretRef, displayName: Client certificate}
-      - {path: tls.clientSecretRef.name, displayName: Secret, x-descriptors: *secret}
-      - {path: allow, displayName: Other namespaces, x-descriptors: *advanced}
-      - {path: allow.namespaceSelector, description: "The form has match expressions only: write matchLabels or {} in the YAML view."}
-      - {path: maxConnections, x-descriptors: *advanced}
-      - {path: deletionTimeout, x-descriptors: *advanced}
-      statusDescriptors:
-      - *phase
-      - *conditions
-      - path: serverVersion
-      - path: writers
-      - path: abandonedRows
-      - *generation
-    - name: postgreswriters.db.postgreswriter.io
-      kind: PostgresWriter
-      version: v1alpha1
-      displayName: PostgresWriter (v1alpha1)
-      resources: *writerResources
-      specDescriptors:
-      - path: table
-      - path: name
-      - path: age
-      - path: country
-      - {path: v1, displayName: Settings of v1, x-descriptors: *hidden}
-      statusDescriptors: *writerStatus
+    owned: [] # See writer_descriptors.yaml and connection_descriptors.yaml.

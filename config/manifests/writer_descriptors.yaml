@@ -1,0 +1,225 @@
+# How the console shows a PostgresWriter; docs/console.md has the rules. Each descriptor is also a line of the details
+# page, in this order, unless it is form-only.
+- op: add
+  path: /spec/customresourcedefinitions/owned/-
+  value:
+    name: postgreswriters.db.postgreswriter.io
+    kind: PostgresWriter
+    version: v1
+    displayName: PostgresWriter
+    description: >-
+      Rows of a table in your database. The operator writes them and repairs them when they drift.
+      Deleting the writer deletes its rows, unless its deletion policy is Retain.
+    resources: &resources
+    - {kind: Secret, version: v1, name: ""}
+    - {kind: ConfigMap, version: v1, name: ""}
+    - {kind: Event, version: v1, name: ""}
+    statusDescriptors: &status
+    - path: phase
+      displayName: Phase
+      description: The state in one word. After a failure the operator tries again by itself.
+      x-descriptors: ["urn:alm:descriptor:io.kubernetes.phase"]
+    # Ready is the first condition. With conditions[0], the console would repeat these lines for every condition.
+    - {path: conditions.0.reason, displayName: Reason, description: The cause in one word.}
+    - {path: conditions.0.message, displayName: Message, description: "What happened and, after a failure, what to do."}
+    # The Delete dialog takes no text of ours. This label is on the same screen as the menu that opens it.
+    - path: rows
+      displayName: Rows held (deleting the writer deletes them, unless its deletion policy is Retain)
+      description: Rows that were adopted with Manage stay too, and so do all rows in mode Observe.
+    - {path: lastChange.time, displayName: Time, description: When the operator last changed the table.}
+    - path: conditions
+      displayName: Conditions
+      description: Ready, and any other condition that is true.
+      x-descriptors: ["urn:alm:descriptor:io.kubernetes.conditions"]
+    specDescriptors:
+    - path: table
+      displayName: Table
+      description: Such as plans or billing.plans. It must exist, and have a primary key or a unique index on NOT NULL columns.
+
+    - path: connectionRef
+      displayName: Connection
+      description: Open this and pick the database to write to. It cannot be changed later.
+    - &connection
+      path: connectionRef.name
+      displayName: Name
+      description: >-
+        The menu lists this project's connections. In the YAML view you can name another project's, or remove
+        the reference to use the operator's default connection.
+      x-descriptors: ["urn:alm:descriptor:io.kubernetes:db.postgreswriter.io:v1:PostgresConnection"]
+    # The form keeps the menu above, and the details page takes this plain text: a link would ignore the namespace.
+    - {<<: *connection, x-descriptors: []}
+    - path: connectionRef.namespace
+      displayName: Project, if not this one
+      description: Its connection must be shared with this project. Enter that connection's name in the YAML view.
+      x-descriptors: &advanced ["urn:alm:descriptor:com.tectonic.ui:advanced"]
+
+    - path: rows
+      displayName: Rows
+      description: Open this and paste the rows as CSV or YAML, or pick a file in a ConfigMap or Secret. Use only one of the four.
+    - path: rows.csv
+      displayName: CSV
+      description: >-
+        A line of column names, then a line for each row. Cells copied from a spreadsheet work too. An empty cell is NULL.
+      x-descriptors: [multiline]
+    - path: rows.yaml
+      displayName: YAML or JSON
+      description: "A list with an entry for each row, such as: - {code: free, price: 0}"
+      x-descriptors: [multiline]
+    - {path: rows.configMapKeyRef, displayName: File in a ConfigMap, description: For rows that are kept elsewhere., x-descriptors: &formOnly [form-only]}
+    - path: rows.configMapKeyRef.name
+      displayName: ConfigMap
+      description: One of this project's.
+      x-descriptors: ["urn:alm:descriptor:io.kubernetes:ConfigMap"]
+    - {path: rows.configMapKeyRef.key, displayName: Key, description: &fileKey "The file's name, such as plans.csv.", x-descriptors: *formOnly}
+    - {path: rows.secretKeyRef, displayName: File in a Secret, description: Its values never appear in a message., x-descriptors: *formOnly}
+    - path: rows.secretKeyRef.name
+      displayName: Secret
+      description: One of this project's.
+      x-descriptors: ["urn:alm:descriptor:io.kubernetes:Secret"]
+    - {path: rows.secretKeyRef.key, displayName: Key, description: *fileKey, x-descriptors: *formOnly}
+    - path: rows.decimalSeparator
+      displayName: Decimal separator
+      description: Point reads 1,249.50 and Comma reads 1.249,50. Without it, numbers are written like 1249.50.
+      x-descriptors: *formOnly
+    - path: rows.dateOrder
+      displayName: Date order
+      description: DMY reads 3/5/2024 as 3 May, and MDY as March 5. Without it, such a date is refused.
+      x-descriptors: *formOnly
+    - path: rows.comment
+      displayName: Start of a comment line
+      description: "CSV lines that start with this, such as #, are skipped."
+      x-descriptors: *formOnly
+    - path: rows.encoding
+      displayName: File encoding
+      description: Only for a file in a ConfigMap or Secret that is not UTF-8, such as windows-1250 or shift_jis.
+      x-descriptors: *formOnly
+    - path: rows.format
+      displayName: File format
+      description: Only for a file whose name does not end in .csv, .tsv, .yaml, .yml or .json.
+      x-descriptors: *formOnly
+    - path: rows.header
+      displayName: Field names
+      description: Only for CSV without a line of column names. List them from left to right.
+      x-descriptors: *formOnly
+    - {path: "rows.header[0]", displayName: Field name, description: Usually the name of its column., x-descriptors: *formOnly}
+    - {path: rows.nullValues, displayName: Texts that mean NULL, description: A cell that is one of these becomes NULL., x-descriptors: *formOnly}
+    - {path: "rows.nullValues[0]", displayName: Text, description: Such as N/A., x-descriptors: *formOnly}
+    - path: rows.select
+      displayName: Fields to take
+      description: Takes only some fields, or renames them. Without it, every field goes to the column of its name.
+      x-descriptors: *formOnly
+    - {path: "rows.select[0].from", displayName: Field, description: The field's name in the rows., x-descriptors: *formOnly}
+    - {path: "rows.select[0].to", displayName: Column, description: Only if its name differs from the field's., x-descriptors: *formOnly}
+
+    - path: columns
+      displayName: Columns
+      description: Values that all rows share. If Rows is left empty, they make up a single row.
+    - path: columns[0].name
+      displayName: Column
+      description: Give it a fixed value, or tick NULL, or open Value from elsewhere.
+    - path: columns[0].value
+      displayName: Fixed value
+      description: As you would type it in SQL, without quotes. An empty text can be set only in the YAML view.
+      x-descriptors: [multiline]
+    - {path: "columns[0].isNull", displayName: "NULL", description: Sets the column to NULL., x-descriptors: *formOnly}
+    - path: columns[0].valueFrom
+      displayName: Value from elsewhere
+      description: From a Secret, from a ConfigMap, from this writer's name, or generated. Use only one of the four.
+      x-descriptors: *formOnly
+    - {path: "columns[0].valueFrom.secretKeyRef", displayName: From a Secret, description: The value never appears in a message., x-descriptors: *formOnly}
+    # With a menu, hidden applies to the details page alone.
+    - path: columns[0].valueFrom.secretKeyRef.name
+      displayName: Secret
+      description: One of this project's.
+      x-descriptors: ["urn:alm:descriptor:io.kubernetes:Secret", "urn:alm:descriptor:com.tectonic.ui:hidden"]
+    - {path: "columns[0].valueFrom.secretKeyRef.key", displayName: Key, description: &valueKey The entry that holds the value., x-descriptors: *formOnly}
+    - {path: "columns[0].valueFrom.configMapKeyRef", displayName: From a ConfigMap, description: For a value that is kept elsewhere., x-descriptors: *formOnly}
+    - path: columns[0].valueFrom.configMapKeyRef.name
+      displayName: ConfigMap
+      description: One of this project's.
+      x-descriptors: ["urn:alm:descriptor:io.kubernetes:ConfigMap", "urn:alm:descriptor:com.tectonic.ui:hidden"]
+    - {path: "columns[0].valueFrom.configMapKeyRef.key", displayName: Key, description: *valueKey, x-descriptors: *formOnly}
+    - path: columns[0].valueFrom.identity
+      displayName: From this writer's name
+      description: The writer's name, its project, or both as project/name.
+      x-descriptors: *formOnly
+    - path: columns[0].valueFrom.generated
+      displayName: Generated
+      description: UUID and InsertTime are set once, and WriteTime whenever the operator writes the row.
+      x-descriptors: *formOnly
+
+    - path: deletionPolicy
+      displayName: Deletion policy
+      description: |-
+        What happens to a row when you remove it from the writer, or delete the writer.
+        Delete: it is deleted, unless other rows refer to it.
+        Cascade: it is deleted, and foreign keys may delete or change other rows.
+        Retain: it stays in the table.
+    - path: mode
+      displayName: Mode
+      description: Enforce writes the rows. Observe writes nothing, and reports what Enforce would do.
+    - path: adoptionPolicy
+      displayName: Adoption policy
+      description: |-
+        What happens if one of these rows is already in the table.
+        Never: nothing is written, and the writer says so.
+        Manage: it is kept up to date, but never deleted.
+        TakeOver: it is treated as this writer's own, and may be deleted.
+
+    - path: key
+      displayName: Key columns
+      description: The columns by which a row is found in the table. Set them if your rows lack the primary key.
+      x-descriptors: *advanced
+    # The details page shows a list only through a descriptor of its items.
+    - {path: "key[0]", displayName: Column, description: &column As the table spells it.}
+    - path: insertOnly
+      displayName: Insert-only columns
+      description: They are set once, and then belong to the application. A single * stands for all columns.
+      x-descriptors: *advanced
+    - {path: "insertOnly[0]", displayName: Column, description: *column}
+    - path: lookups
+      displayName: Lookups
+      description: Lets rows name a parent row by a code or slug instead of its id.
+      x-descriptors: *advanced
+    - {path: "lookups[0].column", displayName: Foreign key column, description: Its constraint says which table the parent is in.}
+    - path: lookups[0].by
+      displayName: Parent's column
+      description: The value must match it in exactly one row. Without it, the parent table must have exactly one row.
+    - path: output
+      displayName: Output
+      description: Copies stored values, such as generated ids, to a new Secret or ConfigMap. Name only one of the two.
+      x-descriptors: *advanced
+    - {path: output.secretName, displayName: Secret to create, description: One that is not this writer's is never overwritten.}
+    - {path: output.configMapName, displayName: ConfigMap to create, description: Not for values that came from a Secret.}
+    - {path: output.columns, displayName: Columns to copy, description: "Each becomes a key or, with Rows, all go into the key rows.json."}
+    - {path: "output.columns[0]", displayName: Column, description: *column}
+    - path: sequencePolicy
+      displayName: Sequence policy
+      description: What happens if one of your ids is ahead of its column's sequence. Warn says so. Advance moves the sequence past it.
+      x-descriptors: *advanced
+    - path: interval
+      displayName: Interval
+      description: How often the rows are checked and repaired, such as 30s, 5m or 1h.
+      x-descriptors: *advanced
+    - path: suspend
+      displayName: Suspend
+      description: Stops all checks and writes. A deletion that would delete rows waits too.
+      # Not a switch, which the console labels True in both positions.
+      x-descriptors: ["urn:alm:descriptor:com.tectonic.ui:checkbox", "urn:alm:descriptor:com.tectonic.ui:advanced"]
+
+# The console offers only a kind's newest version, so this one has no form. Bundle validation and scorecard want it described.
+- op: add
+  path: /spec/customresourcedefinitions/owned/-
+  value:
+    name: postgreswriters.db.postgreswriter.io
+    kind: PostgresWriter
+    version: v1alpha1
+    displayName: PostgresWriter (v1alpha1)
+    description: One person as a row, written through the operator's default connection. The console shows it as a v1 writer.
+    resources: *resources
+    statusDescriptors: *status
+    specDescriptors:
+    - {path: table, displayName: Table, description: "It needs the columns id, name, age and country."}
+    - {path: name, displayName: Name, description: The person's name.}
+    - {path: age, displayName: Age, description: The person's age.}
+    - {path: country, displayName: Country, description: The person's country.}

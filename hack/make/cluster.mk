@@ -2,6 +2,8 @@
 SCORECARD_IMG ?= postgres-writer-scorecard:latest
 # The folder that holds OLM's programs, for the sandbox node.
 OLM_DIR ?=
+# The folder that holds the OpenShift console: its program bridge, and its web pages as static/.
+CONSOLE_DIR ?=
 # What make test-olm upgrades to.
 NEXT_VERSION ?= $(shell awk -F '[.+-]' '{print $$1 "." $$2 + 1 ".0"}' <<<'$(VERSION)')
 NEXT_IMG ?= $(IMG)
@@ -42,6 +44,25 @@ OLM_NODE = -olm "$(abspath $(OLM_DIR))" $(if $(filter-out $(IMG),$(NEXT_IMG)),-i
 .PHONY: olm-dir
 olm-dir:
 	@$(if $(OLM_DIR),,echo "Set KUBECONFIG to a cluster that has OLM, or OLM_DIR to a folder with its programs: see docs/scorecard.md." >&2; exit 1)
+
+# Never on KUBECONFIG's cluster: it serves a console that asks for no login.
+.PHONY: test-console
+test-console: console-dirs build bin/node bin/kustomize bin/operator-sdk bin/packager ## As root, use the operator through the OpenShift console (OLM_DIR, CONSOLE_DIR).
+	rm -rf dist/console
+	hack/generate-bundle.sh dist/console/bundle $(VERSION) $(RELEASED) $(IMG)
+	bin/packager render --output dist/console/catalog dist/console/bundle
+	VERSION=$(VERSION) CONSOLE_DIR="$(abspath $(CONSOLE_DIR))" go test -C tests/console -count=1 -timeout=60m -v \
+		$(call on-node,-olm "$(abspath $(OLM_DIR))" -console) . $(TESTFLAGS)
+
+.PHONY: console-dirs
+console-dirs:
+	@$(if $(and $(OLM_DIR),$(CONSOLE_DIR)),,echo "Set OLM_DIR and CONSOLE_DIR: see docs/console.md." >&2; exit 1)
+
+# CI cannot run the console's test, but keeps it compiling. It is a module of its own, so that only it needs chromedp.
+verify-packaging: lint-console
+.PHONY: lint-console
+lint-console: bin/golangci-lint
+	cd tests/console && go mod tidy -diff && ../../bin/golangci-lint run
 
 .PHONY: test-node
 test-node: bin/node ## As root, test that the local node leaves the machine alone.

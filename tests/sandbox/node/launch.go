@@ -31,7 +31,7 @@ func launch(ctx context.Context, o options) error {
 	if os.Geteuid() != 0 {
 		return errors.New("a node needs root: run this as root, or set KUBECONFIG to use another cluster")
 	}
-	if err := errors.Join(checkPrograms(), checkOLM(o.olm), checkVisible()); err != nil {
+	if err := errors.Join(checkPrograms(), checkOLM(o.olm), checkConsole(o), checkVisible()); err != nil {
 		return err
 	}
 	kubernetes, err := sandbox.NodePrograms(ctx)

@@ -27,6 +27,7 @@ type options struct {
 	images   []image
 	manifest string
 	olm      string
+	console  bool
 	logs     string
 	command  []string
 }
@@ -59,6 +60,7 @@ func parseFlags() (o options) {
 		})
 	flag.StringVar(&o.manifest, "apply", "", "apply this `file`, and wait for its Deployments")
 	flag.StringVar(&o.olm, "olm", "", "run OLM from this `folder`, which holds the programs olm and catalog, and crds/")
+	flag.BoolVar(&o.console, "console", false, "add what the OpenShift console needs; the folder of -olm must hold package-server too")
 	flag.StringVar(&o.logs, "logs", "", "after a failure, save the servers' and pods' logs in this `folder`")
 	flag.Usage = func() {
 		fmt.Fprintln(os.Stderr, "Usage: node [flags] COMMAND [ARGUMENT...]")

@@ -44,12 +44,7 @@ func (n *node) start(ctx context.Context, o options) error {
 	group, groupCtx := errgroup.WithContext(ctx)
 	group.Go(func() error { return n.startDatabase(groupCtx) })
 	group.Go(func() error { return startContainerd(groupCtx, o.images) })
-	group.Go(func() (err error) {
-		if n.cluster, err = sandbox.StartBareCluster(groupCtx, net.ParseIP(nodeAddress)); err == nil {
-			n.client, err = n.cluster.NewClient()
-		}
-		return err
-	})
+	group.Go(func() error { return n.startControlPlane(groupCtx, o) })
 	if err := group.Wait(); err != nil {
 		return err
 	}
@@ -60,6 +55,12 @@ func (n *node) start(ctx context.Context, o options) error {
 	if o.olm != "" {
 		progress("starting OLM")
 		if err := n.startOLM(ctx, o.olm); err != nil {
+			return err
+		}
+	}
+	if o.console {
+		progress("starting OLM's package server")
+		if err := n.prepareForConsole(ctx, o.olm); err != nil {
 			return err
 		}
 	}
@@ -96,6 +97,20 @@ func writeConfig() error {
 		// One is a script, and another is read by PostgreSQL's account.
 		return errors.Join(source.Execute(file, values), file.Chmod(0o755), file.Close())
 	})
+}
+
+func (n *node) startControlPlane(ctx context.Context, o options) (err error) {
+	var flags []string
+	if o.console {
+		if flags, err = consoleAPIServerFlags(); err != nil {
+			return err
+		}
+	}
+	if n.cluster, err = sandbox.StartBareCluster(ctx, net.ParseIP(nodeAddress), flags...); err != nil {
+		return err
+	}
+	n.client, err = n.cluster.NewClient()
+	return err
 }
 
 func (n *node) startDatabase(ctx context.Context) error {

@@ -1,0 +1,106 @@
+package console
+
+import (
+	"encoding/base64"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+)
+
+const storedNote = "(\"first line\nsecond line\",)"
+
+func (u user) writeLines(t *testing.T) {
+	execute(t, "CREATE TABLE notes (body text PRIMARY KEY, author text DEFAULT 'nobody')")
+	u.openForm(t, writerKind, "note")
+	u.paste(t, field("Table"), "notes")
+	u.pick(t, "Connection", "main")
+	u.click(t, button("Columns"))
+	u.click(t, button("Add Columns"))
+	u.paste(t, field("Column"), "body")
+	u.paste(t, field("Fixed value"), "first line\nsecond line")
+	u.click(t, button("Add Columns"))
+	u.paste(t, "("+section("Columns")+field("Column")+")[2]", "author")
+	u.click(t, "("+field("NULL")+")[2]")
+	u.shootWhole(t, "columns-form")
+	u.click(t, button("Create"))
+	awaitRows(t, "notes", storedNote)
+
+	u.follow(t, "note")
+	u.awaitPhase(t, "Synced")
+	u.shootWhole(t, "columns")
+	// A box on this page changes its field alone, which only Suspend can bear.
+	assert.Len(t, u.texts(t, checkbox), 1)
+	u.click(t, detail("Suspend")+checkbox)
+	u.click(t, button("Confirm change"))
+	u.awaitPhase(t, "Suspended")
+}
+
+// readExport needs each of the five options that say how a file is written.
+func (u user) readExport(t *testing.T) {
+	execute(t, "CREATE TABLE shops (city text PRIMARY KEY, rent numeric(10,2), opened date)")
+	const export = "# Shops\r\nGda\xf1sk;1.249,50;05.03.2024\r\nRadom;1.500;06.12.2023\r\n" // Windows-1250, in which \xf1 is ń.
+	apply(t, `{apiVersion: v1, kind: ConfigMap, metadata: {name: exports, namespace: %s}, binaryData: {shops.csv: %s}}`,
+		u.project, base64.StdEncoding.EncodeToString([]byte(export)))
+
+	u.openForm(t, writerKind, "shops")
+	u.paste(t, field("Table"), "shops")
+	u.pick(t, "Connection", "main")
+	u.click(t, button("Rows"))
+	u.pick(t, "File in a ConfigMap", "exports")
+	u.paste(t, section("File in a ConfigMap")+field("Key"), "shops.csv")
+	u.paste(t, field("File encoding"), "windows-1250")
+	u.paste(t, field("Start of a comment line"), "#")
+	u.choose(t, "Date order", "DMY")
+	u.choose(t, "Decimal separator", "Comma")
+	u.click(t, button("Field names"))
+	for _, name := range []string{"city", "rent", "opened"} {
+		u.click(t, button("Add Field names"))
+		u.paste(t, section("Field names")+`//input[@value = ""]`, name)
+	}
+	u.shootWhole(t, "export-form")
+	u.click(t, button("Create"))
+	awaitRows(t, "shops", "(Gdańsk,1249.50,2024-03-05)", "(Radom,1500.00,2023-12-06)")
+}
+
+// readHelp opens every section of both forms, with one item in each list.
+func (u user) readHelp(t *testing.T) {
+	const closed = `//form//h3/button[@aria-expanded = "false"] | //form//div[div[@role = "region"][@hidden]]/div/button`
+	const emptyList = `//form//div[not(div[contains(@class, "group-item")])]/div/button[starts-with(normalize-space(), "Add ")]`
+	for _, kind := range []string{writerKind, connectionKind} {
+		u.openForm(t, kind, "example")
+		for len(u.texts(t, closed+"|"+emptyList)) > 0 {
+			u.click(t, closed+"|"+emptyList)
+		}
+		u.shootWhole(t, "all-fields")
+		words := u.texts(t, `//form//label | //form//*[@class = "help-block"]`)
+		assert.Greater(t, len(words), 40)
+		assert.NotRegexp(t, `\b[a-z]+[A-Z]|\bspec\.`, strings.Join(words, "\n"))
+	}
+}
+
+// findInCatalog is the way in for someone who does not install operators.
+func (u user) findInCatalog(t *testing.T) {
+	u.load(t, "/catalog/ns/"+u.project+"?catalogType=OperatorBackedService")
+	u.see(t, "Rows of a table in your database")
+	u.shoot(t, "catalog")
+	assert.Len(t, u.texts(t, `//*[starts-with(@data-test, "OperatorBackedService-")]`), 2)
+	u.click(t, `//*[@data-test = "OperatorBackedService-PostgresWriter"]`)
+	u.click(t, dialog+button("Create"))
+	u.text(t, field("Table"))
+}
+
+// readExtras looks at what config/openshift adds.
+func (u user) readExtras(t *testing.T) {
+	u.openForm(t, writerKind, "sample")
+	u.click(t, `//label[. = "YAML view"]`)
+	u.click(t, `//*[@role = "tab"][normalize-space() = "Samples"]`)
+	u.see(t, "Several rows")
+	u.shoot(t, "samples")
+
+	u.open(t, "/quickstart")
+	u.click(t, saying("Keep rows in PostgreSQL with PostgresWriter"))
+	u.click(t, button("Start"))
+	u.see(t, "Create a table to try it on")
+	u.shoot(t, "quick-start")
+}

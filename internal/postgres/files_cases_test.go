@@ -156,6 +156,7 @@ func TestALookupReadsItsValueInTheFilesNotation(t *testing.T) {
 	by := func(column string, f file) *writer { return db.writer("t", "t").lookingUp("v", column).reading(f) }
 	by("size", semicolonCSV("1.500").decimals("Comma")).sync()
 	db.requireRows("SELECT v FROM t", "(2)")
+	by("size", semicolonCSV("1.500")).refuses(v1.ReasonInvalidValue, `column v: "1.500" has a point`, "rows.decimalSeparator")
 	by("day", commaCSV("3/5/2024").dates("MDY")).sync()
 	db.requireRows("SELECT v FROM t", "(1)")
 	by("name", commaCSV("NULL")).refuses(v1.ReasonInvalidValue, "nullValues")

@@ -96,11 +96,8 @@ func (b *binder) reviewPoints(found *findings) error {
 	var doubtful findings
 	for _, r := range b.Rows {
 		for _, c := range r.Declared {
-			if !c.notation.style.Has(rows.Semicolons) || c.notation.decimal != 0 || !strings.Contains(c.Text, ".") {
-				continue
-			}
 			switch {
-			case !c.Column.IsNumber() || c.Column.IsInteger() || b.lookedUp(c.Column):
+			case !c.hasUnexplainedPoint() || b.lookedUp(c.Column):
 			case pointOrThousands.MatchString(c.Text):
 				doubtful.add(pointInSemicolons, r, c)
 			case !proven:
@@ -111,11 +108,21 @@ func (b *binder) reviewPoints(found *findings) error {
 		}
 	}
 	if len(doubtful) > 0 && !proven {
-		return fault.Permanent(v1.ReasonInvalidValue, "%s has a point that, in a file with semicolons, could separate decimals or thousands; "+
-			"set rows.decimalSeparator to Point for decimals, or to Comma for thousands", doubtful[0].subject)
+		return pointRefusal(doubtful[0].subject)
 	}
 	*found = append(*found, doubtful...)
 	return nil
+}
+
+// hasUnexplainedPoint is true of a number with a point, in a file with semicolons that names no decimal separator.
+func (c Cell) hasUnexplainedPoint() bool {
+	return c.notation.style.Has(rows.Semicolons) && c.notation.decimal == 0 && strings.Contains(c.Text, ".") &&
+		c.Column.IsNumber() && !c.Column.IsInteger()
+}
+
+func pointRefusal(subject string) error {
+	return fault.Permanent(v1.ReasonInvalidValue, "%s has a point that, in a file with semicolons, could separate decimals or thousands; "+
+		"set rows.decimalSeparator to Point for decimals, or to Comma for thousands", subject)
 }
 
 func (b *binder) reviewCell(found *findings, r *Row, c Cell) {

@@ -24,7 +24,11 @@ var (
 
 // CheckValueFor checks a row's value as one of another column, such as the parent's that a lookup goes by.
 func CheckValueFor(other *catalog.Column, r *Row, c *Cell) (Cell, error) {
-	return rulesFor(other).apply(r, Cell{Column: other, Text: c.Text, Secret: c.Secret, notation: c.notation})
+	value := Cell{Column: other, Text: c.Text, Secret: c.Secret, notation: c.notation}
+	if value.hasUnexplainedPoint() && pointOrThousands.MatchString(c.Text) {
+		return value, pointRefusal(r.At(c.Column) + ": " + c.Shown())
+	}
+	return rulesFor(other).apply(r, value)
 }
 
 // apply refuses what PostgreSQL would accept and then silently cut short or misread. Everything else is left to the

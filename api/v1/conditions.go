@@ -4,7 +4,7 @@ package v1
 type ConditionType string
 
 const (
-	// ConditionReady says whether the last pass succeeded.
+	// ConditionReady says whether the last sync succeeded.
 	ConditionReady ConditionType = "Ready"
 	// ConditionReconciling marks a failure that may end without a change of the spec.
 	ConditionReconciling ConditionType = "Reconciling"

@@ -10,7 +10,7 @@ type PostgresWriterStatus struct {
 	// +kubebuilder:default=-1
 	ObservedGeneration int64 `json:"observedGeneration,omitempty"`
 
-	// Ready says whether the last pass succeeded, and if not, what to do. The
+	// Ready says whether the last sync succeeded, and if not, what to do. The
 	// others are present only while true. Reconciling: a failure that may end by
 	// itself. Stalled: a failure that needs a change of the spec. Drifted: mode
 	// Observe found a difference. Attention: the rows are in sync, but read the
@@ -22,7 +22,7 @@ type PostgresWriterStatus struct {
 	// +kubebuilder:validation:MaxItems=16
 	Conditions []metav1.Condition `json:"conditions,omitempty"`
 
-	// The state in one word. Failed means that the last pass failed, whatever the
+	// The state in one word. Failed means that the last sync failed, whatever the
 	// reason; it is retried.
 	// +optional
 	// +kubebuilder:default=Pending
@@ -35,7 +35,7 @@ type PostgresWriterStatus struct {
 	// +kubebuilder:validation:Maximum=2147483647
 	Rows int32 `json:"rows"`
 
-	// The last pass that changed the table.
+	// The last sync that changed the table.
 	// +optional
 	LastChange *LastChange `json:"lastChange,omitempty"`
 
@@ -69,9 +69,9 @@ const (
 	WriterDeleting  WriterPhase = "Deleting"
 )
 
-// LastChange counts the rows that one pass wrote.
+// LastChange counts the rows that one sync wrote.
 type LastChange struct {
-	// When the pass committed.
+	// When the sync committed.
 	// +optional
 	Time metav1.Time `json:"time,omitzero"`
 

@@ -633,7 +633,7 @@ spec:
             properties:
               conditions:
                 description: |-
-                  Ready says whether the last pass succeeded, and if not, what to do. The
+                  Ready says whether the last sync succeeded, and if not, what to do. The
                   others are present only while true. Reconciling: a failure that may end by
                   itself. Stalled: a failure that needs a change of the spec. Drifted: mode
                   Observe found a difference. Attention: the rows are in sync, but read the
@@ -699,7 +699,7 @@ spec:
                 - type
                 x-kubernetes-list-type: map
               lastChange:
-                description: The last pass that changed the table.
+                description: The last sync that changed the table.
                 properties:
                   deleted:
                     description: The number of rows deleted.
@@ -714,7 +714,7 @@ spec:
                     minimum: 0
                     type: integer
                   time:
-                    description: When the pass committed.
+                    description: When the sync committed.
                     format: date-time
                     type: string
                   updated:
@@ -740,7 +740,7 @@ spec:
               phase:
                 default: Pending
                 description: |-
-                  The state in one word. Failed means that the last pass failed, whatever the
+                  The state in one word. Failed means that the last sync failed, whatever the
                   reason; it is retried.
                 enum:
                 - Pending
@@ -959,7 +959,7 @@ spec:
             properties:
               conditions:
                 description: |-
-                  Ready says whether the last pass succeeded, and if not, what to do. The
+                  Ready says whether the last sync succeeded, and if not, what to do. The
                   others are present only while true. Reconciling: a failure that may end by
                   itself. Stalled: a failure that needs a change of the spec. Drifted: mode
                   Observe found a difference. Attention: the rows are in sync, but read the
@@ -1025,7 +1025,7 @@ spec:
                 - type
                 x-kubernetes-list-type: map
               lastChange:
-                description: The last pass that changed the table.
+                description: The last sync that changed the table.
                 properties:
                   deleted:
                     description: The number of rows deleted.
@@ -1040,7 +1040,7 @@ spec:
                     minimum: 0
                     type: integer
                   time:
-                    description: When the pass committed.
+                    description: When the sync committed.
                     format: date-time
                     type: string
                   updated:
@@ -1066,7 +1066,7 @@ spec:
               phase:
                 default: Pending
                 description: |-
-                  The state in one word. Failed means that the last pass failed, whatever the
+                  The state in one word. Failed means that the last sync failed, whatever the
                   reason; it is retried.
                 enum:
                 - Pending

@@ -82,14 +82,19 @@ func possibleObjects(s *schema, rule string) []map[ref.Val]ref.Val {
 	objects := []map[ref.Val]ref.Val{{}}
 	for name, field := range s.Properties {
 		// Kubernetes spells a field such as namespace as __namespace__.
-		if !regexp.MustCompile(`\b(__)?` + regexp.QuoteMeta(name) + `(__)?\b`).MatchString(rule) {
+		mentions := len(regexp.MustCompile(`\b(__)?`+regexp.QuoteMeta(name)+`(__)?\b`).FindAllString(rule, -1))
+		if mentions == 0 {
 			continue
+		}
+		values := possibleValues(&field, rule)
+		if mentions == strings.Count(rule, "has(self."+name+")") {
+			values = []ref.Val{types.True} // The rule never reads the value, and with anyValue even has() gives no answer.
 		}
 		var extended []map[ref.Val]ref.Val
 		if field.Default == nil && !slices.Contains(s.Required, name) {
 			extended = slices.Clone(objects)
 		}
-		for _, value := range possibleValues(&field, rule) {
+		for _, value := range values {
 			for _, object := range objects {
 				with := maps.Clone(object)
 				with[types.String(name)], with[types.String("__"+name+"__")] = value, value

@@ -45,14 +45,6 @@ spec:
     - jsonPath: .metadata.creationTimestamp
       name: Age
       type: date
-    - jsonPath: .spec.secretRef.name
-      name: Secret
-      priority: 1
-      type: string
-    - jsonPath: .status.conditions[?(@.type=="Ready")].message
-      name: Message
-      priority: 1
-      type: string
     name: v1
     schema:
       openAPIV3Schema:

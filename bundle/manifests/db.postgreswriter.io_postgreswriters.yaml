@@ -42,22 +42,6 @@ spec:
     - jsonPath: .metadata.creationTimestamp
       name: Age
       type: date
-    - jsonPath: .spec.connectionRef.name
-      name: Connection
-      priority: 1
-      type: string
-    - jsonPath: .spec.mode
-      name: Mode
-      priority: 1
-      type: string
-    - jsonPath: .status.lastChange.time
-      name: Changed
-      priority: 1
-      type: date
-    - jsonPath: .status.conditions[?(@.type=="Ready")].message
-      name: Message
-      priority: 1
-      type: string
     name: v1
     schema:
       openAPIV3Schema:
@@ -845,10 +829,6 @@ spec:
     - jsonPath: .metadata.creationTimestamp
       name: Age
       type: date
-    - jsonPath: .status.conditions[?(@.type=="Ready")].message
-      name: Message
-      priority: 1
-      type: string
     name: v1alpha1
     schema:
       openAPIV3Schema:

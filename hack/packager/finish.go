@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"time"
 
 	operators "github.com/operator-framework/api/pkg/operators/v1alpha1"
@@ -40,6 +41,7 @@ func finish(dir string, released time.Time) error {
 		// during an upgrade, and a short outage then fails the upgrade for good.
 		editEach(dir, "CustomResourceDefinition", func(crd *apiextensionsv1.CustomResourceDefinition) error {
 			crd.Spec.Conversion = nil
+			dropWideColumns(crd)
 			crds[crd.Name] = crd
 			return nil
 		}),
@@ -61,6 +63,14 @@ func finish(dir string, released time.Time) error {
 		err = errors.Join(err, os.Remove(path))
 	}
 	return err
+}
+
+// dropWideColumns removes the columns of kubectl get -o wide. The console always draws them, which leaves a name no room.
+func dropWideColumns(crd *apiextensionsv1.CustomResourceDefinition) {
+	for i := range crd.Spec.Versions {
+		columns := &crd.Spec.Versions[i].AdditionalPrinterColumns
+		*columns = slices.DeleteFunc(*columns, func(c apiextensionsv1.CustomResourceColumnDefinition) bool { return c.Priority > 0 })
+	}
 }
 
 func finishCSV(csv *operators.ClusterServiceVersion, crds map[string]*apiextensionsv1.CustomResourceDefinition, released time.Time) error {

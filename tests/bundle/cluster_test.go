@@ -45,7 +45,7 @@ func TestOnACluster(t *testing.T) {
 	t.Run("the first condition, which a details page puts on top, is Ready", c.readFirstCondition)
 	t.Run("a form is accepted with a box ticked and cleared again", c.submitClearedBoxes)
 	t.Run("each box of a details page can be ticked alone", c.tickBoxes)
-	t.Run("the patches for short lists remove the wide columns, and no other", c.shortenLists)
+	t.Run("the generic lists have few columns", c.haveShortLists)
 	t.Run("config/openshift lets every user read our CRDs, and no other", c.readCRDs)
 	t.Run("each YAML sample of the console reaches Ready", c.submitSamples)
 	t.Run("the operator turns ready with no database configured", c.startUnconfigured)

@@ -58,6 +58,10 @@ func TestTheCRDsAreTheGeneratedOnesAndLeaveConversionToOLM(t *testing.T) {
 		for _, version := range slices.Concat(generated.Spec.Versions, crd.Spec.Versions) {
 			removeLooks(version.Schema.OpenAPIV3Schema)
 		}
+		for i := range generated.Spec.Versions {
+			columns := &generated.Spec.Versions[i].AdditionalPrinterColumns
+			*columns = slices.DeleteFunc(*columns, func(c apiextensionsv1.CustomResourceColumnDefinition) bool { return c.Priority > 0 })
+		}
 		assert.Equal(t, generated.Spec, crd.Spec, "run make bundle")
 		assert.Nil(t, crd.Spec.Conversion, "a short outage would fail an upgrade for good")
 	}

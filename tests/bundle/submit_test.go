@@ -146,18 +146,11 @@ func (c installed) readCRDs(t *testing.T) {
 	assert.False(t, may("get", "others.example.com"))
 }
 
-func (c installed) shortenLists(t *testing.T) {
+func (c installed) haveShortLists(t *testing.T) {
 	for _, crd := range c.bundle.V1CRDs {
-		var want []string
-		for _, column := range crd.Spec.Versions[0].AdditionalPrinterColumns {
-			if column.Priority == 0 {
-				want = append(want, column.Name)
-			}
-		}
-		got := c.kubectl(t, "patch", "crd", crd.Name, "--type=json", "--dry-run=server",
-			"--patch-file=../../config/openshift/short-lists/"+crd.Spec.Names.Plural+".yaml",
-			`--output=jsonpath={.spec.versions[?(@.name=="v1")].additionalPrinterColumns[*].name}`)
-		assert.Equal(t, want, strings.Fields(got))
-		assert.LessOrEqual(t, len(want), 8, "more columns leave a name no room on a laptop's screen")
+		columns := strings.Fields(c.kubectl(t, "get", "crd", crd.Name,
+			`--output=jsonpath={.spec.versions[?(@.name=="v1")].additionalPrinterColumns[*].name}`))
+		assert.Subset(t, columns, []string{"Phase", "Ready", "Reason", "Note"})
+		assert.LessOrEqual(t, len(columns), 8, "more columns leave a name no room on a laptop's screen")
 	}
 }

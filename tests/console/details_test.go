@@ -57,11 +57,9 @@ func (u user) readGenericList(t *testing.T) {
 	u.text(t, `//tr[contains(., "Failed")]`+button("mistaken"))
 	u.shoot(t, "list")
 
-	for _, list := range []struct{ kind, plural, name, reason string }{
-		{connectionKind, "postgresconnections", "main", "Connected"}, {writerKind, "postgreswriters", "mistaken", "ColumnNotFound"},
+	for _, list := range []struct{ kind, name, reason string }{
+		{connectionKind, "main", "Connected"}, {writerKind, "mistaken", "ColumnNotFound"},
 	} {
-		kubectl(t, "patch", "crd", list.plural+".db.postgreswriter.io", "--type=json",
-			"--patch-file=../../config/openshift/short-lists/"+list.plural+".yaml")
 		u.open(t, "/k8s/ns/"+u.project+"/"+reference(list.kind))
 		u.text(t, `//th[contains(., "Reason")]`)
 		u.seeOnFirstScreen(t, list.reason)

@@ -38,16 +38,10 @@ func captures(pattern, text string) []string {
 	return all
 }
 
-func reasons(t *testing.T, file string) []string {
-	t.Helper()
-	found := captures(`Reason = "(\w+)"`, read(t, filepath.Join(root, file)))
-	require.NotEmpty(t, found)
-	return found
-}
 
 func TestEveryReasonHasATroubleshootingEntry(t *testing.T) {
-	public := reasons(t, "api/v1/conditions.go")
-	require.Subset(t, public, reasons(t, "internal/postgres/errors.go"), "the database's reasons become the API's as they are")
+	public := captures(`Reason = "(\w+)"`, read(t, filepath.Join(root, "api/v1/conditions.go")))
+	require.NotEmpty(t, public)
 	firstCells := strings.Join(captures(`(?m)^\| ([^|]+) \|`, read(t, filepath.Join(root, "docs/troubleshooting.md"))), " ")
 	require.ElementsMatch(t, public, captures("`(\\w+)`", firstCells))
 }

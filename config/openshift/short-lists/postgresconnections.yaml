@@ -1,5 +1,0 @@
-# A JSON patch of the CRD. It removes the columns of kubectl get -o wide, which the console always draws. See docs/console.md.
-- {op: test, path: /spec/versions/0/additionalPrinterColumns/8/name, value: Secret}
-- {op: remove, path: /spec/versions/0/additionalPrinterColumns/8}
-- {op: test, path: /spec/versions/0/additionalPrinterColumns/8/name, value: Message}
-- {op: remove, path: /spec/versions/0/additionalPrinterColumns/8}

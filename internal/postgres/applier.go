@@ -74,7 +74,12 @@ func (a *applier) writeRows(plan *Plan, all []*declared.Row, more bool) ([]*reco
 		if st.action == ActionInsert {
 			return &write.Row{Row: st.row}
 		}
-		return &write.Row{Row: st.row, At: a.index.Address(st.stored), Changed: st.changed}
+		at := a.index.Address(st.stored)
+		if st.claim != nil && st.claim.Address() == at {
+			// Keys may be long, so only one copy is kept.
+			at = st.claim.Address()
+		}
+		return &write.Row{Row: st.row, At: at, Changed: st.changed}
 	})
 	writes, err := removalWrites(a.tx, plan.removals, a.request.Deletion)
 	if err != nil {

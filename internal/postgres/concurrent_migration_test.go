@@ -9,12 +9,12 @@ import (
 	"github.com/postgreswriter/postgres-writer-operator/internal/postgres"
 )
 
-// underMigration has a pass read the catalog before a migration commits, and the rows after.
-func (db *database) underMigration(ddl string, pass func() (postgres.Outcome, error)) error {
+// underMigration has a sync read the catalog before a migration commits, and the rows after.
+func (db *database) underMigration(ddl string, attempt func() (postgres.Outcome, error)) error {
 	db.tb.Helper()
 	migration := db.begin(ddl)
 	done := make(chan error, 1)
-	go func() { done <- whileLocked(pass) }()
+	go func() { done <- whileLocked(attempt) }()
 	db.waitUntil(blockedOperator)
 	require.NoError(db.tb, migration.Commit(db.tb.Context()))
 	return <-done
@@ -38,7 +38,7 @@ func TestAReferencedColumnThatIsAddedUnderASyncIsHeeded(t *testing.T) {
 func TestALookupOutlivesAMigrationOfItsForeignKey(t *testing.T) {
 	t.Parallel()
 	const tables = plansDDL + `INSERT INTO plans (code) VALUES ('free'); CREATE TABLE users (name text PRIMARY KEY, plan int REFERENCES plans)`
-	// The pass has described its table when it gets to the ledger.
+	// The sync has described its table when it gets to the ledger.
 	const stop = "LOCK postgreswriter.holders;"
 	for _, migration := range []string{
 		`ALTER TABLE plans ADD tenant int DEFAULT 1, ADD UNIQUE (tenant, id);

@@ -60,7 +60,7 @@ const freeInEU = "[{region: eu, id: 1, code: free}]"
 const operatorSessions = `SELECT pid FROM pg_stat_activity
 	WHERE datname = current_database() AND application_name = 'postgres-writer-operator'`
 
-// blockedOperator has a row while a pass waits for a lock.
+// blockedOperator has a row while a sync waits for a lock.
 const blockedOperator = operatorSessions + " AND wait_event_type = 'Lock'"
 
 // database is a fresh database, seen as the application that owns it.

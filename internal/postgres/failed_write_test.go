@@ -45,13 +45,13 @@ func (db *database) drawnIDs() int {
 }
 
 // retriesForFree fails a few more times as the controller would, and shows that this costs the table nothing.
-func (w *writer) retriesForFree(first fault.Error, pass func() (postgres.Outcome, error)) {
+func (w *writer) retriesForFree(first fault.Error, attempt func() (postgres.Outcome, error)) {
 	w.db.tb.Helper()
 	const size = "SELECT pg_relation_size('items') / 8192"
 	drawn, pages := w.db.drawnIDs(), w.db.number(size)
 	w.Retrying = true
 	for range 8 {
-		_, err := pass()
+		_, err := attempt()
 		require.Equal(w.db.tb, first, requireFailure(w.db.tb, err, first.Reason))
 	}
 	require.Equal(w.db.tb, drawn, w.db.drawnIDs(), "the retries drew from a sequence")

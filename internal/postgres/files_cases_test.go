@@ -77,7 +77,7 @@ func testFiles(t *testing.T, cases ...fileCase) {
 		assert.Contains(t, said, c.says, label)
 		assert.Regexp(t, `^(\w+: )row \d+ \(line \d+\)`, said, label)
 		assert.Equal(t, c.stored != "", strings.HasPrefix(said, "AmbiguousValue: "), "%s: %s", label, said)
-		assert.Equal(t, said, w.says(), "%s: the second pass", label)
+		assert.Equal(t, said, w.says(), "%s: the second sync", label)
 		if c.stored != "" {
 			w.Observe = true
 			assert.Equal(t, said, w.says(), "%s: in Observe", label)
@@ -89,7 +89,7 @@ func testFiles(t *testing.T, cases ...fileCase) {
 	}
 }
 
-// says runs a pass, and returns its failure or its notices, each after its reason.
+// says runs a sync, and returns its failure or its notices, each after its reason.
 func (w *writer) says() string {
 	outcome, err := w.trySync()
 	if err != nil {

@@ -76,15 +76,15 @@ func TestASyncExceedsItsFootprintByAQuarterAtMost(t *testing.T) {
 			claims = max(claims, bytes)
 			return nil
 		}
-		measure := func(stage string, pass func() (postgres.Outcome, error)) {
+		measure := func(stage string, attempt func() (postgres.Outcome, error)) {
 			declared, claims, w.Document = 0, 0, nil
 			peak := peakHeapOf(func() {
-				_, err := pass()
+				_, err := attempt()
 				require.NoError(t, err)
 			})
 			t.Logf("%s, %s: %d KiB of %d + %d KiB", name, stage, peak>>10, declared>>10, claims>>10)
-			const ofAnyPass = 512 << 10
-			assert.LessOrEqual(t, peak, (declared+claims)*5/4+ofAnyPass, "%s, %s", name, stage)
+			const ofAnySync = 512 << 10
+			assert.LessOrEqual(t, peak, (declared+claims)*5/4+ofAnySync, "%s, %s", name, stage)
 		}
 		for _, stage := range []struct{ name, prefix, value string }{{"insert", "", "1"}, {"update", "", "2"}, {"replace", "-1", "2"}} {
 			text := c.header + "\n" + strings.ReplaceAll(lines(c.rows, strings.Replace(c.row, "%d", stage.prefix+"%d", 1)), "$", stage.value)
@@ -103,7 +103,7 @@ func TestASyncThatIsRefusedMemoryForClaimsLearnsItsWholeNeedAndWritesNothing(t *
 	w := db.plansWriter("plans", lines(100, "- {code: c%d}"))
 	w.sync()
 	errFull := errors.New("no memory")
-	for name, pass := range map[string]func(*writer) (postgres.Outcome, error){
+	for name, attempt := range map[string]func(*writer) (postgres.Outcome, error){
 		"prune": (*writer).trySync, "cleanup": (*writer).tryCleanup,
 		"observe": func(w *writer) (postgres.Outcome, error) {
 			w.Observe = true
@@ -122,7 +122,7 @@ func TestASyncThatIsRefusedMemoryForClaimsLearnsItsWholeNeedAndWritesNothing(t *
 			}
 			return nil
 		}
-		_, err := pass(refused)
+		_, err := attempt(refused)
 		require.ErrorIs(t, err, errFull)
 		require.InEpsilon(t, ledger.ClaimsFootprint(100), asked, .2, name)
 		require.Zero(t, refused.writes, name)

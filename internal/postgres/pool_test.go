@@ -51,7 +51,7 @@ func (db *database) sharedLease(to endpoint.Endpoint, size int) *pool.Lease {
 
 // peakSessions runs twelve busy writers on one connection, calling meanwhile before each count of its sessions.
 func peakSessions(db *database, size int, to *atomic.Pointer[endpoint.Endpoint], meanwhile func()) (peak int) {
-	var passes atomic.Int64
+	var syncs atomic.Int64
 	var stop atomic.Bool
 	var all sync.WaitGroup
 	for i := range 12 {
@@ -62,7 +62,7 @@ func peakSessions(db *database, size int, to *atomic.Pointer[endpoint.Endpoint],
 				if err == nil {
 					_, err = postgres.Sync(db.tb.Context(), lease, w.Request)
 					lease.Release()
-					passes.Add(1)
+					syncs.Add(1)
 				}
 				if err != nil && !errors.Is(err, pool.ErrBusy) && reasonOf(err) != v1.ReasonTableLocked {
 					db.tb.Error(err)
@@ -73,7 +73,7 @@ func peakSessions(db *database, size int, to *atomic.Pointer[endpoint.Endpoint],
 	}
 	defer all.Wait()
 	defer stop.Store(true)
-	for samples := 0; (samples < 100 || passes.Load() < 100) && !stop.Load(); samples++ {
+	for samples := 0; (samples < 100 || syncs.Load() < 100) && !stop.Load(); samples++ {
 		if samples < 100 {
 			meanwhile()
 		}
@@ -258,7 +258,7 @@ func TestASecondRoutineSyncWaitsWhereAnEditDoesNot(t *testing.T) {
 	defer another.Release()
 	defer db.sharedLease(to, size).Release()
 	_, err = db.pools.Acquire(t.Context(), "shared", to, size, pool.Awaited)
-	require.ErrorIs(t, err, pool.ErrBusy, "a routine pass counts against the pool")
+	require.ErrorIs(t, err, pool.ErrBusy, "a routine sync counts against the pool")
 
 	routine.Release()
 	require.Zero(t, db.pools.Usage()["shared"].Routine)

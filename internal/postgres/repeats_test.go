@@ -52,7 +52,7 @@ func TestARepeatedValueTravelsOnceInEachStatement(t *testing.T) {
 				db.exec(drift)
 				through.sent.take()
 				w.sync()
-				// Each of the two passes sends the rows a few times: for each shape, to compare, to write and to read back.
+				// Each of the two syncs sends the rows a few times: for each shape, to compare, to write and to read back.
 				sent := through.sent.take()
 				require.Less(t, strings.Count(sent, "{a,b}"), min(20, 3*c.taking))
 				var stored int

@@ -69,7 +69,7 @@ func (w *writer) tryCleanup() (postgres.Outcome, error) {
 	return outcome, err
 }
 
-// sync runs a pass that must succeed, and shows that the next one has nothing to write.
+// sync must succeed, and shows that the next sync has nothing to write.
 func (w *writer) sync() postgres.Outcome {
 	w.db.tb.Helper()
 	outcome, err := w.trySync()
@@ -77,7 +77,7 @@ func (w *writer) sync() postgres.Outcome {
 	writes := w.writes
 	_, err = w.trySync()
 	require.NoError(w.db.tb, err)
-	require.Equal(w.db.tb, writes, w.writes, "the second pass wanted to write")
+	require.Equal(w.db.tb, writes, w.writes, "the second sync wanted to write")
 	return outcome
 }
 
@@ -94,7 +94,7 @@ var partings = map[string]func(*writer) postgres.Outcome{
 	"cleanup": (*writer).cleanup,
 }
 
-// fails runs a pass that must fail for the reason, with a message that has all the parts.
+// fails runs a sync that must fail for the reason, with a message that has all the parts.
 func (w *writer) fails(reason v1.Reason, parts ...string) fault.Error {
 	w.db.tb.Helper()
 	_, err := w.trySync()
@@ -119,24 +119,24 @@ func (w *writer) cleanupFails(reason v1.Reason, parts ...string) {
 	}
 }
 
-// requireSameOnRetry repeats a failed pass as the controller does, which makes it careful from the start, not hasty.
-func (w *writer) requireSameOnRetry(first fault.Error, pass func() (postgres.Outcome, error)) {
+// requireSameOnRetry repeats a failed sync as the controller does, which makes it careful from the start, not hasty.
+func (w *writer) requireSameOnRetry(first fault.Error, attempt func() (postgres.Outcome, error)) {
 	w.db.tb.Helper()
 	was := w.Retrying
 	w.Retrying = true
 	// The second retry is as after a restart, which forgets the failed write.
 	for _, remembered := range []*write.Failure{w.FailedWrite, nil} {
 		w.FailedWrite = remembered
-		_, err := pass()
+		_, err := attempt()
 		require.Equal(w.db.tb, first, requireFailure(w.db.tb, err, first.Reason), "the retry failed differently")
 	}
 	w.Retrying = was
 }
 
-// whileLocked retries a pass for as long as it meets a lock, as the controller does.
-func whileLocked(pass func() (postgres.Outcome, error)) error {
+// whileLocked retries a sync for as long as it meets a lock, as the controller does.
+func whileLocked(attempt func() (postgres.Outcome, error)) error {
 	for {
-		if _, err := pass(); reasonOf(err) != v1.ReasonTableLocked {
+		if _, err := attempt(); reasonOf(err) != v1.ReasonTableLocked {
 			return err
 		}
 	}

@@ -38,7 +38,7 @@ func (r *recording) take() string {
 	return r.bytes.String()
 }
 
-// recordTraffic records each byte before it passes it on, so a pass that has ended has been recorded whole.
+// recordTraffic records each byte before it forwards it, so a sync that has ended has been recorded whole.
 func (db *database) recordTraffic() *traffic {
 	db.tb.Helper()
 	listener, err := new(net.ListenConfig).Listen(db.tb.Context(), "tcp", net.JoinHostPort(db.login.Host, "0"))

@@ -117,7 +117,7 @@ func TestBeforeWriteComesBeforeEveryWriteAndCanStopIt(t *testing.T) {
 	w.yaml("[{code: a, price: x}]").fails(v1.ReasonInvalidValue)
 	require.Empty(t, asked)
 
-	for i, pass := range []func() (postgres.Outcome, error){
+	for i, attempt := range []func() (postgres.Outcome, error){
 		func() (postgres.Outcome, error) { return w.yaml("[{code: a}]").trySync() },
 		func() (postgres.Outcome, error) { return w.yaml("[{code: a, price: 1}]").trySync() },
 		func() (postgres.Outcome, error) { return w.key("price").trySync() },
@@ -129,14 +129,14 @@ func TestBeforeWriteComesBeforeEveryWriteAndCanStopIt(t *testing.T) {
 	} {
 		versions, sequence := db.query(rowVersions), db.query("SELECT last_value FROM plans_id_seq")
 		asked, answer = nil, stale
-		outcome, err := pass()
+		outcome, err := attempt()
 		require.Same(t, stale, err)
 		require.Equal(t, postgres.Outcome{Holding: i > 0}, outcome)
 		db.requireRows(rowVersions, versions...)
 		db.requireRows("SELECT last_value FROM plans_id_seq", sequence...)
 
 		answer = nil
-		_, err = pass()
+		_, err = attempt()
 		require.NoError(t, err)
 		require.Equal(t, []bool{i > 0, i > 0}, asked)
 		require.NotEqual(t, versions, db.query(rowVersions))

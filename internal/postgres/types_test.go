@@ -74,7 +74,7 @@ func TestRandomValuesOfEveryTypeAreStoredExactlyAndNeverDrift(t *testing.T) {
 		writes := w.writes
 		_, err = w.trySync()
 		require.NoError(t, err)
-		require.Equal(t, writes, w.writes, "the second pass wanted to write")
+		require.Equal(t, writes, w.writes, "the second sync wanted to write")
 	})
 }
 
@@ -95,7 +95,7 @@ func TestEveryTypeServesAsAKey(t *testing.T) {
 			pruned = kind.values.Example(seed)
 		}
 		w := db.writer(table, "public."+table).key("k")
-		pass := func(note string, keys ...specimen) [3]int {
+		syncWith := func(note string, keys ...specimen) [3]int {
 			w.Document = &declared.Document{}
 			for _, key := range keys {
 				w.Document.Rows = append(w.Document.Rows, rows.Row{Cells: []rows.Cell{
@@ -106,9 +106,9 @@ func TestEveryTypeServesAsAKey(t *testing.T) {
 			require.NoError(t, err, kind.sql)
 			return counts(outcome)
 		}
-		require.Equal(t, [3]int{2, 0, 0}, pass("first", kept, pruned), kind.sql)
-		require.Equal(t, [3]int{0, 1, 1}, pass("second", kept), kind.sql)
-		require.Equal(t, [3]int{}, pass("second", kept), kind.sql)
+		require.Equal(t, [3]int{2, 0, 0}, syncWith("first", kept, pruned), kind.sql)
+		require.Equal(t, [3]int{0, 1, 1}, syncWith("second", kept), kind.sql)
+		require.Equal(t, [3]int{}, syncWith("second", kept), kind.sql)
 		require.Equal(t, []string{kept.stored}, db.texts("SELECT ("+fmt.Sprintf(kind.read, "k")+")::text FROM "+table), kind.sql)
 	}
 }

@@ -18,7 +18,7 @@ type writer struct {
 	postgres.Request
 	db    *database
 	login sandbox.Database
-	// writes counts the passes that asked for leave to write.
+	// writes counts the syncs that asked for leave to write.
 	writes int
 }
 

@@ -98,7 +98,7 @@ func (c *crowd) rest(ctx context.Context) error {
 		if err := c.restart(ctx); err != nil {
 			return err
 		}
-		if _, err := c.awaitPasses(ctx, "unchanged", float64(c.many.size), time.Second); err != nil {
+		if _, err := c.awaitSyncs(ctx, "unchanged", float64(c.many.size), time.Second); err != nil {
 			return err
 		}
 		resync = time.Since(start).Seconds()
@@ -113,20 +113,20 @@ func (c *crowd) rest(ctx context.Context) error {
 	return err
 }
 
-// editResyncing edits from a restart's first pass to its last, and restarts until it has enough edits.
+// editResyncing edits from a restart's first sync to its last, and restarts until it has enough edits.
 func (c *crowd) editResyncing(ctx context.Context) error {
 	const editsPerScrape = 20
 	for len(c.resyncing) < c.edits {
 		if err := c.restart(ctx); err != nil {
 			return err
 		}
-		seen, err := c.awaitPasses(ctx, "unchanged", 1, 100*time.Millisecond)
+		seen, err := c.awaitSyncs(ctx, "unchanged", 1, 100*time.Millisecond)
 		for first := true; err == nil && (first || seen.count < .9*float64(c.many.size)); first = false {
 			for n := 0; n < editsPerScrape && err == nil; n++ {
 				err = c.edit(ctx, c.many, &c.resyncing)
 			}
 			if err == nil {
-				seen, err = c.passes(ctx, "unchanged")
+				seen, err = c.syncs(ctx, "unchanged")
 			}
 			if len(c.resyncing) >= c.edits {
 				break

@@ -59,7 +59,7 @@ func (c *memoryCase) lifeOf(ctx context.Context, work string, rows int, inSync, 
 	}
 	written := func(times int) func() error {
 		return func() error {
-			if _, err := c.awaitPasses(ctx, "changed", float64(times*len(writers)), time.Second); err != nil {
+			if _, err := c.awaitSyncs(ctx, "changed", float64(times*len(writers)), time.Second); err != nil {
 				return err
 			}
 			return c.expect(ctx, rows, "SELECT count(*) FROM "+table+" WHERE "+inSync)
@@ -186,7 +186,7 @@ func (c *memoryCase) largeWriters(ctx context.Context) error {
 		}
 	}
 	checked := func() error {
-		_, err := c.awaitPasses(ctx, "unchanged", workers, time.Second)
+		_, err := c.awaitSyncs(ctx, "unchanged", workers, time.Second)
 		return err
 	}
 	if err := c.measure(ctx, fmt.Sprintf("restarting with %d writers of %d rows", workers, c.rows), checked); err != nil {

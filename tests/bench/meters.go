@@ -13,48 +13,48 @@ import (
 	"github.com/postgreswriter/postgres-writer-operator/tests/sandbox"
 )
 
-// passes is what the manager says of its passes with one result.
-type passes struct {
+// syncs is what the manager says of its syncs with one result.
+type syncs struct {
 	count, seconds float64
 	// allocated is the bytes that the whole manager has allocated.
 	allocated float64
 }
 
-func (r *rig) passes(ctx context.Context, result string) (passes, error) {
+func (r *rig) syncs(ctx context.Context, result string) (syncs, error) {
 	series, err := r.box.Operator.Series(ctx)
 	label := `{result="` + result + `"}`
-	return passes{
+	return syncs{
 		count:     series["postgreswriter_pass_duration_seconds_count"+label],
 		seconds:   series["postgreswriter_pass_duration_seconds_sum"+label],
 		allocated: series["go_memstats_alloc_bytes_total"],
 	}, err
 }
 
-// awaitPasses scrapes seldom, so as to take little from what it waits for.
-func (r *rig) awaitPasses(ctx context.Context, result string, count float64, every time.Duration) (seen passes, err error) {
+// awaitSyncs scrapes seldom, so as to take little from what it waits for.
+func (r *rig) awaitSyncs(ctx context.Context, result string, count float64, every time.Duration) (seen syncs, err error) {
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
 	for err == nil && seen.count < count {
 		pause(ctx, every)
-		seen, err = r.passes(ctx, result)
+		seen, err = r.syncs(ctx, result)
 	}
 	return seen, err
 }
 
-// onePass measures the pass that start causes.
-func (r *rig) onePass(ctx context.Context, result string, start func() error) (passes, error) {
-	before, err := r.passes(ctx, result)
+// oneSync measures the sync that start causes.
+func (r *rig) oneSync(ctx context.Context, result string, start func() error) (syncs, error) {
+	before, err := r.syncs(ctx, result)
 	if err == nil {
 		err = start()
 	}
 	if err != nil {
-		return passes{}, err
+		return syncs{}, err
 	}
-	after, err := r.awaitPasses(ctx, result, before.count+1, 500*time.Millisecond)
+	after, err := r.awaitSyncs(ctx, result, before.count+1, 500*time.Millisecond)
 	if err == nil && after.count != before.count+1 {
-		err = fmt.Errorf("%v passes were %s, not one", after.count-before.count, result)
+		err = fmt.Errorf("%v syncs were %s, not one", after.count-before.count, result)
 	}
-	return passes{count: 1, seconds: after.seconds - before.seconds, allocated: after.allocated - before.allocated}, err
+	return syncs{count: 1, seconds: after.seconds - before.seconds, allocated: after.allocated - before.allocated}, err
 }
 
 var highWaterMark = regexp.MustCompile(`VmHWM:\s+(\d+) kB`)

@@ -15,7 +15,7 @@ import (
 	"github.com/postgreswriter/postgres-writer-operator/tests/sandbox"
 )
 
-// stage is a kind of pass.
+// stage is a kind of sync.
 type stage struct {
 	name, result string
 	changed      bool
@@ -28,8 +28,8 @@ var stages = [...]stage{
 
 // costs are those of one stage.
 type costs struct {
-	pass, allocated, upsert samples
-	passCPU, upsertCPU      cpuTimes
+	sync, allocated, upsert samples
+	syncCPU, upsertCPU      cpuTimes
 }
 
 // profile is the costs of a dataset, by stage, and of a one-row writer's edit beside it.
@@ -53,16 +53,16 @@ func benchRows(ctx context.Context, r *rig) error {
 	for i, d := range sets[:3] {
 		for s, measured := range profiles[i].stages {
 			r.report.ratio(fmt.Sprintf("%d rows of %d columns%s, %s, against an upsert", d.size, len(d.names), d.note, stages[s].name),
-				measured.pass.median(), measured.upsert.median(), seconds, stages[s].most)
+				measured.sync.median(), measured.upsert.median(), seconds, stages[s].most)
 		}
 	}
 	for s, measured := range all.stages {
 		work := fmt.Sprintf("%d rows, %s: ", r.rows, stages[s].name)
 		r.cpu.add(work+"an upsert", measured.upsertCPU, r.rounds)
-		r.cpu.add(work+"the operator", measured.passCPU, r.rounds)
+		r.cpu.add(work+"the operator", measured.syncCPU, r.rounds)
 	}
 	grows := func(work string, more, fewer costs, most float64) {
-		r.report.ratio(work+": time", more.pass.median(), fewer.pass.median(), seconds, most)
+		r.report.ratio(work+": time", more.sync.median(), fewer.sync.median(), seconds, most)
 		r.report.ratio(work+": allocated", more.allocated.median(), fewer.allocated.median(), mebibytes, most)
 	}
 	for s := range stages {
@@ -128,7 +128,7 @@ func (r *rig) measureNeighbour(ctx context.Context, d dataset, table string, int
 		return strings.Join(d.names, ",") + "\n" + strings.Join(append(d.cells(d.size), strconv.Itoa(revision)), ",")
 	}
 	w := d.writer("neighbour", table, &v1.RowSource{CSV: row(0)})
-	_, err := r.onePass(ctx, "changed", func() error { return r.kube.Create(ctx, w) })
+	_, err := r.oneSync(ctx, "changed", func() error { return r.kube.Create(ctx, w) })
 	for n := 1; n <= edits && err == nil; n++ {
 		err = r.record(ctx, into, "changed", func() error { return r.kube.Patch(ctx, w, mergePatch(`{"spec":{"rows":{"csv":%q}}}`, row(n))) })
 	}
@@ -136,9 +136,9 @@ func (r *rig) measureNeighbour(ctx context.Context, d dataset, table string, int
 }
 
 func (r *rig) record(ctx context.Context, into *costs, result string, start func() error) error {
-	return into.passCPU.charge(func() error {
-		pass, err := r.onePass(ctx, result, start)
-		into.pass, into.allocated = append(into.pass, pass.seconds), append(into.allocated, pass.allocated)
+	return into.syncCPU.charge(func() error {
+		sync, err := r.oneSync(ctx, result, start)
+		into.sync, into.allocated = append(into.sync, sync.seconds), append(into.allocated, sync.allocated)
 		return err
 	})
 }

@@ -85,7 +85,7 @@ func TestTwoHundredWritersAndFiveRotationsStayWithinThePool(t *testing.T) {
 	}
 	s.awaitRows("SELECT count(*) > 0 FROM students", "(t)")
 
-	// Each rotation falls among passes that write.
+	// Each rotation falls among syncs that write.
 	for range 5 {
 		next := s.memberLogin(rand.Text())
 		s.exec("DELETE FROM students")

@@ -39,8 +39,8 @@ output: {configMapName: ids, columns: [id]}`)
 }
 
 // awaitScans waits until the operator has read a table so many more times, going by the server's own statistics.
-// A pass of a writer with an output reads it twice.
-func (s *scene) awaitScans(table string, passes int) {
+// A sync of a writer with an output reads it twice.
+func (s *scene) awaitScans(table string, syncs int) {
 	s.t.Helper()
 	scans := func() int {
 		row := s.query("SELECT seq_scan + idx_scan FROM pg_stat_user_tables WHERE relname = '" + table + "'")[0]
@@ -49,7 +49,7 @@ func (s *scene) awaitScans(table string, passes int) {
 		return n
 	}
 	// The test's own last read may be counted late.
-	want := scans() + 2*passes + 1
+	want := scans() + 2*syncs + 1
 	s.await(func() error {
 		if got := scans(); got < want {
 			return fmt.Errorf("%s has been read %d times, want %d", table, got, want)

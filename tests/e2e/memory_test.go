@@ -10,7 +10,7 @@ import (
 	v1 "github.com/postgreswriter/postgres-writer-operator/api/v1"
 )
 
-// smallBudget leaves 7 MiB for large passes, of which a row of one column takes 500 bytes.
+// smallBudget leaves 7 MiB for large syncs, of which a row of one column takes 500 bytes.
 var smallBudget = []string{"MEMORY_LIMIT=16Mi", "GOMEMLIMIT=off"}
 
 // slowTables makes tables whose inserts do not end until table go_on has a row.

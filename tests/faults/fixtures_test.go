@@ -37,7 +37,7 @@ func TestTheLedgerAndResourcesOfFormat1StillOpen(t *testing.T) {
 	s.remove("taken")
 	s.awaitRows("SELECT code FROM shop.plans WHERE code = 'taken'")
 
-	// The stored statuses say Ready already; only a pass can observe a new generation.
+	// The stored statuses say Ready already; only a sync can observe a new generation.
 	s.create(s.credentials(s.owner))
 	held := map[string]int32{"flags": 2, "managed": 1, "plans": 2, "sample-student": 1}
 	for name := range held {

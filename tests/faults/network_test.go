@@ -44,7 +44,7 @@ func TestACommitThatOutlivesItsConnectionIsNotRepeated(t *testing.T) {
 		held := s.hold(c, inCommit)
 		s.proxy.become(severed)
 		s.awaitFailure(v1.ReasonDatabaseUnavailable, "broke")
-		// The next pass comes while the outcome is still open, and has to wait for it.
+		// The next sync comes while the outcome is still open, and has to wait for it.
 		s.proxy.become(healthy)
 		s.awaitFailure(v1.ReasonTableLocked, "another sync")
 		s.requireRows(history)
@@ -114,7 +114,7 @@ func TestAServerThatFallsSilentInATransactionIsGivenUp(t *testing.T) {
 	s.requireOnce(edit)
 }
 
-// A time or a port in a status makes each pass start the next, but only once a pass takes over a second.
+// A time or a port in a status makes each sync start the next, but only once a sync takes over a second.
 func TestSlowSyncsDoNotLoop(t *testing.T) {
 	t.Parallel()
 	s := newScene(t)
@@ -129,19 +129,19 @@ func TestSlowSyncsDoNotLoop(t *testing.T) {
 	settled := func(all []v1.PostgresWriter) bool {
 		return verdict(all[0]).Reason == string(v1.ReasonInvalidValue) && verdict(all[1]).Reason == string(v1.ReasonSynced)
 	}
-	// A busy machine can fail a pass, which does change a status. A loop would leave no quiet stretch at all.
+	// A busy machine can fail a sync, which does change a status. A loop would leave no quiet stretch at all.
 	s.await(func() error {
 		before, rested := s.awaitWriters("a verdict on each", settled), s.proxy.count("resting")
 		require.Positive(t, rested)
-		// A pass that writes nothing names its writer to the ledger once or twice.
+		// A sync that writes nothing names its writer to the ledger once or twice.
 		for name, sent := range map[string]int{"hurried": s.proxy.count("hurried"), "failing": s.proxy.count("failing")} {
 			s.awaitSent(name, sent+4)
 		}
 		if diff := cmp.Diff(before, s.awaitWriters("a verdict on each", settled)); diff != "" {
-			return fmt.Errorf("a pass with nothing new wrote to the API server: %s", diff)
+			return fmt.Errorf("a sync with nothing new wrote to the API server: %s", diff)
 		}
 		if s.proxy.count("resting") != rested {
-			return errors.New("a writer had a pass before its interval was over")
+			return errors.New("a writer had a sync before its interval was over")
 		}
 		return nil
 	})

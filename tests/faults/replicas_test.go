@@ -120,7 +120,7 @@ func TestAKilledLeadersWorkIsDoneOnce(t *testing.T) {
 
 func TestAThawedLeaderUndoesNothing(t *testing.T) {
 	leader := startReplicas(t)
-	// This writer is due for a pass the moment the leader thaws, with a cache that knows nothing of its deletion.
+	// This writer is due for a sync the moment the leader thaws, with a cache that knows nothing of its deletion.
 	resting := newScene(t)
 	resting.prepare(deletion)
 	resting.patch("plans", `{"interval": "1s"}`)
@@ -159,7 +159,7 @@ func TestAThawedLeaderUndoesNothing(t *testing.T) {
 	}
 }
 
-// A leader that thaws may fail a pass, say so, and end before it can try again.
+// A leader that thaws may fail a sync, say so, and end before it can try again.
 func TestAFailureReportedByADeposedLeaderDoesNotStand(t *testing.T) {
 	t.Parallel()
 	s := newScene(t)

@@ -13,7 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-// entry is a line of the log, without its time and the pass's id.
+// entry is a line of the log, without its time and the sync's id.
 type entry struct {
 	Level, Msg, Namespace, Name, Type, Reason, Table string
 	Inserted, Updated, Deleted                       int
@@ -25,8 +25,8 @@ type journal struct {
 	read int
 }
 
-// one waits for a line. Then it lets some more passes go by, and requires that they have added none.
-func (j *journal) one(passes string) entry {
+// one waits for a line. Then it lets some more syncs with the result go by, and requires that they have added none.
+func (j *journal) one(result string) entry {
 	j.t.Helper()
 	j.await(func(context.Context) error {
 		if !strings.Contains(j.Operator.Logs()[j.read:], "\n") {
@@ -34,7 +34,7 @@ func (j *journal) one(passes string) entry {
 		}
 		return nil
 	})
-	j.awaitPasses(passes, 3)
+	j.awaitSyncs(result, 3)
 	stretch := j.Operator.Logs()[j.read:]
 	j.read += len(stretch)
 	require.Equal(j.t, 1, strings.Count(stretch, "\n"), stretch)
@@ -46,7 +46,7 @@ func (j *journal) one(passes string) entry {
 func TestTheLogHasALineForEachChangeOrFailureAndIsSilentAtRest(t *testing.T) {
 	s := newStage(t)
 	s.write("bystander", "plans", "[]", "")
-	s.awaitPasses("unchanged", 2)
+	s.awaitSyncs("unchanged", 2)
 	log := journal{s, len(s.Operator.Logs())}
 	about := func(e entry) entry {
 		e.Level, e.Namespace, e.Name = "info", "default", "catalogue"

@@ -48,7 +48,7 @@ func TestTheMetricsFollowTheLifeOfAWriter(t *testing.T) {
 		blockedWriter: 0, blockedConnection: 0, `connections{phase="Connected",reason="Connected"}`: 1, `pool_size{connection="default/db"}`: 3,
 	})
 
-	t.Log("the first pass holds a session until the database lets it go on")
+	t.Log("the first sync holds a session until the database lets it go on")
 	s.exec(gate)
 	s.write("catalogue", "plans", threePlans, "")
 	s.shows(values{`writers{phase="Pending",reason=""}`: 1, inUse: 1, inserted: 0})
@@ -69,8 +69,8 @@ func TestTheMetricsFollowTheLifeOfAWriter(t *testing.T) {
 	s.write("refused", "plans", "[{code: good, price: 1}, {code: bad, price: -1}]", "")
 	s.kubectl("create", "secret", "generic", "stale", "--from-literal=uri="+s.Database.URL(), "--from-literal=password="+canary)
 	s.apply("PostgresConnection", "stale", "secretRef: {name: stale}")
-	s.awaitPasses("failed", 2)
-	s.awaitPasses("unchanged", 4)
+	s.awaitSyncs("failed", 2)
+	s.awaitSyncs("unchanged", 4)
 	s.shows(values{
 		synced: 1, `writers{phase="Observed",reason="Observed"}`: 1, `writers{phase="Failed",reason="ConstraintViolation"}`: 1,
 		`connections{phase="Failed",reason="AuthenticationFailed"}`: 1, inserted: 4, updated: 2, deleted: 1, repaired: 2, changed: 3,

@@ -115,7 +115,7 @@ func (s stage) reaches(name string, least float64) {
 	})
 }
 
-func (s stage) awaitPasses(result string, more float64) {
+func (s stage) awaitSyncs(result string, more float64) {
 	s.t.Helper()
 	name := `pass_duration_seconds_count{result="` + result + `"}`
 	s.reaches(name, s.value(name)+more)

@@ -59,9 +59,9 @@ func (w *world) exec(ctx context.Context, sql string) (changed int64, err error)
 	return changed, err
 }
 
-// awaitPasses waits out the passes that overlapped the application's last write. A pass that overlaps one write to
+// awaitSyncs waits out the syncs that overlapped the application's last write. A sync that overlaps one write to
 // one row acts as if it came before or after it. One that overlaps two need not, and the oracle could not follow it.
-func (w *world) awaitPasses(ctx context.Context) error {
+func (w *world) awaitSyncs(ctx context.Context) error {
 	if !w.overlapped {
 		return nil
 	}
@@ -105,7 +105,7 @@ func (w *world) retarget(ctx context.Context, s step) (step, error) {
 
 // runStatement plays a step of the application's, and says whether it changed a row.
 func (w *world) runStatement(ctx context.Context, s step, number int) (bool, error) {
-	if err := w.awaitPasses(ctx); err != nil {
+	if err := w.awaitSyncs(ctx); err != nil {
 		return false, err
 	}
 	changed, err := w.exec(ctx, byApplication+w.statement(s, number))
@@ -129,7 +129,7 @@ func (w *world) statement(s step, number int) string {
 	insert := "INSERT INTO " + table + " (id, name, age, country, note) "
 	values := fmt.Sprintf("'%s', %d, '%s', %d", s.values.name, s.values.age, s.values.country, number)
 	update := "UPDATE " + table + " SET %s " + where
-	// A statement that writes to several positions may overlap no pass.
+	// A statement that writes to several positions may overlap no sync.
 	lock := "LOCK TABLE " + table + "; "
 	switch {
 	case s.action == appInsert:

@@ -109,7 +109,7 @@ func decode(world, table, action, rows string) change {
 	return change{world: world, table: table, action: action, before: columns(before), after: columns(after)}
 }
 
-// checkAudit fails if the operator made a write that no order of passes makes, whatever became of the row later.
+// checkAudit fails if the operator made a write that no order of syncs makes, whatever became of the row later.
 func (w *world) checkAudit(ctx context.Context) error {
 	changes, err := w.operatorChanges(ctx, w.name)
 	if err != nil {

@@ -6,12 +6,12 @@ import (
 )
 
 // An oracle knows every state that a world may be in. Between two steps the operator may have made any number of
-// passes, in any order, so the oracle makes them all. When the world has settled, one state is left.
+// syncs, in any order, so the oracle makes them all. When the world has settled, one state is left.
 type oracle struct {
 	// revisions are each writer's specs since the world last settled, oldest first.
 	revisions [writerCount][]revision
 	states    map[state]bool
-	// writes are those that some order of passes makes.
+	// writes are those that some order of syncs makes.
 	writes map[write]bool
 }
 
@@ -22,7 +22,7 @@ type revision struct {
 
 type state struct {
 	db database
-	// reached is the revision that each writer last wrote. A pass may lag behind an edit, but never goes back.
+	// reached is the revision that each writer last wrote. A sync may lag behind an edit, but never goes back.
 	reached [writerCount]int
 	living  [writerCount]bool
 }
@@ -74,14 +74,14 @@ func (o *oracle) explore(queue []state) {
 		o.states[st] = true
 		for writer, living := range st.living {
 			if living {
-				queue = append(queue, o.passes(st, writer)...)
+				queue = append(queue, o.syncs(st, writer)...)
 			}
 		}
 	}
 }
 
-// passes are the states that one more pass of the writer can lead to.
-func (o *oracle) passes(from state, writer int) (next []state) {
+// syncs are the states that one more sync of the writer can lead to.
+func (o *oracle) syncs(from state, writer int) (next []state) {
 	for n := from.reached[writer]; n < len(o.revisions[writer]); n++ {
 		r, to := o.revisions[writer][n], from
 		var outcomes []outcome

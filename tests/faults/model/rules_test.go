@@ -7,7 +7,7 @@ import (
 	v1 "github.com/postgreswriter/postgres-writer-operator/api/v1"
 )
 
-// This file is the contract: what one pass may do to a database. It shares no code with the operator.
+// This file is the contract: what one sync may do to a database. It shares no code with the operator.
 
 // spec is what a writer asks for.
 type spec struct {
@@ -60,7 +60,7 @@ type write struct {
 	after  person
 }
 
-// outcome is the end of a pass. One with refusals has changed nothing, and may report any of them.
+// outcome is the end of a sync. One with refusals has changed nothing, and may report any of them.
 type outcome struct {
 	after    database
 	writes   []write

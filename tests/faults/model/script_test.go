@@ -47,7 +47,7 @@ const firstWrite = time.Second
 // A step is one thing that a user or the application does.
 type step struct {
 	action action
-	// pause comes before the step. It spreads the steps over the pass that the previous one started.
+	// pause comes before the step. It spreads the steps over the sync that the previous one started.
 	pause time.Duration
 	// startsRound lets the world settle first.
 	startsRound bool

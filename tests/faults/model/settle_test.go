@@ -34,7 +34,7 @@ func await(ctx context.Context, check func() (complaint, err error)) error {
 
 // settle waits until the operator has nothing left to do, and holds the result to the oracle.
 func (w *world) settle(ctx context.Context) error {
-	if err := w.awaitPasses(ctx); err != nil {
+	if err := w.awaitSyncs(ctx); err != nil {
 		return err
 	}
 	endings := w.oracle.endings(w.specs)

@@ -33,7 +33,7 @@ type world struct {
 	oracle *oracle
 	// story is the state in which the world last settled, and the steps since.
 	story []string
-	// drifted says that the application has written in this round, and overlapped that a pass may have seen half of it.
+	// drifted says that the application has written in this round, and overlapped that a sync may have seen half of it.
 	drifted, overlapped bool
 	requested           [writerCount]time.Time
 

@@ -154,7 +154,7 @@ tests:
         summary: Drift checks on connection a/crowded cannot keep up with the writers' intervals.
         runbook_url: https://github.com/postgreswriter/postgres-writer-operator/blob/main/docs/monitoring.md#postgreswriterchecksbehind
 
-- name: passes are quick, then slow, then there are none
+- name: syncs are quick, then slow, then there are none
   interval: 1m
   input_series:
   - {series: 'postgreswriter_pass_duration_seconds_bucket{result="unchanged",le="1"}', values: 0+10x60 600x100}

@@ -146,6 +146,7 @@ func newClient(config *rest.Config, addToScheme []func(*runtime.Scheme) error) (
 func (c *Cluster) KubectlCommand(ctx context.Context, args ...string) *exec.Cmd {
 	cmd := exec.CommandContext(ctx, c.programs.kubectl, args...)
 	cmd.Env = append(ClientEnv(), "KUBECONFIG="+c.Kubeconfig, "KUBECACHEDIR="+c.file("kubectl-cache"), "KUBERC=off")
+	cmd.Env = append(cmd.Env, goSettings()...)
 	return cmd
 }
 

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/http"
 	"runtime"
+	"testing"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -14,12 +15,21 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
+// goSettings is the environment of etcd's and Kubernetes' programs. Under go test they trade memory for CPU time.
+// Elsewhere they keep Go's defaults, so that the benchmarks measure against an ordinary API server.
+func goSettings() []string {
+	if testing.Testing() {
+		return []string{"GOGC=400", "GOMEMLIMIT=512MiB"}
+	}
+	return nil
+}
+
 func (c *Cluster) startEtcd(ctx context.Context) (err error) {
 	clients, peers := "http://"+c.etcdPort.address(), "http://"+c.peerPort.address()
 	c.etcd, err = launch{
 		path: c.programs.etcd,
 		log:  c.file("etcd.log"),
-		env:  []string{"ETCD_UNSUPPORTED_ARCH=" + runtime.GOARCH}, // etcd 3.4 wants it on Arm.
+		env:  append(goSettings(), "ETCD_UNSUPPORTED_ARCH="+runtime.GOARCH), // etcd 3.4 wants it on Arm.
 		args: []string{
 			"--data-dir=" + c.file("etcd"),
 			"--listen-client-urls=" + clients,
@@ -48,6 +58,7 @@ func (c *Cluster) StartAPIServer(ctx context.Context) error {
 	c.apiServer, err = launch{
 		path: c.programs.apiServer,
 		log:  c.file("kube-apiserver.log"),
+		env:  goSettings(),
 		args: append([]string{
 			"--etcd-servers=http://" + c.etcdPort.address(),
 			"--bind-address=" + loopback,
@@ -91,6 +102,7 @@ func (c *Cluster) startControllerManager(ctx context.Context) (err error) {
 	c.controllerManager, err = launch{
 		path: c.programs.controllerManager,
 		log:  c.file("kube-controller-manager.log"),
+		env:  goSettings(),
 		args: append([]string{
 			"--kubeconfig=" + c.Kubeconfig,
 			"--controllers=namespace,garbagecollector,clusterrole-aggregation",

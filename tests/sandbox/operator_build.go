@@ -26,7 +26,8 @@ func placeManager(ctx context.Context, root, target string, race bool) error {
 	return withLock(ctx, entry, func() error {
 		if _, fresh := built.Load(entry); !fresh {
 			touchSources(root)
-			args := []string{"build", fmt.Sprint("-race=", race), "-o", entry, "./cmd/manager"}
+			// Without debugging data it links sooner, and without git's state a commit does not make it stale.
+			args := []string{"build", fmt.Sprint("-race=", race), "-ldflags=-w", "-buildvcs=false", "-o", entry, "./cmd/manager"}
 			if err := runStep(ctx, entry+".log", launch{path: "go", args: args, dir: root}); err != nil {
 				return err
 			}

@@ -31,7 +31,7 @@ func TestTheCacheIsFilledInTrimmedPagesAndIsWholeEvenIfAListExpires(t *testing.T
 		named.Annotations = map[string]string{corev1.LastAppliedConfigAnnotation: "its data"}
 		s.create(&corev1.Secret{ObjectMeta: named})
 	}
-	secrets := metadata.NewForConfigOrDie(box.Cluster.Config).
+	secrets := metadata.NewForConfigOrDie(box(t).Cluster.Config).
 		Resource(corev1.SchemeGroupVersion.WithResource("secrets")).Namespace(s.namespace)
 	var expired atomic.Bool
 	// The real server, but as one that cannot stream a list, and that is compacted during the first.
@@ -62,11 +62,12 @@ func TestTheCacheIsFilledInTrimmedPagesAndIsWholeEvenIfAListExpires(t *testing.T
 
 // It runs alone, so that nothing else moves the operator's heap.
 func TestTheOperatorDoesNotHoldOtherSecretsOrConfigMaps(t *testing.T) {
+	suite.Alone(t)
 	const objects, size = 16, 240 << 10
 	s := newScene(t, "CREATE TABLE marks (secret text, map text, PRIMARY KEY (secret, map))")
 	t.Cleanup(func() {
-		require.NoError(t, kube.DeleteAllOf(context.Background(), &corev1.Secret{}, client.InNamespace(s.namespace)))
-		require.NoError(t, kube.DeleteAllOf(context.Background(), &corev1.ConfigMap{}, client.InNamespace(s.namespace)))
+		require.NoError(t, kube(t).DeleteAllOf(context.Background(), &corev1.Secret{}, client.InNamespace(s.namespace)))
+		require.NoError(t, kube(t).DeleteAllOf(context.Background(), &corev1.ConfigMap{}, client.InNamespace(s.namespace)))
 	})
 	// A watch is in order, so the operator has seen everything that came before a mark that it has written.
 	mark := func(value string) {

@@ -32,7 +32,7 @@ func (s *scene) pasteWayOut(conditions []metav1.Condition) {
 	s.t.Helper()
 	message := meta.FindStatusCondition(conditions, string(v1.ConditionDeletionBlocked)).Message
 	command := message[strings.LastIndex(message, "kubectl "):]
-	kubectl := box.Cluster.KubectlCommand(s.t.Context())
+	kubectl := box(s.t).Cluster.KubectlCommand(s.t.Context())
 	shell := exec.CommandContext(s.t.Context(), "sh", "-c", sandbox.ShellLine(kubectl.Args...)+strings.TrimPrefix(command, "kubectl"))
 	shell.Env = kubectl.Env
 	out, err := shell.CombinedOutput()

@@ -3,6 +3,8 @@ package e2e
 import (
 	"context"
 	"fmt"
+	"math"
+	"slices"
 	"testing"
 	"time"
 
@@ -53,28 +55,31 @@ func keepLoggingIn(t *testing.T, app sandbox.Database) (stop func() (peak, login
 	}
 }
 
+// awaitConnections waits, for as long as there is progress, until the namespace has so many connections, all connected.
 func (s *scene) awaitConnections(want int) {
 	s.t.Helper()
-	s.await(func() error {
-		time.Sleep(time.Second) // The list is long.
-		var list v1.PostgresConnectionList
-		if err := kube.List(s.t.Context(), &list, client.InNamespace(s.namespace)); err != nil {
-			return err
-		}
-		for _, c := range list.Items {
-			if c.Status.Phase != v1.ConnectionConnected {
-				return fmt.Errorf("%s has %+v", c.Name, c.Status)
+	for closest := math.MaxInt; closest > 0; {
+		s.await(func() error {
+			time.Sleep(time.Second) // The list is long.
+			var list v1.PostgresConnectionList
+			if err := kube(s.t).List(s.t.Context(), &list, client.InNamespace(s.namespace)); err != nil {
+				return err
 			}
-		}
-		if len(list.Items) != want {
-			return fmt.Errorf("there are %d connections, want %d", len(list.Items), want)
-		}
-		return nil
-	})
+			got := len(list.Items)
+			others := slices.DeleteFunc(list.Items, func(c v1.PostgresConnection) bool { return c.Status.Phase == v1.ConnectionConnected })
+			distance := max(got-want, want-got) + len(others)
+			if distance >= closest {
+				return fmt.Errorf("there are %d connections, want %d; %d are not connected: %+v",
+					got, want, len(others), others[:min(1, len(others))])
+			}
+			closest = distance
+			return nil
+		})
+	}
 }
 
-// It runs alone, because it restarts the operator.
 func TestTwoHundredConnectionsLeaveTheServerToTheApplication(t *testing.T) {
+	suite.Alone(t)
 	const connections, writers, workersPlusFour = 200, 40, 16 + 4
 	server := sandboxtest.StartPostgres(t, sandbox.PostgresOptions{Settings: map[string]string{"max_connections": "100"}})
 	s, other := newSceneOn(t, server), newSceneOn(t, server)
@@ -113,7 +118,7 @@ func TestTwoHundredConnectionsLeaveTheServerToTheApplication(t *testing.T) {
 
 	peak, logins, refusals := stopSampling()
 	t.Logf("most sessions at once: %d; %d of the application's %d logins were refused", peak, refusals, logins)
-	require.NoError(t, kube.DeleteAllOf(t.Context(), &v1.PostgresConnection{}, client.InNamespace(s.namespace)))
+	require.NoError(t, kube(t).DeleteAllOf(t.Context(), &v1.PostgresConnection{}, client.InNamespace(s.namespace)))
 	s.awaitConnections(0)
 	require.Positive(t, peak)
 	require.LessOrEqual(t, peak, workersPlusFour)
@@ -127,7 +132,7 @@ func TestAnUnknownErrorIsLoggedAndBlamedOnNeitherServer(t *testing.T) {
 	w.synced()
 	s.exec(`UPDATE postgreswriter.targets SET key_columns = json_build_object('was', key_columns)`)
 	w.fails("InternalError", "the operator's log has the cause")
-	require.Contains(t, box.Operator.LogsAbout(s.namespace), "json.UnmarshalTypeError")
+	require.Contains(t, box(t).Operator.LogsAbout(s.namespace), "json.UnmarshalTypeError")
 	s.ownConnection().connected()
 
 	s.exec(`UPDATE postgreswriter.targets SET key_columns = key_columns::json -> 'was'`)

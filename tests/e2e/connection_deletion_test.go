@@ -68,6 +68,7 @@ func (d teardown) settles(step int) {
 }
 
 func TestSecretConnectionAndWritersGoInEveryOrder(t *testing.T) {
+	suite.Alone(t)
 	s := newConnectedScene(t, students)
 	var whileUp, whileDown []teardown
 	for _, order := range []string{"scw", "swc", "csw", "cws", "wsc", "wcs"} {
@@ -220,12 +221,12 @@ func TestSavedCredentialsServeOnlyTheCleanup(t *testing.T) {
 	duplicate.Annotations, duplicate.Finalizers = saved.Annotations, saved.Finalizers
 	s.create(duplicate)
 
-	require.NoError(t, kube.Delete(t.Context(), saved))
+	require.NoError(t, kube(t).Delete(t.Context(), saved))
 	w.delete().gone()
 	s.requireRows(allStudents)
 	c.delete().gone()
 	s.await(func() error {
-		require.NoError(t, kube.Get(t.Context(), s.key("copy"), duplicate))
+		require.NoError(t, kube(t).Get(t.Context(), s.key("copy"), duplicate))
 		if len(duplicate.Finalizers) > 0 {
 			return errors.New("the copy keeps its finalizer")
 		}
@@ -243,9 +244,9 @@ func TestAWriterWhoseCredentialsCannotBeSavedWritesNothingAndBlocksNothing(t *te
 	s.create(quota)
 	// The sandbox runs no quota controller.
 	quota.Status = corev1.ResourceQuotaStatus{Hard: one, Used: one}
-	require.NoError(t, kube.Status().Update(t.Context(), quota))
+	require.NoError(t, kube(t).Status().Update(t.Context(), quota))
 	s.await(func() error {
-		if kube.Create(t.Context(), &corev1.Secret{ObjectMeta: s.meta("probe")}, client.DryRunAll) == nil {
+		if kube(t).Create(t.Context(), &corev1.Secret{ObjectMeta: s.meta("probe")}, client.DryRunAll) == nil {
 			return errors.New("the quota is not enforced yet")
 		}
 		return nil

@@ -79,7 +79,7 @@ func TestEachProducersSecretWorksUnchanged(t *testing.T) {
 	s := newConnectedScene(t, students)
 	// The owner makes the ledger, so that its members may use it.
 	s.writer("owner", student("owner", "ann", ownDatabase)).synced()
-	shapes := producersShapes(s.memberLogin(` p@ss:/?#%zz&='"\ `+canary.Plant(rand.Text())), box.Postgres.Admin)
+	shapes := producersShapes(s.memberLogin(` p@ss:/?#%zz&='"\ `+canary.Plant(rand.Text())), box(t).Postgres.Admin)
 	for name, odd := range map[string]string{"line-end": "%s\n", "spaces": "  %s  ", "unicode": "pässwörd✓%s", "settings": "' sslmode='%s"} {
 		shapes["password-"+name] = connectionShape{secret: login(s.memberLogin(fmt.Sprintf(odd, canary.Plant(rand.Text()))))}
 	}
@@ -127,7 +127,7 @@ func TestVerifyFullAndClientCertificates(t *testing.T) {
 	verified := s.pgConnection("verified", login(db), trusted)
 	wrongCA := s.pgConnection("wrong-ca", login(db), "tls: {caSecretRef: {name: strange}}")
 	noCA := s.pgConnection("no-ca", login(db), "sslMode: verify-full")
-	noTLS := s.pgConnection("no-tls", login(box.Database), trusted)
+	noTLS := s.pgConnection("no-tls", login(box(t).Database), trusted)
 	noCertificate := s.pgConnection("no-certificate", certified, trusted)
 	byCertificate := s.pgConnection("by-certificate", certified, "tls: {caSecretRef: {name: trusted}, clientSecretRef: {name: strange}}")
 

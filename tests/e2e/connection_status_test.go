@@ -88,7 +88,7 @@ func TestEachFailureOfAConnectionHasItsReasonAndShowsNothingOfTheSecret(t *testi
 	}
 
 	// The host cannot be a canary, since the operator's own addresses have it too.
-	shown := s.kubectl("get", "events,pgw,pgconn", "--output=json") + box.Operator.LogsAbout(s.namespace)
+	shown := s.kubectl("get", "events,pgw,pgconn", "--output=json") + box(t).Operator.LogsAbout(s.namespace)
 	require.NoError(t, canary.Search("an object, an event or the log", shown))
 	require.NotContains(t, shown, db.Host)
 	for series := range s.series() {

@@ -38,6 +38,11 @@ func (s *scene) query(sql string) []string {
 	s.t.Helper()
 	conn := s.session()
 	defer func() { _ = conn.Close(s.t.Context()) }()
+	return s.queryIn(conn, sql)
+}
+
+func (s *scene) queryIn(conn *pgx.Conn, sql string) []string {
+	s.t.Helper()
 	result, err := conn.Query(s.t.Context(), "SELECT q::text FROM ("+s.expand(sql)+") AS q")
 	require.NoError(s.t, err)
 	lines, err := pgx.CollectRows(result, pgx.RowTo[string])
@@ -45,9 +50,7 @@ func (s *scene) query(sql string) []string {
 	return lines
 }
 
-func (s *scene) compareRows(sql string, want []string) error {
-	s.t.Helper()
-	got := s.query(sql)
+func (s *scene) compareRows(sql string, got, want []string) error {
 	if !slices.EqualFunc(got, want, func(g, w string) bool { return g == s.expand(w) }) {
 		return fmt.Errorf("%s\n  gave %q\n  want %q", sql, got, want)
 	}
@@ -56,17 +59,19 @@ func (s *scene) compareRows(sql string, want []string) error {
 
 func (s *scene) requireRows(sql string, want ...string) {
 	s.t.Helper()
-	require.NoError(s.t, s.compareRows(sql, want))
+	require.NoError(s.t, s.compareRows(sql, s.query(sql), want))
 }
 
 func (s *scene) awaitRows(sql string, want ...string) {
 	s.t.Helper()
-	s.await(func() error { return s.compareRows(sql, want) })
+	conn := s.session()
+	defer func() { _ = conn.Close(s.t.Context()) }()
+	s.await(func() error { return s.compareRows(sql, s.queryIn(conn, sql), want) })
 }
 
 func (s *scene) asSuperuser(sql string) {
 	s.t.Helper()
-	require.NoError(s.t, box.Postgres.Admin.Exec(s.t.Context(), sql))
+	require.NoError(s.t, box(s.t).Postgres.Admin.Exec(s.t.Context(), sql))
 }
 
 // memberLogin is a new role that has the rights of the database's owner, as a rotation makes one.

@@ -34,7 +34,7 @@ func (w writer) startDeletion() (finish func()) {
 	w.t.Helper()
 	awaitHeld, release := w.holdInAdmission(func(r *admissionv1.AdmissionRequest) bool { return r.Operation == admissionv1.Delete })
 	done := make(chan error, 1)
-	go func() { done <- kube.Delete(w.t.Context(), w.object()) }()
+	go func() { done <- kube(w.t).Delete(w.t.Context(), w.object()) }()
 	awaitHeld()
 	return func() {
 		release()
@@ -63,9 +63,9 @@ func (w writer) holdInAdmission(matches func(*admissionv1.AdmissionRequest) bool
 	w.t.Cleanup(release)
 	hook := w.admissionHook(policy)
 	w.create(hook)
-	w.t.Cleanup(func() { assert.NoError(w.t, kube.Delete(context.Background(), hook)) })
+	w.t.Cleanup(func() { assert.NoError(w.t, kube(w.t).Delete(context.Background(), hook)) })
 	w.await(func() error {
-		if err := kube.Delete(w.t.Context(), w.object(), client.DryRunAll); err != nil || rehearsed.Load() {
+		if err := kube(w.t).Delete(w.t.Context(), w.object(), client.DryRunAll); err != nil || rehearsed.Load() {
 			return err
 		}
 		return errors.New("the API server does not call the webhook yet")
@@ -115,6 +115,7 @@ func TestTheFirstRowIsWrittenASecondAfterTheFinalizerAtTheEarliest(t *testing.T)
 }
 
 func TestWritersDeletedJustAfterTheirCreationLeaveNoRow(t *testing.T) {
+	suite.Alone(t)
 	for _, killEvery := range []int{0, 40} {
 		s := newScene(t, students)
 		random := rand.New(rand.NewPCG(1, 2))
@@ -124,11 +125,11 @@ func TestWritersDeletedJustAfterTheirCreationLeaveNoRow(t *testing.T) {
 			life := time.Duration(random.IntN(150)) * time.Millisecond
 			deletions.Go(func() {
 				time.Sleep(life)
-				assert.NoError(t, kube.Delete(t.Context(), w.object()))
+				assert.NoError(t, kube(t).Delete(t.Context(), w.object()))
 			})
 			if killEvery > 0 && n%killEvery == 0 {
-				box.Operator.Kill()
-				require.NoError(t, box.Operator.Start(t.Context()))
+				box(t).Operator.Kill()
+				require.NoError(t, box(t).Operator.Start(t.Context()))
 			}
 			if n%10 == 0 {
 				// The operator has to keep up, or it would meet no writer before its deletion.

@@ -15,7 +15,7 @@ import (
 
 func TestGettingStartedGoesAsTheManualSays(t *testing.T) {
 	t.Parallel()
-	newSceneOn(t, box.Postgres).walk(listingsUnder(t, "docs/getting-started.md", ""), "plans")
+	newSceneOn(t, box(t).Postgres).walk(listingsUnder(t, "docs/getting-started.md", ""), "plans")
 }
 
 func TestTheExamplesGoAsTheManualSays(t *testing.T) {
@@ -26,7 +26,7 @@ func TestTheExamplesGoAsTheManualSays(t *testing.T) {
 		t.Run(folder, func(t *testing.T) {
 			t.Parallel()
 			steps := slices.Concat(listingsUnder(t, "docs/examples.md", "Set up"), listingsUnder(t, "docs/examples.md", heading))
-			newSceneOn(t, box.Postgres).walk(steps, folder)
+			newSceneOn(t, box(t).Postgres).walk(steps, folder)
 		})
 	}
 }
@@ -62,7 +62,7 @@ func TestTheReferencesManifestsAndExcerptsAreValid(t *testing.T) {
 				spec.Rows = nil
 			}
 			require.NoError(t, yaml.UnmarshalStrict([]byte(block.text), &spec))
-			require.NoError(t, kube.Create(t.Context(), &v1.PostgresWriter{ObjectMeta: s.meta("excerpt"), Spec: spec}, client.DryRunAll))
+			require.NoError(t, kube(t).Create(t.Context(), &v1.PostgresWriter{ObjectMeta: s.meta("excerpt"), Spec: spec}, client.DryRunAll))
 		}
 	}
 	_, err := s.tryKubectl(strings.Join(manifests, "---\n"), "create", "--dry-run=server", "--filename=-")

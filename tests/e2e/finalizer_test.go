@@ -21,6 +21,7 @@ func (w writer) awaitFinalizers(want ...string) {
 }
 
 func TestAWriterDeletedWhileTheOperatorIsDownIsCleanedUpAfterwards(t *testing.T) {
+	suite.Alone(t)
 	s := newScene(t, students)
 	w := s.writer("ann", student("a", "ann"))
 	w.synced()
@@ -35,6 +36,7 @@ func TestAWriterDeletedWhileTheOperatorIsDownIsCleanedUpAfterwards(t *testing.T)
 }
 
 func TestDeletionsWhileTheDatabaseIsDown(t *testing.T) {
+	suite.Alone(t)
 	s := newScene(t, students)
 	waits, freed := s.writer("waits", student("a", "ann")), s.writer("freed", student("b", "bob"))
 	neverWrote := s.writer("never-wrote", "table: $SCHEMA.missing\ncolumns: [{name: id, value: c}]")
@@ -96,6 +98,7 @@ func TestAnotherControllersFinalizerSurvivesAndOursComesBack(t *testing.T) {
 }
 
 func TestTheFinalizerComesBackFromTheLedgerAlone(t *testing.T) {
+	suite.Alone(t)
 	s := newScene(t, students)
 	w := s.writer("ann", student("a", "ann"))
 	w.synced()
@@ -110,6 +113,7 @@ func TestTheFinalizerComesBackFromTheLedgerAlone(t *testing.T) {
 }
 
 func TestAllowedFinalizersStripsTheOthers(t *testing.T) {
+	suite.Alone(t)
 	restartOperator(t, "--allowed-finalizers="+foreignFinalizer)
 	s := newScene(t, students)
 	w := s.writer("ann", student("a", "ann"), "example.org/stray", foreignFinalizer, "example.k8s.io/own", "notk8s.io/stray")
@@ -122,6 +126,7 @@ func TestAllowedFinalizersStripsTheOthers(t *testing.T) {
 }
 
 func TestADamagedWriterAbandonsItsRows(t *testing.T) {
+	suite.Alone(t)
 	s := newScene(t, students)
 	w := s.writer("ann", student("a", "ann"))
 	w.synced()

@@ -24,15 +24,15 @@ type gitops struct {
 func (s *scene) gitops() gitops {
 	s.t.Helper()
 	home := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: "argocd"}}
-	require.NoError(s.t, client.IgnoreAlreadyExists(kube.Create(s.t.Context(), home)))
+	require.NoError(s.t, client.IgnoreAlreadyExists(kube(s.t).Create(s.t.Context(), home)))
 	settings := &corev1.ConfigMap{
 		ObjectMeta: metav1.ObjectMeta{Namespace: home.Name, Name: "argocd-cm"}, Data: map[string]string{"url": "kept"},
 	}
 	s.create(settings)
 	_, err := s.readersShell()(listingsUnder(s.t, "docs/gitops.md", "Argo CD")[0].text)
 	require.NoError(s.t, err)
-	require.NoError(s.t, kube.Get(s.t.Context(), client.ObjectKeyFromObject(settings), settings))
-	require.NoError(s.t, kube.Delete(s.t.Context(), settings))
+	require.NoError(s.t, kube(s.t).Get(s.t.Context(), client.ObjectKeyFromObject(settings), settings))
+	require.NoError(s.t, kube(s.t).Delete(s.t.Context(), settings))
 	require.Equal(s.t, "kept", settings.Data["url"])
 	return gitops{s, settings.Data}
 }
@@ -42,7 +42,7 @@ func (g gitops) sees(kind, name string, flux kstatus.Status, argo, message strin
 	g.t.Helper()
 	object := &unstructured.Unstructured{}
 	object.SetGroupVersionKind(v1.GroupVersion.WithKind(kind))
-	require.NoError(g.t, kube.Get(g.t.Context(), g.key(name), object))
+	require.NoError(g.t, kube(g.t).Get(g.t.Context(), g.key(name), object))
 	require.Equal(g.t, flux, verdict(object))
 
 	// Argo CD gives a check from its ConfigMap no string library.
@@ -80,6 +80,7 @@ func toLua(vm *lua.LState, value any) lua.LValue {
 }
 
 func TestArgoCDAndFluxUnderstandEveryState(t *testing.T) {
+	suite.Alone(t)
 	const writerKind, connectionKind = v1.PostgresWriterKind, v1.PostgresConnectionKind
 	start := stopOperator(t)
 	s := newConnectedScene(t, "")

@@ -12,6 +12,7 @@ import (
 )
 
 func TestRestartsAndIdleSyncsWriteNothingToEitherServer(t *testing.T) {
+	suite.Alone(t)
 	s := newConnectedScene(t, audited)
 	w := s.writer("flags", ownDatabase+`
 table: flags

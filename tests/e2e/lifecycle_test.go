@@ -40,7 +40,7 @@ func TestAStudentLivesThroughV1alpha1(t *testing.T) {
 	s.kubectl("wait", "--for=condition=Ready", "postgreswriters.v1alpha1.db.postgreswriter.io/sample")
 
 	old := &v1alpha1.PostgresWriter{ObjectMeta: s.meta("sample")}
-	require.NoError(t, kube.Delete(t.Context(), old))
+	require.NoError(t, kube(t).Delete(t.Context(), old))
 	w.gone()
 	s.requireRows(allStudents)
 }

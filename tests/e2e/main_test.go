@@ -1,6 +1,6 @@
 // Package e2e runs the real manager, with only its generated RBAC, between a real cluster and a real PostgreSQL.
 //
-// The tests share one sandbox. Those that stop or reconfigure a part of it do not call t.Parallel, and so run alone.
+// The tests share one sandbox. Those that stop, reconfigure or measure a part of it call suite.Alone, and get a spare.
 package e2e
 
 import (
@@ -17,24 +17,28 @@ import (
 	"github.com/postgreswriter/postgres-writer-operator/tests/sandbox/sandboxtest"
 )
 
-var (
-	box  *sandbox.Sandbox
-	kube client.WithWatch
-)
+var suite = sandboxtest.Suite{Sharers: 12, Spares: 2}
 
-func TestMain(m *testing.M) {
-	sandboxtest.Main(sandbox.Options{}, func(_ context.Context, shared *sandbox.Sandbox, admin client.WithWatch) error {
-		box, kube = shared, admin
-		m.Run()
-		return nil
-	})
+func TestMain(m *testing.M) { suite.Main(m) }
+
+// box is the test's sandbox.
+func box(t *testing.T) *sandboxtest.Rig {
+	t.Helper()
+	return suite.Of(t)
+}
+
+// kube is the administrator's client of the test's sandbox.
+func kube(t *testing.T) client.WithWatch {
+	t.Helper()
+	return suite.Of(t).Kube
 }
 
 // stopOperator stops the operator until the returned function is called or the test ends.
 func stopOperator(t *testing.T) (start func()) {
 	t.Helper()
-	require.NoError(t, box.Operator.Stop())
-	start = func() { require.NoError(t, box.Operator.Start(context.Background())) }
+	operator := suite.Own(t).Operator
+	require.NoError(t, operator.Stop())
+	start = func() { require.NoError(t, operator.Start(context.Background())) }
 	t.Cleanup(start)
 	return start
 }
@@ -42,12 +46,13 @@ func stopOperator(t *testing.T) (start func()) {
 // restartOperator runs the operator with more flags (--name=value) and variables (NAME=value) until the test ends.
 func restartOperator(t *testing.T, settings ...string) {
 	t.Helper()
+	operator := suite.Own(t).Operator
 	restart := func(options sandbox.OperatorOptions) {
-		require.NoError(t, box.Operator.Stop())
-		box.Operator.Options = options
-		require.NoError(t, box.Operator.Start(context.Background()))
+		require.NoError(t, operator.Stop())
+		operator.Options = options
+		require.NoError(t, operator.Start(context.Background()))
 	}
-	before := box.Operator.Options
+	before := operator.Options
 	options := sandbox.OperatorOptions{Env: slices.Clone(before.Env), Flags: slices.Clone(before.Flags)}
 	for _, setting := range settings {
 		if strings.HasPrefix(setting, "--") {
@@ -65,8 +70,9 @@ func restartOperator(t *testing.T, settings ...string) {
 // stopPostgres stops the database server until the returned function is called or the test ends.
 func stopPostgres(t *testing.T) (start func()) {
 	t.Helper()
-	require.NoError(t, box.Postgres.Stop())
-	start = sync.OnceFunc(func() { require.NoError(t, box.Postgres.Start(context.Background())) })
+	server := suite.Own(t).Postgres
+	require.NoError(t, server.Stop())
+	start = sync.OnceFunc(func() { require.NoError(t, server.Start(context.Background())) })
 	t.Cleanup(start)
 	return start
 }

@@ -56,13 +56,13 @@ func listingsIn(t *testing.T, page, language string) (texts []string) {
 // readersShell runs scripts as a reader of the manual would: in the repository, with kubectl, psql and DATABASE_URL.
 func (s *scene) readersShell() func(script string) (string, error) {
 	s.t.Helper()
-	config, err := clientcmd.LoadFromFile(box.Cluster.Kubeconfig)
+	config, err := clientcmd.LoadFromFile(box(s.t).Cluster.Kubeconfig)
 	require.NoError(s.t, err)
 	config.Contexts[config.CurrentContext].Namespace = s.namespace
 	kubeconfig := filepath.Join(s.t.TempDir(), "kubeconfig")
 	require.NoError(s.t, clientcmd.WriteToFile(*config, kubeconfig))
-	kubectl := box.Cluster.KubectlCommand(s.t.Context())
-	path := filepath.Dir(kubectl.Path) + ":" + filepath.Dir(box.Postgres.Program("psql")) + ":" + os.Getenv("PATH")
+	kubectl := box(s.t).Cluster.KubectlCommand(s.t.Context())
+	path := filepath.Dir(kubectl.Path) + ":" + filepath.Dir(box(s.t).Postgres.Program("psql")) + ":" + os.Getenv("PATH")
 	env := slices.Concat(kubectl.Env,
 		[]string{"KUBECONFIG=" + kubeconfig, "PATH=" + path, "DATABASE_URL=" + s.db.URL(), "PSQLRC=" + os.DevNull, "LC_ALL=C"})
 	return func(script string) (string, error) {

@@ -48,6 +48,7 @@ func (s *scene) awaitWritersWaitingForMemory(least float64) {
 
 // With two workers a connection has one session, and the slow writer keeps one of the workers.
 func TestLargeSyncsWaitForMemoryWithoutAWorkerASessionOrAFailure(t *testing.T) {
+	suite.Alone(t)
 	restartOperator(t, append(smallBudget, "--max-concurrent-reconciles=2")...)
 	slow := newConnectedScene(t, slowTables("slow"))
 	s := newConnectedScene(t, students+"CREATE TABLE added (id int PRIMARY KEY); CREATE TABLE deleted (LIKE added INCLUDING ALL);"+
@@ -92,6 +93,7 @@ func TestLargeSyncsWaitForMemoryWithoutAWorkerASessionOrAFailure(t *testing.T) {
 }
 
 func TestASlowDatabaseLeavesHalfTheMemoryBudgetToOthers(t *testing.T) {
+	suite.Alone(t)
 	const twoFifths = 5500
 	restartOperator(t, smallBudget...)
 	slow, s := newConnectedScene(t, slowTables("one", "two")), newConnectedScene(t, "CREATE TABLE quick (id int PRIMARY KEY)")
@@ -113,6 +115,7 @@ func TestASlowDatabaseLeavesHalfTheMemoryBudgetToOthers(t *testing.T) {
 
 // It runs alone, so that nothing else makes the operator allocate.
 func TestColumnsThatReadOneLargeKeyAreRefusedWithoutACopyForEach(t *testing.T) {
+	suite.Alone(t)
 	const columns = 254
 	var defined, declared strings.Builder
 	for n := range columns {

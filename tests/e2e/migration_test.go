@@ -45,7 +45,7 @@ func TestOrdinaryChangesRaiseNoWarningOfLostClaims(t *testing.T) {
 	w.patch("spec: {table: $SCHEMA.deals}").synced()
 	w.delete().gone()
 	s.requireRows("TABLE plans UNION ALL TABLE deals")
-	require.NotContains(t, box.Operator.LogsAbout(`"`+s.namespace+`"`), v1.ReasonRowsAbandoned)
+	require.NotContains(t, box(t).Operator.LogsAbout(`"`+s.namespace+`"`), v1.ReasonRowsAbandoned)
 }
 
 func TestEachTableWithAbandonedRowsGetsAnEvent(t *testing.T) {

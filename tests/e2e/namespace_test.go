@@ -24,10 +24,10 @@ func newNamespace(t *testing.T) string {
 	t.Helper()
 	name := notInName.ReplaceAllString(strings.ToLower(strings.TrimPrefix(t.Name(), "Test")), "")
 	namespace := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{GenerateName: fmt.Sprintf("%.24s-", name)}}
-	require.NoError(t, kube.Create(t.Context(), namespace))
+	require.NoError(t, kube(t).Create(t.Context(), namespace))
 	t.Cleanup(func() {
 		if t.Failed() {
-			t.Log("the operator's log:\n" + sandbox.Tail(box.Operator.LogsAbout(namespace.Name), 20))
+			t.Log("the operator's log:\n" + sandbox.Tail(box(t).Operator.LogsAbout(namespace.Name), 20))
 		}
 	})
 	return namespace.Name
@@ -56,7 +56,7 @@ func (s *scene) labelNamespace(name, value string) {
 
 func (s *scene) removeNamespace() {
 	s.t.Helper()
-	require.NoError(s.t, kube.Delete(s.t.Context(), s.namespaceObject()))
+	require.NoError(s.t, kube(s.t).Delete(s.t.Context(), s.namespaceObject()))
 }
 
 // namespaceGone waits in stages, since Kubernetes goes through every kind several times, which is slow under load.
@@ -65,7 +65,7 @@ func (s *scene) namespaceGone() {
 	s.awaitWriters(0, "")
 	for _, list := range []client.ObjectList{&v1.PostgresConnectionList{}, &corev1.SecretList{}} {
 		s.await(func() error {
-			require.NoError(s.t, kube.List(s.t.Context(), list, client.InNamespace(s.namespace)))
+			require.NoError(s.t, kube(s.t).List(s.t.Context(), list, client.InNamespace(s.namespace)))
 			if meta.LenList(list) > 0 {
 				return fmt.Errorf("still there: %+v", list)
 			}
@@ -77,7 +77,7 @@ func (s *scene) namespaceGone() {
 
 func (s *scene) removeWriters() {
 	s.t.Helper()
-	require.NoError(s.t, kube.DeleteAllOf(s.t.Context(), &v1.PostgresWriter{}, client.InNamespace(s.namespace)))
+	require.NoError(s.t, kube(s.t).DeleteAllOf(s.t.Context(), &v1.PostgresWriter{}, client.InNamespace(s.namespace)))
 }
 
 // retire takes a test's writers and connections off the shared operator, at less cost than deleting the namespace.
@@ -85,7 +85,7 @@ func (s *scene) retire() {
 	s.t.Helper()
 	s.removeWriters()
 	s.awaitWriters(0, "")
-	require.NoError(s.t, kube.DeleteAllOf(s.t.Context(), &v1.PostgresConnection{}, client.InNamespace(s.namespace)))
+	require.NoError(s.t, kube(s.t).DeleteAllOf(s.t.Context(), &v1.PostgresConnection{}, client.InNamespace(s.namespace)))
 }
 
 // awaitWriters waits, for as long as there is progress, until the namespace has so many writers whose Ready has the
@@ -111,7 +111,7 @@ func (s *scene) awaitWriters(want int, reason v1.Reason) {
 func (s *scene) countWriters(reason v1.Reason) (n int) {
 	s.t.Helper()
 	var list v1.PostgresWriterList
-	require.NoError(s.t, kube.List(s.t.Context(), &list, client.InNamespace(s.namespace)))
+	require.NoError(s.t, kube(s.t).List(s.t.Context(), &list, client.InNamespace(s.namespace)))
 	for _, w := range list.Items {
 		ready := meta.FindStatusCondition(w.Status.Conditions, string(v1.ConditionReady))
 		if reason == "" || ready != nil && ready.Reason == string(reason) {

@@ -23,7 +23,7 @@ func (w writer) awaitControlled(field string) client.Object {
 	w.t.Helper()
 	object, owner := outputKinds[field](w.meta("out")), w.get()
 	require.EventuallyWithT(w.t, func(t *assert.CollectT) {
-		require.NoError(t, kube.Get(w.t.Context(), w.key("out"), object))
+		require.NoError(t, kube(w.t).Get(w.t.Context(), w.key("out"), object))
 		require.True(t, metav1.IsControlledBy(object, owner), "owners: %+v", object.GetOwnerReferences())
 		require.Equal(t, w.key(w.name).String(), object.GetAnnotations()[outputMark])
 	}, patience, 50*time.Millisecond)
@@ -87,7 +87,7 @@ func TestAnOutputThatNamesItsWritersFormerUIDIsTakenBack(t *testing.T) {
 		output := s.restoreOutput(field, "$NS/web")
 		output.SetFinalizers([]string{"example.com/hold"})
 		output.SetOwnerReferences([]metav1.OwnerReference{*former})
-		require.NoError(s.t, kube.Update(s.t.Context(), output))
+		require.NoError(s.t, kube(t).Update(s.t.Context(), output))
 
 		w := s.writer("web", oneApp+"output: {"+field+": out, columns: [name]}")
 		w.synced()

@@ -33,7 +33,7 @@ func (s *scene) awaitOutput(field, name string, want map[string]string) (object 
 	s.t.Helper()
 	s.await(func() error {
 		object = outputKinds[field](s.meta(name))
-		if err := kube.Get(s.t.Context(), s.key(name), object); err != nil {
+		if err := kube(s.t).Get(s.t.Context(), s.key(name), object); err != nil {
 			return err
 		}
 		text, raw := map[string]string{}, map[string][]byte{}
@@ -94,7 +94,7 @@ func TestOutputComesBack(t *testing.T) {
 		s.mergeInto(restored(), `{"metadata": {"labels": {"team": "a"}}, "data": {"id": "AAAA", "more": "AAAA"}}`)
 		require.Equal(s.t, "a", restored().GetLabels()["team"])
 		s.mergeInto(restored(), `{"data": null}`)
-		require.NoError(s.t, kube.Delete(s.t.Context(), restored()))
+		require.NoError(s.t, kube(t).Delete(s.t.Context(), restored()))
 		s.mergeInto(restored(), `{"immutable": true, "data": {"id": "AAAA"}}`)
 
 		s.mergeInto(restored(), `{"metadata": {"finalizers": ["example.com/hold"]}, "immutable": true, "data": {"id": "AAAA"}}`)
@@ -117,7 +117,7 @@ func TestOutputNeverTakesOverAnotherObject(t *testing.T) {
 		require.Equal(s.t, stranger.GetResourceVersion(), s.awaitOutput(field, "out", nil).GetResourceVersion())
 
 		w.patch("spec: {output: {" + field + ": out, columns: [name]}}").keepsTrying(v1.ReasonOutputConflict)
-		require.NoError(s.t, kube.Delete(s.t.Context(), stranger))
+		require.NoError(s.t, kube(t).Delete(s.t.Context(), stranger))
 		w.synced()
 
 		rival := s.writer("api", spec)

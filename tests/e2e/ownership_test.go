@@ -57,6 +57,7 @@ func TestTwoWritersNeverHoldOneRow(t *testing.T) {
 }
 
 func TestAWriterRecreatedWithoutStatusResumes(t *testing.T) {
+	suite.Alone(t)
 	s := newScene(t, students)
 	w := s.writer("ann", student("a", "ann"))
 	w.synced()

@@ -48,7 +48,7 @@ func (c pgConnection) object() *v1.PostgresConnection {
 func (c pgConnection) get() *v1.PostgresConnection {
 	c.t.Helper()
 	object := c.object()
-	require.NoError(c.t, kube.Get(c.t.Context(), c.key(c.name), object))
+	require.NoError(c.t, kube(c.t).Get(c.t.Context(), c.key(c.name), object))
 	require.NoError(c.t, canary.SearchJSON("a status", object.Status))
 	return object
 }
@@ -61,7 +61,7 @@ func (c pgConnection) patch(change string) pgConnection {
 
 func (c pgConnection) delete(options ...client.DeleteOption) pgConnection {
 	c.t.Helper()
-	require.NoError(c.t, kube.Delete(c.t.Context(), c.object(), options...))
+	require.NoError(c.t, kube(c.t).Delete(c.t.Context(), c.object(), options...))
 	return c
 }
 
@@ -141,7 +141,7 @@ func (w writer) abandonedStudents(rows int64) v1.AbandonedRows {
 func (c pgConnection) savedSecrets() []corev1.Secret {
 	c.t.Helper()
 	var list corev1.SecretList
-	require.NoError(c.t, kube.List(c.t.Context(), &list, client.InNamespace(c.namespace)))
+	require.NoError(c.t, kube(c.t).List(c.t.Context(), &list, client.InNamespace(c.namespace)))
 	return slices.DeleteFunc(list.Items, func(s corev1.Secret) bool { return !strings.HasPrefix(s.Name, c.name+"-cleanup-") })
 }
 

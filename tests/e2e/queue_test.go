@@ -49,6 +49,7 @@ func (s *scene) students(ids ...string) (all []writer) {
 }
 
 func TestQueuedWritersEachReportForThemselvesInTwoWrites(t *testing.T) {
+	suite.Alone(t)
 	s := newQueueScene(t, "")
 	inserted, deleted := `postgreswriter_rows_written_total{action="insert"}`, `postgreswriter_rows_written_total{action="delete"}`
 	var all []writer
@@ -85,6 +86,7 @@ func TestQueuedWritersEachReportForThemselvesInTwoWrites(t *testing.T) {
 }
 
 func TestAQueuedWriterThatFailsHoldsBackNoOther(t *testing.T) {
+	suite.Alone(t)
 	s := newQueueScene(t, `ALTER TABLE students ADD CHECK (id <> 'c');
 		CREATE TABLE desks (student text REFERENCES students ON DELETE CASCADE)`)
 	var all []writer
@@ -106,6 +108,7 @@ func TestAQueuedWriterThatFailsHoldsBackNoOther(t *testing.T) {
 }
 
 func TestQueuedWritersKeepTheirOwnPolicies(t *testing.T) {
+	suite.Alone(t)
 	s := newQueueScene(t, "INSERT INTO students (id) VALUES ('managed')")
 	taken := s.writer("a", student("a", "ann", ownDatabase, "adoptionPolicy: TakeOver"))
 	taken.synced()
@@ -130,6 +133,7 @@ func TestQueuedWritersKeepTheirOwnPolicies(t *testing.T) {
 }
 
 func TestAQueuedDeletionThatIsChangedAtTheLastMomentKeepsItsRow(t *testing.T) {
+	suite.Alone(t)
 	s := newQueueScene(t, "")
 	w := s.students("b")[0]
 	w.synced()

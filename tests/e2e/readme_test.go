@@ -16,10 +16,10 @@ func TestTheReadmesManifestWorksWithTheManualsConnectionAndGrants(t *testing.T) 
 		CREATE SCHEMA billing;
 		CREATE TABLE billing.products (id int PRIMARY KEY);
 		CREATE TABLE billing.plans (id serial PRIMARY KEY, code text, price numeric(8,2))`)
-	role, err := box.Postgres.NewRole(t.Context(), s.db)
+	role, err := box(t).Postgres.NewRole(t.Context(), s.db)
 	require.NoError(t, err)
 	s.exec(strings.ReplaceAll(listingsIn(t, "docs/connections.md", "sql")[0], "gitops", role.User))
-	require.NoError(t, box.Postgres.Admin.Exec(t.Context(), "ALTER ROLE "+role.User+" SET search_path = billing"))
+	require.NoError(t, box(t).Postgres.Admin.Exec(t.Context(), "ALTER ROLE "+role.User+" SET search_path = billing"))
 
 	s.apply(regexp.MustCompile(`host: .*change-me`).ReplaceAllString(listingsIn(t, "docs/connections.md", "yaml")[0], "host: localhost"))
 	s.secret("billing-app", login(role))

@@ -33,7 +33,7 @@ func TestADumpAndRestoreResumesWithoutRewritingARow(t *testing.T) {
 	before := w.synced().Status
 	s.exec("INSERT INTO flags (name) VALUES ('theirs')")
 	run := func(program string, args ...string) {
-		command := exec.CommandContext(t.Context(), box.Postgres.Program(program), args...)
+		command := exec.CommandContext(t.Context(), box(t).Postgres.Program(program), args...)
 		command.Env = append(sandbox.ClientEnv(), s.db.Env()...)
 		out, err := command.CombinedOutput()
 		require.NoError(t, err, "%s", out)
@@ -105,7 +105,7 @@ func TestASecondClusterRivalsRestoresAndUninstalls(t *testing.T) {
 	flags, ann := s.writer("flags", restoredFlags), s.writer("ann", student("a", "ann", ownDatabase, "adoptionPolicy: TakeOver"))
 	flagsBackup, annBackup := flags.synced(), ann.synced()
 	system := &corev1.Namespace{}
-	require.NoError(t, kube.Get(t.Context(), client.ObjectKey{Name: metav1.NamespaceSystem}, system))
+	require.NoError(t, kube(t).Get(t.Context(), client.ObjectKey{Name: metav1.NamespaceSystem}, system))
 	written, annVersion := s.query(flagWrites), s.query("SELECT xmin FROM students")
 
 	second := s.startSecondCluster()

@@ -69,7 +69,7 @@ func TestABadSourceWritesAndPrunesNothing(t *testing.T) {
 	}
 	s.storeFiles("prices", map[string]string{"renamed.csv": "code\nnew\n"})
 	w.keepsTrying(v1.ReasonSourceNotFound, "has no key prices.csv")
-	require.NoError(t, kube.Delete(t.Context(), &corev1.ConfigMap{ObjectMeta: s.meta("prices")}))
+	require.NoError(t, kube(t).Delete(t.Context(), &corev1.ConfigMap{ObjectMeta: s.meta("prices")}))
 	w.keepsTrying(v1.ReasonSourceNotFound, "does not exist")
 	s.requireRows(priceVersions, before...)
 	require.EqualValues(t, 2, w.get().Status.Rows)

@@ -84,7 +84,7 @@ rows: {secretKeyRef: {name: vault, key: rows}, format: YAML}`)
 	}, plan.Changes)
 
 	w.patch("spec: {mode: Enforce}").keepsTrying(v1.ReasonRowReferenced)
-	require.NoError(t, kube.Delete(t.Context(), &corev1.Secret{ObjectMeta: s.meta("vault")}))
+	require.NoError(t, kube(t).Delete(t.Context(), &corev1.Secret{ObjectMeta: s.meta("vault")}))
 	w.delete().blocked(v1.ReasonRowReferenced)
 	s.exec("DELETE FROM uses")
 	w.gone()
@@ -120,7 +120,7 @@ func TestNothingOfASecretsValueIsShown(t *testing.T) {
 func (s *scene) requireNoLeak() {
 	s.t.Helper()
 	require.NoError(s.t, canary.Search("an event", s.kubectl("get", "events", "--output=json")))
-	require.NoError(s.t, canary.Search("the log", box.Operator.Logs()))
-	_, err := canary.Scrape(s.t.Context(), box.Operator)
+	require.NoError(s.t, canary.Search("the log", box(s.t).Operator.Logs()))
+	_, err := canary.Scrape(s.t.Context(), box(s.t).Operator)
 	require.NoError(s.t, err)
 }

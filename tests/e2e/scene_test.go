@@ -38,7 +38,7 @@ type scene struct {
 // newScene uses the default connection. In manifests and SQL, $NS stands for the namespace and $SCHEMA for the schema.
 func newScene(t *testing.T, ddl string) *scene {
 	t.Helper()
-	s := &scene{t: t, namespace: newNamespace(t), db: box.Database}
+	s := &scene{t: t, namespace: newNamespace(t), db: box(t).Database}
 	s.schema = strings.ReplaceAll(s.namespace, "-", "_")
 	s.exec("CREATE SCHEMA $SCHEMA; " + ddl)
 	return s
@@ -47,7 +47,7 @@ func newScene(t *testing.T, ddl string) *scene {
 // newConnectedScene has a database of its own, behind the Secret and the PostgresConnection that are both named db.
 func newConnectedScene(t *testing.T, ddl string) *scene {
 	t.Helper()
-	s := newSceneOn(t, box.Postgres)
+	s := newSceneOn(t, box(t).Postgres)
 	s.exec(ddl)
 	s.pgConnection("db", login(s.db), "")
 	return s
@@ -76,13 +76,13 @@ func (s *scene) key(name string) client.ObjectKey {
 
 func (s *scene) create(object client.Object) {
 	s.t.Helper()
-	require.NoError(s.t, kube.Create(s.t.Context(), object))
+	require.NoError(s.t, kube(s.t).Create(s.t.Context(), object))
 }
 
 // put creates or replaces an object.
 func (s *scene) put(object client.Object) {
 	s.t.Helper()
-	if err := kube.Update(s.t.Context(), object); err != nil {
+	if err := kube(s.t).Update(s.t.Context(), object); err != nil {
 		require.NoError(s.t, client.IgnoreNotFound(err))
 		s.create(object)
 	}
@@ -95,7 +95,7 @@ func (s *scene) secret(name string, data map[string]string) {
 }
 
 func (s *scene) tryKubectl(input string, args ...string) (string, error) {
-	return box.Cluster.KubectlWithInput(s.t.Context(), s.expand(input), append([]string{"--namespace", s.namespace}, args...)...)
+	return box(s.t).Cluster.KubectlWithInput(s.t.Context(), s.expand(input), append([]string{"--namespace", s.namespace}, args...)...)
 }
 
 func (s *scene) kubectl(args ...string) string {
@@ -125,7 +125,7 @@ func (s *scene) await(check func() error) {
 func (s *scene) awaitGone(object client.Object) {
 	s.t.Helper()
 	s.await(func() error {
-		err := kube.Get(s.t.Context(), client.ObjectKeyFromObject(object), object)
+		err := kube(s.t).Get(s.t.Context(), client.ObjectKeyFromObject(object), object)
 		if err == nil {
 			return fmt.Errorf("%s is still there: %+v", object.GetName(), object)
 		}
@@ -137,7 +137,7 @@ func (s *scene) awaitGone(object client.Object) {
 func (s *scene) events(name string, reason v1.Reason) []string {
 	s.t.Helper()
 	var list corev1.EventList
-	require.NoError(s.t, kube.List(s.t.Context(), &list, client.InNamespace(s.namespace),
+	require.NoError(s.t, kube(s.t).List(s.t.Context(), &list, client.InNamespace(s.namespace),
 		client.MatchingFields{"involvedObject.name": name, "reason": string(reason)}))
 	var messages []string
 	for _, event := range list.Items {
@@ -164,21 +164,21 @@ func (s *scene) mentions(message string, parts []string) bool {
 // operatorWrites are the operator's write requests in the namespace.
 func (s *scene) operatorWrites() []sandbox.Write {
 	s.t.Helper()
-	writes, err := box.Cluster.OperatorWrites()
+	writes, err := box(s.t).Cluster.OperatorWrites()
 	require.NoError(s.t, err)
 	return slices.DeleteFunc(writes, func(w sandbox.Write) bool { return w.Namespace != s.namespace })
 }
 
 func (s *scene) removeSecret(name string) {
 	s.t.Helper()
-	require.NoError(s.t, kube.Delete(s.t.Context(), &corev1.Secret{ObjectMeta: s.meta(name)}))
+	require.NoError(s.t, kube(s.t).Delete(s.t.Context(), &corev1.Secret{ObjectMeta: s.meta(name)}))
 }
 
 func (s *scene) mergeInto(object client.Object, change string) {
 	s.t.Helper()
 	patch, err := yaml.YAMLToJSON([]byte(s.expand(change)))
 	require.NoError(s.t, err)
-	require.NoError(s.t, kube.Patch(s.t.Context(), object, client.RawPatch(types.MergePatchType, patch)))
+	require.NoError(s.t, kube(s.t).Patch(s.t.Context(), object, client.RawPatch(types.MergePatchType, patch)))
 }
 
 // storeFiles creates or replaces a ConfigMap. As kubectl does, it puts what is not UTF-8 in binaryData.
@@ -197,14 +197,14 @@ func (s *scene) storeFiles(name string, files map[string]string) {
 
 func (s *scene) requireAbsent(object client.Object) {
 	s.t.Helper()
-	err := kube.Get(s.t.Context(), client.ObjectKeyFromObject(object), object)
+	err := kube(s.t).Get(s.t.Context(), client.ObjectKeyFromObject(object), object)
 	require.True(s.t, apierrors.IsNotFound(err), "%s: %v", object.GetName(), err)
 }
 
 // series are the operator's metrics, which are also searched for canaries.
 func (s *scene) series() map[string]float64 {
 	s.t.Helper()
-	series, err := canary.Scrape(s.t.Context(), box.Operator)
+	series, err := canary.Scrape(s.t.Context(), box(s.t).Operator)
 	require.NoError(s.t, err)
 	return series
 }

@@ -43,8 +43,9 @@ func TestASyncWhoseFinalizerHasGoneWritesNothingThroughAClosingConnection(t *tes
 }
 
 // The connection finds no writer with a finalizer, and goes. The writer, which saw it open, then has to back out.
+// It runs alone, because the connection has to go before the writer's request times out.
 func TestAWriterWhoseConnectionGoesAsItGetsItsFinalizerWritesNothingAndBlocksNothing(t *testing.T) {
-	t.Parallel()
+	suite.Alone(t)
 	s := newConnectedScene(t, students)
 	connection := s.ownConnection()
 	connection.connected()

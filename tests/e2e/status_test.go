@@ -12,6 +12,7 @@ import (
 )
 
 func TestKstatusReadsEveryState(t *testing.T) {
+	suite.Alone(t)
 	s := newScene(t, students)
 	start := stopOperator(t)
 	w := s.writer("ann", student("a", "ann"), foreignFinalizer)
@@ -79,14 +80,15 @@ func TestALockedTableStallsNoOtherWriter(t *testing.T) {
 }
 
 func TestAWrongPasswordIsReportedWithoutShowingIt(t *testing.T) {
-	wrong := box.Database
+	suite.Alone(t)
+	wrong := box(t).Database
 	wrong.Password = canary.Plant("wrong-password-7f3a")
 	restartOperator(t, "DATABASE_URL="+wrong.URL())
 	s := newScene(t, students)
 	s.writer("ann", student("a", "ann")).fails(v1.ReasonAuthenticationFailed, "password")
 	s.awaitEvent("ann", v1.ReasonAuthenticationFailed)
 
-	require.NoError(t, canary.Search("the log", box.Operator.Logs()))
+	require.NoError(t, canary.Search("the log", box(t).Operator.Logs()))
 	require.NoError(t, canary.Search("a status or event", s.kubectl("get", "pgw,events", "--output=yaml")))
-	require.Contains(t, box.Operator.Logs(), "AuthenticationFailed")
+	require.Contains(t, box(t).Operator.Logs(), "AuthenticationFailed")
 }

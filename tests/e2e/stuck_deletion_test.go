@@ -75,7 +75,7 @@ func TestADatabaseGoneForGoodBlocksANamespaceUntilItsCommandIsRun(t *testing.T) 
 	ann.runWayOut()
 	bob.runWayOut()
 	doomed.namespaceGone()
-	require.NotContains(t, box.Operator.Logs(), doomed.expand(`"event":{"namespace":"$NS","name":"ann.`), "a refused event is logged")
+	require.NotContains(t, box(t).Operator.Logs(), doomed.expand(`"event":{"namespace":"$NS","name":"ann.`), "a refused event is logged")
 	s.ownConnection().patch("metadata: {annotations: {"+v1.SyncRequestedAtAnnotation+": now}}").
 		listsAbandoned(ann.abandonedStudents(1), bob.abandonedStudents(1), retained.abandonedStudents(1))
 }
@@ -161,6 +161,7 @@ func TestAConnectionsFinalizerRemovedByHandLeavesNoSecretStuck(t *testing.T) {
 }
 
 func TestSavedCredentialsGoAlsoIfTheirConnectionWentUnseen(t *testing.T) {
+	suite.Alone(t)
 	s := newConnectedScene(t, students)
 	replaced, removed := s.ownConnection(), s.pgConnection("removed", login(s.db), "")
 	old := replaced.saves(s.db)

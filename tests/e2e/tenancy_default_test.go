@@ -39,6 +39,7 @@ func TestTheDefaultConnectionRefusesWhatCouldReachOthersRows(t *testing.T) {
 }
 
 func TestTheDefaultConnectionsSettings(t *testing.T) {
+	suite.Alone(t)
 	s := newScene(t, students+`CREATE TABLE teachers (id text PRIMARY KEY, name text UNIQUE); CREATE TABLE rooms (id text PRIMARY KEY);
 		CREATE TABLE grades (id text PRIMARY KEY, student text REFERENCES students, teacher text REFERENCES teachers)`)
 	outsider := s.neighbour()
@@ -86,7 +87,8 @@ func TestTheDefaultConnectionsSettings(t *testing.T) {
 }
 
 func TestATenantGetsNothingFromTheOperatorsEnvironmentOrFiles(t *testing.T) {
-	db, folder := box.Database, t.TempDir()
+	suite.Alone(t)
+	db, folder := box(t).Database, t.TempDir()
 	passwords := filepath.Join(folder, "pgpass")
 	require.NoError(t, os.WriteFile(passwords, []byte("*:*:*:*:"+db.Password+"\n"), 0o600))
 	restartOperator(t, append(db.Env(), "DATABASE_URL=", "PGPASSFILE="+passwords)...)

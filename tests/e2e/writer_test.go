@@ -33,7 +33,7 @@ func (s *scene) writer(name, spec string, finalizers ...string) writer {
 func (w writer) get() *v1.PostgresWriter {
 	w.t.Helper()
 	object := &v1.PostgresWriter{}
-	require.NoError(w.t, kube.Get(w.t.Context(), w.key(w.name), object))
+	require.NoError(w.t, kube(w.t).Get(w.t.Context(), w.key(w.name), object))
 	require.NoError(w.t, canary.SearchJSON("a status", object.Status))
 	require.NoError(w.t, checkConventions(object), "status: %+v", object.Status)
 	return object
@@ -60,7 +60,7 @@ func (w writer) declares(rows string) writer {
 
 func (w writer) delete(options ...client.DeleteOption) writer {
 	w.t.Helper()
-	require.NoError(w.t, kube.Delete(w.t.Context(), w.object(), options...))
+	require.NoError(w.t, kube(w.t).Delete(w.t.Context(), w.object(), options...))
 	return w
 }
 

@@ -10,21 +10,22 @@ import (
 )
 
 func TestTheAPIServerGoesAwayBetweenTheCommitAndTheStatus(t *testing.T) {
+	suite.Alone(t)
 	works := allAtOnce(t, inCommit)
-	box.Cluster.StopAPIServer()
-	t.Cleanup(func() { assert.NoError(t, box.Cluster.StartAPIServer(works[0].scene.ctx)) })
+	box(t).Cluster.StopAPIServer()
+	t.Cleanup(func() { assert.NoError(t, box(t).Cluster.StartAPIServer(works[0].scene.ctx)) })
 	openGates(works)
 	for _, w := range works {
 		w.scene.awaitRows(history, w.change.writes...)
 		w.scene.await(func() error {
-			if !strings.Contains(box.Operator.LogsAbout(w.scene.namespace), "Cannot write the status") {
+			if !strings.Contains(box(t).Operator.LogsAbout(w.scene.namespace), "Cannot write the status") {
 				return errors.New("the operator has not missed the API server")
 			}
 			return nil
 		})
 	}
 
-	require.NoError(t, box.Cluster.StartAPIServer(t.Context()))
+	require.NoError(t, box(t).Cluster.StartAPIServer(t.Context()))
 	for _, w := range works {
 		for _, writer := range w.scene.awaitRecovery() {
 			last := writer.Status.LastChange

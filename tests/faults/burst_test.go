@@ -25,6 +25,7 @@ func (s *scene) burst() {
 }
 
 func TestABurstOnADistantServerHoldsUpNoOtherConnection(t *testing.T) {
+	suite.Alone(t)
 	s, elsewhere := newScene(t), newScene(t)
 	s.create(s.writer("first", "[{code: first}]"))
 	s.awaitReady()
@@ -41,8 +42,9 @@ func TestABurstOnADistantServerHoldsUpNoOtherConnection(t *testing.T) {
 }
 
 func TestABurstOfWritersOutlivesCutsAndKills(t *testing.T) {
+	suite.Alone(t)
 	s := newScene(t)
-	require.NoError(t, box.Operator.Stop())
+	require.NoError(t, box(t).Operator.Stop())
 	s.burst()
 	s.startAndDisturb()
 	require.Len(t, s.awaitRecovery(), burstSize)
@@ -52,8 +54,8 @@ func TestABurstOfWritersOutlivesCutsAndKills(t *testing.T) {
 		fmt.Sprintf("(%d,%[1]d,t)", burstSize))
 	s.requireRows("SELECT count(*) FROM postgreswriter.claims", fmt.Sprintf("(%d)", burstSize))
 
-	require.NoError(t, box.Operator.Stop())
-	require.NoError(t, kube.DeleteAllOf(s.ctx, &v1.PostgresWriter{}, client.InNamespace(s.namespace)))
+	require.NoError(t, box(t).Operator.Stop())
+	require.NoError(t, kube(t).DeleteAllOf(s.ctx, &v1.PostgresWriter{}, client.InNamespace(s.namespace)))
 	s.startAndDisturb()
 	require.Empty(t, s.awaitRecovery())
 	s.requireRows(storedPlans, "(theirs,7)")
@@ -63,7 +65,7 @@ func TestABurstOfWritersOutlivesCutsAndKills(t *testing.T) {
 func (s *scene) startAndDisturb() {
 	s.t.Helper()
 	const count = "SELECT count(*) FROM plans"
-	start := func() { require.NoError(s.t, box.Operator.Start(s.ctx)) }
+	start := func() { require.NoError(s.t, box(s.t).Operator.Start(s.ctx)) }
 	before := s.rows(count)
 	start()
 	s.await(func() error {
@@ -75,6 +77,6 @@ func (s *scene) startAndDisturb() {
 	s.proxy.become(severed)
 	s.proxy.become(healthy)
 	s.awaitSent(commit, s.proxy.count(commit)+1)
-	box.Operator.Kill()
+	box(s.t).Operator.Kill()
 	start()
 }

@@ -110,7 +110,7 @@ var retryLine = regexp.MustCompile(`"msg":"Will retry".*"after":"([^"]+)"`)
 // longestRetryWait is the longest that the operator has put off a failed writer of the namespace.
 func (s *scene) longestRetryWait() (longest time.Duration) {
 	s.t.Helper()
-	for _, line := range retryLine.FindAllStringSubmatch(box.Operator.LogsAbout(s.namespace), -1) {
+	for _, line := range retryLine.FindAllStringSubmatch(box(s.t).Operator.LogsAbout(s.namespace), -1) {
 		wait, err := time.ParseDuration(line[1])
 		require.NoError(s.t, err)
 		longest = max(longest, wait)
@@ -124,7 +124,7 @@ func TestInADeadlockTheOperatorGivesWay(t *testing.T) {
 	for _, detection := range []string{"1s", "10ms"} {
 		t.Run(detection, func(t *testing.T) {
 			t.Parallel()
-			app := newApplication(t, box.Postgres)
+			app := newApplication(t, box(t).Postgres)
 			app.exec(fmt.Sprintf("ALTER ROLE %s SET deadlock_timeout = '%s'", app.owner.User, detection))
 			require.NoError(t, app.owner.Exec(app.ctx, `CREATE TABLE totals AS SELECT 0 AS writes;
 				CREATE FUNCTION tally() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN UPDATE totals SET writes = writes + 1; RETURN NULL; END';

@@ -23,14 +23,14 @@ import (
 func TestTheLedgerAndResourcesOfFormat1StillOpen(t *testing.T) {
 	t.Parallel()
 	// The writer made through v1alpha1 needs the default connection, which no other test uses.
-	s := &scene{application: openApplication(t, box.Postgres, box.Database), namespace: "format-1"}
+	s := &scene{application: openApplication(t, box(t).Postgres, box(t).Database), namespace: "format-1"}
 	dump, err := os.ReadFile("testdata/format-1/database.sql")
 	require.NoError(t, err)
 	require.NoError(t, s.owner.Exec(s.ctx, "DROP SCHEMA IF EXISTS postgreswriter, shop CASCADE; DROP TABLE students;"+string(dump)))
 	const versions = `SELECT code, xmin FROM shop.plans WHERE code <> 'taken'
 		UNION ALL SELECT tenant || name, xmin FROM shop.flags UNION ALL SELECT id, xmin FROM students ORDER BY 1`
 	untouched := s.rows(versions)
-	require.NoError(t, client.IgnoreAlreadyExists(kube.Create(s.ctx, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: s.namespace}})))
+	require.NoError(t, client.IgnoreAlreadyExists(kube(t).Create(s.ctx, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: s.namespace}})))
 	s.store("testdata/format-1/resources.json")
 
 	// The connection's own Secret is not among them, so this cleanup has only the saved credentials.
@@ -51,7 +51,7 @@ func TestTheLedgerAndResourcesOfFormat1StillOpen(t *testing.T) {
 	require.Equal(t, untouched, s.rows(versions), "a row was rewritten")
 
 	old := &v1alpha1.PostgresWriter{ObjectMeta: s.meta("sample-student")}
-	require.NoError(t, kube.Get(s.ctx, client.ObjectKeyFromObject(old), old))
+	require.NoError(t, kube(t).Get(s.ctx, client.ObjectKeyFromObject(old), old))
 	require.Equal(t, "students", old.Spec.Table)
 	connection := &v1.PostgresConnection{ObjectMeta: s.meta("db")}
 	s.resurvey(connection)
@@ -60,14 +60,14 @@ func TestTheLedgerAndResourcesOfFormat1StillOpen(t *testing.T) {
 	}, connection.Status.Abandoned)
 
 	// Each claim still means what it did: a managed row and an abandoned one are not the operator's to delete.
-	require.NoError(t, kube.DeleteAllOf(s.ctx, &v1.PostgresWriter{}, client.InNamespace(s.namespace)))
+	require.NoError(t, kube(t).DeleteAllOf(s.ctx, &v1.PostgresWriter{}, client.InNamespace(s.namespace)))
 	require.Empty(t, s.awaitReady())
 	s.requireRows("SELECT code FROM shop.plans UNION ALL SELECT name FROM shop.flags UNION ALL SELECT id FROM students ORDER BY 1",
 		"(departed)", "(legacy)", "(managed)", "(theirs)")
-	require.NoError(t, kube.Delete(s.ctx, connection))
+	require.NoError(t, kube(t).Delete(s.ctx, connection))
 	s.await(func() error {
 		var secrets corev1.SecretList
-		if err := kube.List(s.ctx, &secrets, client.InNamespace(s.namespace)); err != nil {
+		if err := kube(t).List(s.ctx, &secrets, client.InNamespace(s.namespace)); err != nil {
 			return err
 		}
 		for _, secret := range secrets.Items {
@@ -77,7 +77,7 @@ func TestTheLedgerAndResourcesOfFormat1StillOpen(t *testing.T) {
 		}
 		return nil
 	})
-	require.NoError(t, kube.DeleteAllOf(s.ctx, &corev1.Secret{}, client.InNamespace(s.namespace)))
+	require.NoError(t, kube(t).DeleteAllOf(s.ctx, &corev1.Secret{}, client.InNamespace(s.namespace)))
 }
 
 // store puts a list's objects into etcd as they are, but for the login in saved credentials, which is this run's.
@@ -98,16 +98,16 @@ func (s *scene) store(file string) {
 		stored, err := object.MarshalJSON()
 		require.NoError(s.t, err)
 		key := path.Join("/registry", object.GroupVersionKind().Group, strings.ToLower(object.GetKind())+"s", s.namespace, object.GetName())
-		require.NoError(s.t, box.Cluster.Store(s.ctx, key, stored))
+		require.NoError(s.t, box(s.t).Cluster.Store(s.ctx, key, stored))
 	}
 }
 
 // resurvey reads a connection once the operator has written its status anew.
 func (s *scene) resurvey(connection *v1.PostgresConnection) {
 	s.t.Helper()
-	require.NoError(s.t, kube.Patch(s.ctx, connection, client.RawPatch(types.MergePatchType, []byte(`{"spec": {"maxConnections": 3}}`))))
+	require.NoError(s.t, kube(s.t).Patch(s.ctx, connection, client.RawPatch(types.MergePatchType, []byte(`{"spec": {"maxConnections": 3}}`))))
 	s.await(func() error {
-		err := kube.Get(s.ctx, client.ObjectKeyFromObject(connection), connection)
+		err := kube(s.t).Get(s.ctx, client.ObjectKeyFromObject(connection), connection)
 		if status := connection.Status; status.ObservedGeneration != connection.Generation || status.Phase != v1.ConnectionConnected {
 			return fmt.Errorf("the connection's status is %+v", status)
 		}

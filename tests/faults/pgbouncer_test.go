@@ -16,7 +16,7 @@ import (
 
 func TestWritersWorkBehindPgBouncerInTransactionMode(t *testing.T) {
 	t.Parallel()
-	app := newApplication(t, box.Postgres)
+	app := newApplication(t, box(t).Postgres)
 	bouncer, err := sandbox.StartPgBouncer(t.Context(), app.owner)
 	require.NoError(t, err)
 	t.Cleanup(func() { assert.NoError(t, bouncer.Close()) })
@@ -52,7 +52,7 @@ func TestWritersWorkBehindPgBouncerInTransactionMode(t *testing.T) {
 	// The pooler reports a wrong password, and a lack of room, in its own way.
 	mistyped := bouncer.Database
 	mistyped.Password += "-mistyped"
-	require.NoError(t, kube.Update(s.ctx, s.credentials(mistyped)))
+	require.NoError(t, kube(t).Update(s.ctx, s.credentials(mistyped)))
 	s.awaitFailure(v1.ReasonAuthenticationFailed, "password")
 	var crowd []*pgx.Conn
 	for range sandbox.PgBouncerClients {
@@ -64,7 +64,7 @@ func TestWritersWorkBehindPgBouncerInTransactionMode(t *testing.T) {
 			return err
 		})
 	}
-	require.NoError(t, kube.Update(s.ctx, s.credentials(bouncer.Database)))
+	require.NoError(t, kube(t).Update(s.ctx, s.credentials(bouncer.Database)))
 	s.awaitFailure(v1.ReasonDatabaseUnavailable, "too many connections")
 	for _, conn := range crowd {
 		require.NoError(t, conn.Close(s.ctx))

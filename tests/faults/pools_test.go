@@ -12,11 +12,13 @@ import (
 	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/endpoint"
 	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/ledger"
 	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/pool"
+	"github.com/postgreswriter/postgres-writer-operator/tests/sandbox"
+	"github.com/postgreswriter/postgres-writer-operator/tests/sandbox/sandboxtest"
 )
 
-// It runs alone, because goleak sees the whole process.
+// It runs before the parallel tests, because goleak sees the whole process.
 func TestPoolsLeaveNoGoroutineOrSessionBehind(t *testing.T) {
-	app := newApplication(t, box.Postgres)
+	app := newApplication(t, sandboxtest.StartPostgres(t, sandbox.PostgresOptions{}))
 	app.exec("SELECT")
 	before := goleak.IgnoreCurrent()
 	through := newProxy(t, app.owner)

@@ -25,7 +25,7 @@ const (
 
 func TestRacesGiveARowOneHolderAndLoseNoChild(t *testing.T) {
 	t.Parallel()
-	app := newApplication(t, box.Postgres)
+	app := newApplication(t, box(t).Postgres)
 	require.NoError(t, app.owner.Exec(app.ctx, `CREATE TABLE products (id int PRIMARY KEY, code text NOT NULL);
 		CREATE TABLE orders (product_id int REFERENCES products ON DELETE CASCADE)`))
 	s := newSceneThrough(app, app.owner)
@@ -54,7 +54,7 @@ func (s *scene) raceForRows(first int) (winners map[int]string) {
 		for _, key := range []string{"id", "code"} {
 			w := s.writer(fmt.Sprintf("row%d-by-%s", id, key), fmt.Sprintf("[{id: %d, code: c%[1]d}]", id))
 			w.Spec.Table, w.Spec.Key, w.Spec.Columns, w.Spec.AdoptionPolicy = "products", []string{key}, nil, v1.AdoptionTakeOver
-			creations.Go(func() error { return kube.Create(s.ctx, w) })
+			creations.Go(func() error { return kube(s.t).Create(s.ctx, w) })
 		}
 	}
 	require.NoError(s.t, creations.Wait())
@@ -86,7 +86,7 @@ func (s *scene) raceDeletionsAgainstOrders(writers map[int]string, nextDelay fun
 	for id, name := range writers {
 		delay := nextDelay()
 		race.Go(func() error {
-			if err := kube.Delete(s.ctx, &v1.PostgresWriter{ObjectMeta: s.meta(name)}); err != nil {
+			if err := kube(s.t).Delete(s.ctx, &v1.PostgresWriter{ObjectMeta: s.meta(name)}); err != nil {
 				return err
 			}
 			time.Sleep(delay)

@@ -28,7 +28,7 @@ import (
 // startReplicas runs a second manager as the leader. The sandbox's own, whose webhooks the API server calls, follows.
 func startReplicas(t *testing.T) (leader *sandbox.Operator) {
 	t.Helper()
-	ctx, follower := context.WithoutCancel(t.Context()), box.Operator
+	ctx, follower := context.WithoutCancel(t.Context()), suite.Own(t).Operator
 	require.NotZero(t, follower.PID(), "the operator has crashed")
 	follower.Kill()
 	t.Cleanup(func() {
@@ -39,7 +39,7 @@ func startReplicas(t *testing.T) (leader *sandbox.Operator) {
 	follower.Options.Flags = []string{"--leader-elect"}
 	options := follower.Options
 	options.Replica = true
-	leader = sandboxtest.StartOperator(t, box.Cluster, options)
+	leader = sandboxtest.StartOperator(t, box(t).Cluster, options)
 	awaitLeader(t, leader)
 	require.NoError(t, follower.Start(ctx))
 	return leader
@@ -64,7 +64,7 @@ const student = `{"apiVersion": "db.postgreswriter.io/v1alpha1", "kind": "Postgr
 
 func requireWebhooks(t *testing.T, operator *sandbox.Operator) {
 	t.Helper()
-	caller, err := rest.HTTPClientFor(rest.AnonymousClientConfig(box.Cluster.Config))
+	caller, err := rest.HTTPClientFor(rest.AnonymousClientConfig(box(t).Cluster.Config))
 	require.NoError(t, err)
 	ask := func(path, version, kind, question string) string {
 		review := fmt.Sprintf(`{"apiVersion": %q, "kind": %q, "request": {"uid": "1", %s}}`, version, kind, question)
@@ -86,14 +86,15 @@ func requireWebhooks(t *testing.T, operator *sandbox.Operator) {
 }
 
 func TestBothReplicasServeTheWebhooksAndSIGTERMHandsOverTheLease(t *testing.T) {
+	suite.Alone(t)
 	leader := startReplicas(t)
 	requireWebhooks(t, leader)
-	requireWebhooks(t, box.Operator)
+	requireWebhooks(t, box(t).Operator)
 
 	works := allAtOnce(t, inTransaction, inCommit)
 	ctx, cancel := context.WithTimeout(t.Context(), patience)
 	defer cancel()
-	leases, err := kube.Watch(ctx, &coordinationv1.LeaseList{}, client.InNamespace(sandbox.OperatorNamespace))
+	leases, err := kube(t).Watch(ctx, &coordinationv1.LeaseList{}, client.InNamespace(sandbox.OperatorNamespace))
 	require.NoError(t, err)
 	defer leases.Stop()
 	<-leases.ResultChan() // The lease as it is now.
@@ -111,6 +112,7 @@ func TestBothReplicasServeTheWebhooksAndSIGTERMHandsOverTheLease(t *testing.T) {
 }
 
 func TestAKilledLeadersWorkIsDoneOnce(t *testing.T) {
+	suite.Alone(t)
 	leader := startReplicas(t)
 	works := allAtOnce(t, inTransaction, inCommit)
 	leader.Kill()
@@ -119,6 +121,7 @@ func TestAKilledLeadersWorkIsDoneOnce(t *testing.T) {
 }
 
 func TestAThawedLeaderUndoesNothing(t *testing.T) {
+	suite.Alone(t)
 	leader := startReplicas(t)
 	// This writer is due for a sync the moment the leader thaws, with a cache that knows nothing of its deletion.
 	resting := newScene(t)
@@ -170,7 +173,7 @@ func TestAFailureReportedByADeposedLeaderDoesNotStand(t *testing.T) {
 	meta.SetStatusCondition(&stale.Status.Conditions, metav1.Condition{
 		Type: string(v1.ConditionReady), Status: metav1.ConditionFalse, Reason: string(v1.ReasonDatabaseUnavailable),
 	})
-	require.NoError(t, kube.Status().Patch(s.ctx, &stale, lastWord))
+	require.NoError(t, kube(t).Status().Patch(s.ctx, &stale, lastWord))
 	s.awaitRecovery()
 	s.requireOnce(creation)
 }

@@ -31,7 +31,7 @@ type scene struct {
 // newScene puts a proxy between the operator and a new database.
 func newScene(t *testing.T) *scene {
 	t.Helper()
-	app := newApplication(t, box.Postgres)
+	app := newApplication(t, box(t).Postgres)
 	through := newProxy(t, app.owner)
 	s := newSceneThrough(app, through.login)
 	s.proxy = through
@@ -43,7 +43,7 @@ func newSceneThrough(app *application, login sandbox.Database) *scene {
 	t := app.t
 	t.Helper()
 	namespace := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{GenerateName: "faults-"}}
-	require.NoError(t, kube.Create(t.Context(), namespace))
+	require.NoError(t, kube(t).Create(t.Context(), namespace))
 	s := &scene{application: app, namespace: namespace.Name}
 	s.create(&corev1.Secret{ObjectMeta: s.meta("hook"), StringData: map[string]string{"token": token}})
 	s.create(s.credentials(login))
@@ -55,26 +55,26 @@ func newSceneThrough(app *application, login sandbox.Database) *scene {
 func (s *scene) finish() {
 	// A failed test stops its proxy, whose port may then become another's: the operator must not keep calling it.
 	defer func() {
-		if err := kube.Delete(s.ctx, &corev1.Secret{ObjectMeta: s.meta("db")}); client.IgnoreNotFound(err) != nil {
+		if err := kube(s.t).Delete(s.ctx, &corev1.Secret{ObjectMeta: s.meta("db")}); client.IgnoreNotFound(err) != nil {
 			s.t.Error(err)
 		}
 		if s.t.Failed() {
-			s.t.Log("the operator's log:\n" + sandbox.Tail(box.Operator.LogsAbout(s.namespace), 20))
-			assert.NoError(s.t, kube.DeleteAllOf(s.ctx, &v1.PostgresWriter{}, client.InNamespace(s.namespace)))
+			s.t.Log("the operator's log:\n" + sandbox.Tail(box(s.t).Operator.LogsAbout(s.namespace), 20))
+			assert.NoError(s.t, kube(s.t).DeleteAllOf(s.ctx, &v1.PostgresWriter{}, client.InNamespace(s.namespace)))
 		}
 	}()
 	if s.t.Failed() {
 		return
 	}
-	_, err := canary.Scrape(s.ctx, box.Operator)
+	_, err := canary.Scrape(s.ctx, box(s.t).Operator)
 	require.NoError(s.t, err)
-	require.NoError(s.t, kube.DeleteAllOf(s.ctx, &v1.PostgresWriter{}, client.InNamespace(s.namespace)))
+	require.NoError(s.t, kube(s.t).DeleteAllOf(s.ctx, &v1.PostgresWriter{}, client.InNamespace(s.namespace)))
 	s.awaitWriters("none to be left", func(all []v1.PostgresWriter) bool { return len(all) == 0 })
 	s.requireRows("TABLE postgreswriter.claims")
 	connection := &v1.PostgresConnection{ObjectMeta: s.meta("db")}
-	require.NoError(s.t, kube.Get(s.ctx, client.ObjectKeyFromObject(connection), connection))
+	require.NoError(s.t, kube(s.t).Get(s.ctx, client.ObjectKeyFromObject(connection), connection))
 	require.NoError(s.t, canary.SearchJSON("a status", connection.Status))
-	require.NoError(s.t, kube.Delete(s.ctx, connection))
+	require.NoError(s.t, kube(s.t).Delete(s.ctx, connection))
 	s.awaitRows("SELECT state, query FROM " + operatorSessions)
 }
 
@@ -84,7 +84,7 @@ func (s *scene) meta(name string) metav1.ObjectMeta {
 
 func (s *scene) create(object client.Object) {
 	s.t.Helper()
-	require.NoError(s.t, kube.Create(s.ctx, object))
+	require.NoError(s.t, kube(s.t).Create(s.ctx, object))
 }
 
 func (s *scene) credentials(login sandbox.Database) *corev1.Secret {
@@ -106,7 +106,7 @@ func (s *scene) writer(name, rows string) *v1.PostgresWriter {
 func (s *scene) patch(name, spec string) {
 	s.t.Helper()
 	patch := client.RawPatch(types.MergePatchType, []byte(`{"spec":`+spec+`}`))
-	require.NoError(s.t, kube.Patch(s.ctx, &v1.PostgresWriter{ObjectMeta: s.meta(name)}, patch))
+	require.NoError(s.t, kube(s.t).Patch(s.ctx, &v1.PostgresWriter{ObjectMeta: s.meta(name)}, patch))
 }
 
 func (s *scene) declare(name, rows string) {
@@ -116,7 +116,7 @@ func (s *scene) declare(name, rows string) {
 
 func (s *scene) remove(name string) {
 	s.t.Helper()
-	require.NoError(s.t, kube.Delete(s.ctx, &v1.PostgresWriter{ObjectMeta: s.meta(name)}))
+	require.NoError(s.t, kube(s.t).Delete(s.ctx, &v1.PostgresWriter{ObjectMeta: s.meta(name)}))
 }
 
 // awaitWriters returns the namespace's writers, by name, once they are as wanted.
@@ -125,7 +125,7 @@ func (s *scene) awaitWriters(want string, satisfied func([]v1.PostgresWriter) bo
 	var list v1.PostgresWriterList
 	s.await(func() error {
 		list = v1.PostgresWriterList{}
-		if err := kube.List(s.ctx, &list, client.InNamespace(s.namespace)); err != nil {
+		if err := kube(s.t).List(s.ctx, &list, client.InNamespace(s.namespace)); err != nil {
 			return err
 		}
 		var seen strings.Builder

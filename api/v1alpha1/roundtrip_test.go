@@ -154,6 +154,7 @@ func (s shapes) assertAllSeen(t *testing.T) {
 }
 
 func TestV1SurvivesATripThroughV1alpha1(t *testing.T) {
+	t.Parallel()
 	fill, seen := filler(t, 1), shapes{}
 	for trip := range roundTrips {
 		hub := &v1.PostgresWriter{}
@@ -170,6 +171,7 @@ func TestV1SurvivesATripThroughV1alpha1(t *testing.T) {
 }
 
 func TestV1alpha1SurvivesATripThroughV1(t *testing.T) {
+	t.Parallel()
 	fill, seen := filler(t, 2), shapes{}
 	for trip := range roundTrips {
 		spoke := &v1alpha1.PostgresWriter{}

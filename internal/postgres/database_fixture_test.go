@@ -3,6 +3,7 @@ package postgres_test
 import (
 	"bytes"
 	"context"
+	"flag"
 	"fmt"
 	"os"
 	"os/exec"
@@ -22,8 +23,12 @@ import (
 var server *sandbox.Postgres
 
 func TestMain(m *testing.M) {
-	var err error
-	if server, err = sandbox.StartPostgres(context.Background(), sandbox.PostgresOptions{}); err != nil {
+	// Some tests wait out the engine's timeouts, so more run at once than there are cores. The command line overrides this.
+	err := flag.Set("test.parallel", "8")
+	if err == nil {
+		server, err = sandbox.StartPostgres(context.Background(), sandbox.PostgresOptions{})
+	}
+	if err != nil {
 		fmt.Fprintln(os.Stderr, err)
 		os.Exit(1)
 	}

@@ -24,6 +24,7 @@ var keyActions = map[string][2]string{
 }
 
 func TestForeignKeysChangeOtherRowsOnlyUnderCascade(t *testing.T) {
+	t.Parallel()
 	children := map[string]string{
 		"plain":    "CREATE TABLE app.users (slug text DEFAULT 'default' %s)",
 		"deferred": "CREATE TABLE app.users (slug text DEFAULT 'default' %s DEFERRABLE INITIALLY DEFERRED)",
@@ -85,6 +86,7 @@ func checkKeyAction(w *writer, afterDelete, afterUpdate string) {
 }
 
 func TestKeysToAnyLevelOfAPartitionedParentAreGuarded(t *testing.T) {
+	t.Parallel()
 	db := newDatabase(t, regionalPlansDDL)
 	for _, declared := range []string{"plans", "plans_eu"} {
 		for _, referenced := range []string{"plans", "plans_eu"} {
@@ -106,6 +108,7 @@ func TestKeysToAnyLevelOfAPartitionedParentAreGuarded(t *testing.T) {
 }
 
 func TestATableThatRefersToItselfIsGuarded(t *testing.T) {
+	t.Parallel()
 	const family = "[{id: 1, code: top}, {id: 2, code: sub, parent: 1}]"
 	for name, ddl := range map[string]string{
 		"plain": "CREATE TABLE plans (id int PRIMARY KEY, code text, parent int REFERENCES plans ON DELETE CASCADE ON UPDATE CASCADE)",
@@ -133,6 +136,7 @@ func TestATableThatRefersToItselfIsGuarded(t *testing.T) {
 }
 
 func TestAReferencedColumnThatTheDatabaseMakesIsGuarded(t *testing.T) {
+	t.Parallel()
 	const slugTrigger = `; CREATE FUNCTION slug() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN NEW.slug = lower(NEW.title); RETURN NEW; END';
 		CREATE TRIGGER slug BEFORE INSERT OR UPDATE ON plans FOR EACH ROW EXECUTE FUNCTION slug()`
 	for name, ddl := range map[string]string{
@@ -164,6 +168,7 @@ const prismaDDL = sluggedPlansDDL + `
 	CREATE TRIGGER touch AFTER UPDATE ON plans FOR EACH ROW EXECUTE FUNCTION touch();`
 
 func TestAnUpdateThatNoKeyCarriesIsNotRefused(t *testing.T) {
+	t.Parallel()
 	db := newDatabase(t, prismaDDL)
 	w := db.plansWriter("plans", "[{code: free, slug: f, price: 1}]")
 	w.sync()
@@ -173,6 +178,7 @@ func TestAnUpdateThatNoKeyCarriesIsNotRefused(t *testing.T) {
 }
 
 func TestWithoutCountersOnlyWhatCannotBeGuardedIsRefused(t *testing.T) {
+	t.Parallel()
 	db := newDatabase(t, prismaDDL)
 	require.NoError(t, server.Admin.Exec(t.Context(), "ALTER DATABASE "+db.login.Name+" SET track_counts = off"))
 	w := db.plansWriter("plans", "[{code: free, slug: f, price: 1}]")
@@ -185,6 +191,7 @@ func TestWithoutCountersOnlyWhatCannotBeGuardedIsRefused(t *testing.T) {
 }
 
 func TestAReferencedValueThatChangesUnderAnUpdateIsGuarded(t *testing.T) {
+	t.Parallel()
 	db := newDatabase(t, sluggedPlansDDL+"CREATE TABLE users (slug text REFERENCES plans (slug) ON UPDATE CASCADE)")
 	w := db.plansWriter("plans", "[{code: free, slug: f, price: 1}]")
 	w.sync()
@@ -197,6 +204,7 @@ func TestAReferencedValueThatChangesUnderAnUpdateIsGuarded(t *testing.T) {
 }
 
 func TestASoftDeleteTriggerIsReportedAndUndone(t *testing.T) {
+	t.Parallel()
 	for _, soften := range []string{"price = -1", "code = code || ''-deleted''"} {
 		db := newDatabase(t, plansDDL+`CREATE FUNCTION soften() RETURNS trigger LANGUAGE plpgsql AS
 			'BEGIN UPDATE plans SET `+soften+` WHERE id = OLD.id; RETURN NULL; END';

@@ -91,8 +91,8 @@ func TestLimitsAreRefusedWithTheLimit(t *testing.T) {
 }
 
 // The key is the hardest for the planner: no index, and a NULL that the statistics say cannot be there.
+// It runs alone, because a sync that has to share its process may compute for longer than a transaction may idle.
 func TestAHundredThousandRows(t *testing.T) {
-	t.Parallel()
 	db := newDatabase(t, `CREATE TABLE t (id serial PRIMARY KEY, tenant text, code int, v smallint) WITH (autovacuum_enabled = off);
 		INSERT INTO t (tenant, code) SELECT 'theirs', n FROM generate_series(1, 100) AS n; ANALYZE t`)
 	var csv strings.Builder

@@ -24,6 +24,7 @@ func liveAWholeLife(db *database, role sandbox.Database) {
 }
 
 func TestTheStatementsInLedgerUnavailableAreAllItTakes(t *testing.T) {
+	t.Parallel()
 	for name, prepare := range map[string]func(*database){
 		"no schema":             func(*database) {},
 		"an empty schema":       func(db *database) { db.exec("CREATE SCHEMA postgreswriter") },
@@ -51,6 +52,7 @@ func TestTheStatementsInLedgerUnavailableAreAllItTakes(t *testing.T) {
 }
 
 func TestTheSQLOnTheLedgersPageWorks(t *testing.T) {
+	t.Parallel()
 	page, err := os.ReadFile("../../docs/ledger.md")
 	require.NoError(t, err)
 	blocks := regexp.MustCompile("(?s)```sql\n(.*?)```").FindAllStringSubmatch(string(page), -1)
@@ -80,6 +82,7 @@ func TestTheSQLOnTheLedgersPageWorks(t *testing.T) {
 }
 
 func TestALedgerOfANewerFormatIsRefused(t *testing.T) {
+	t.Parallel()
 	db := newDatabase(t, plansDDL)
 	w := db.plansWriter("plans", "[{code: free}]")
 	w.sync()
@@ -90,6 +93,7 @@ func TestALedgerOfANewerFormatIsRefused(t *testing.T) {
 }
 
 func TestADamagedLedgerIsNotTakenForAnEmptyOne(t *testing.T) {
+	t.Parallel()
 	for _, table := range []string{"format", "targets", "holders", "claims"} {
 		db := newDatabase(t, plansDDL)
 		w := db.plansWriter("plans", "[{code: free}]")
@@ -101,6 +105,7 @@ func TestADamagedLedgerIsNotTakenForAnEmptyOne(t *testing.T) {
 }
 
 func TestTheLedgerWorksWhereTheServersIdentifierIsHidden(t *testing.T) {
+	t.Parallel()
 	db := newDatabase(t, plansDDL)
 	w := db.plansWriter("plans", "[{code: free}]")
 	w.sync()
@@ -110,6 +115,7 @@ func TestTheLedgerWorksWhereTheServersIdentifierIsHidden(t *testing.T) {
 }
 
 func TestARevokedGrantIsNamedAndCostsNoClaim(t *testing.T) {
+	t.Parallel()
 	db := newDatabase(t, plansDDL)
 	w := db.plansWriter("plans", "[{code: free}]")
 	w.sync()

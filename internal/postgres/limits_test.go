@@ -37,6 +37,7 @@ func (db *database) use(name string, to endpoint.Endpoint, priority pool.Priorit
 
 // The server has exactly as many slots as the operator may take, so it refuses any login beyond the bound, however brief.
 func TestOneServerUnderManyNamesNeverSeesMoreThanTheBound(t *testing.T) {
+	t.Parallel()
 	const bound, pools = 6, 24
 	pg := ownServer(t, map[string]string{"max_connections": strconv.Itoa(bound), "superuser_reserved_connections": "0"})
 	var logins []sandbox.Database

@@ -10,6 +10,7 @@ import (
 )
 
 func TestClaimsFollowARenamedTableAndNotItsNamesake(t *testing.T) {
+	t.Parallel()
 	for move, name := range map[string]string{
 		"ALTER TABLE plans RENAME TO offers":                          "offers",
 		"CREATE SCHEMA billing; ALTER TABLE plans SET SCHEMA billing": "billing.plans",
@@ -31,6 +32,7 @@ func TestClaimsFollowARenamedTableAndNotItsNamesake(t *testing.T) {
 }
 
 func TestClaimsLapseWithADroppedTable(t *testing.T) {
+	t.Parallel()
 	const recreate = "DROP TABLE plans;" + plansDDL + "INSERT INTO plans (code) VALUES ('free')"
 	db := newDatabase(t, plansDDL)
 	w := db.plansWriter("plans", "[{code: free}]")
@@ -62,6 +64,7 @@ func TestClaimsLapseWithADroppedTable(t *testing.T) {
 }
 
 func TestClaimsOutliveChangesToColumnsAndKeys(t *testing.T) {
+	t.Parallel()
 	for _, scenario := range []struct{ migration, key string }{
 		{"ALTER TABLE plans RENAME code TO slug; ALTER TABLE plans RENAME id TO plan_id", "slug"},
 		{"ALTER TABLE plans RENAME code TO slug; ALTER TABLE plans ADD code text DEFAULT 'free'", "slug"},
@@ -92,6 +95,7 @@ func TestClaimsOutliveChangesToColumnsAndKeys(t *testing.T) {
 }
 
 func TestClaimsEndWhenTheirAddressesLoseTheirMeaning(t *testing.T) {
+	t.Parallel()
 	for _, migration := range []string{
 		"ALTER TABLE plans DROP code",
 		"ALTER TABLE plans DROP id, ADD PRIMARY KEY (code)",
@@ -109,6 +113,7 @@ func TestClaimsEndWhenTheirAddressesLoseTheirMeaning(t *testing.T) {
 }
 
 func TestWithoutAPrimaryKeyOnlyUnmistakableRowsAreCleanedUp(t *testing.T) {
+	t.Parallel()
 	db := newDatabase(t, plansDDL)
 	w := db.plansWriter("plans", "[{code: free}, {code: pro}]")
 	w.sync()
@@ -119,6 +124,7 @@ func TestWithoutAPrimaryKeyOnlyUnmistakableRowsAreCleanedUp(t *testing.T) {
 }
 
 func TestAWiderPrimaryKeyMixesUpNoRows(t *testing.T) {
+	t.Parallel()
 	const widen = "ALTER TABLE plans ADD tenant int NOT NULL DEFAULT 1, DROP CONSTRAINT plans_pkey, ADD PRIMARY KEY (id, tenant);"
 	t.Run("a neighbour with the same old id leaves the claim alone", func(t *testing.T) {
 		db := newDatabase(t, plansDDL)
@@ -148,6 +154,7 @@ const (
 )
 
 func TestClaimsOnATableStayWhenItIsAttachedOrDetached(t *testing.T) {
+	t.Parallel()
 	db := newDatabase(t, regionalPlansDDL+detachEU)
 	w := db.writer("leaf", "plans_eu").yaml(freeInEU)
 	w.sync()
@@ -160,6 +167,7 @@ func TestClaimsOnATableStayWhenItIsAttachedOrDetached(t *testing.T) {
 }
 
 func TestRowsDetachedFromTheDeclaredTableAreLetGo(t *testing.T) {
+	t.Parallel()
 	db := newDatabase(t, regionalPlansDDL)
 	w := db.plansWriter("root", freeInEU)
 	w.sync()
@@ -169,6 +177,7 @@ func TestRowsDetachedFromTheDeclaredTableAreLetGo(t *testing.T) {
 }
 
 func TestClaimsBroughtTogetherByAttachingCostNeitherWriterTheRow(t *testing.T) {
+	t.Parallel()
 	for how, part := range partings {
 		db := newDatabase(t, regionalPlansDDL)
 		root := db.plansWriter("root", freeInEU)
@@ -207,6 +216,7 @@ func TestAPartitionAttachedUnderACleanupKeepsItsWritersRow(t *testing.T) {
 }
 
 func TestADumpAndRestoreResumesWithoutRewritingARow(t *testing.T) {
+	t.Parallel()
 	db := newDatabase(t, `CREATE TABLE plans (junk int, id serial PRIMARY KEY, code text, price int); ALTER TABLE plans DROP junk;
 		INSERT INTO plans (code) VALUES ('theirs')`)
 	w := db.plansWriter("plans", "[{code: free, price: 1}, {code: pro, price: 2}]")
@@ -227,6 +237,7 @@ func TestADumpAndRestoreResumesWithoutRewritingARow(t *testing.T) {
 }
 
 func TestNothingIsDecidedHalfWayThroughARestore(t *testing.T) {
+	t.Parallel()
 	db := newDatabase(t, plansDDL)
 	w := db.plansWriter("plans", "[{code: free}]")
 	w.sync()
@@ -243,6 +254,7 @@ func TestNothingIsDecidedHalfWayThroughARestore(t *testing.T) {
 
 // Fresh servers hand out the same OIDs and transaction ids, so here the OID of plans in one is that of invoices in the next.
 func TestRestoresIntoOneFreshServerAfterAnotherAreToldApart(t *testing.T) {
+	t.Parallel()
 	quiet := map[string]string{"autovacuum": "off"}
 	db := newDatabase(t, plansDDL)
 	w := db.plansWriter("plans", "[{code: free}]")

@@ -84,6 +84,7 @@ func TestTheCaseOfNames(t *testing.T) {
 }
 
 func TestMalformedTableNames(t *testing.T) {
+	t.Parallel()
 	for _, text := range []string{"", ".", "a.", ".a", "a.b.c", `"a`, `""`, `"a"b`, "a\x00", strings.Repeat("é", 32)} {
 		_, err := catalog.ParseTableName(text)
 		require.True(t, requireFailure(t, err, v1.ReasonInvalidSpec).Permanent, text)

@@ -13,6 +13,7 @@ import (
 )
 
 func TestARecreatedWriterResumesWhatItDeclaresAndLeavesTheRest(t *testing.T) {
+	t.Parallel()
 	db := newDatabase(t, plansDDL+"INSERT INTO plans (code) VALUES ('adopted')")
 	require.Empty(t, db.abandonedRows(), "there is no ledger yet")
 	w := db.plansWriter("plans", "[{code: adopted}, {code: a}, {code: b}, {code: c}, {code: d}]").adopting(postgres.AdoptManage)
@@ -45,6 +46,7 @@ func TestARecreatedWriterResumesWhatItDeclaresAndLeavesTheRest(t *testing.T) {
 }
 
 func TestAHolderInAnotherClusterAlwaysCountsAsLiving(t *testing.T) {
+	t.Parallel()
 	db := newDatabase(t, plansDDL)
 	far := db.plansWriter("plans", "[{code: free, price: 1}]")
 	far.Owner.Cluster = "there"
@@ -62,6 +64,7 @@ func TestAHolderInAnotherClusterAlwaysCountsAsLiving(t *testing.T) {
 }
 
 func TestARowIsNotTakenWhileItIsUnknownWhetherItsHolderLives(t *testing.T) {
+	t.Parallel()
 	db := newDatabase(t, plansDDL)
 	db.plansWriter("holder", "[{code: free}]").sync()
 	rival, away := db.plansWriter("rival", "[{code: free}]").adopting(postgres.AdoptTakeOver), errors.New("the API server is away")
@@ -72,6 +75,7 @@ func TestARowIsNotTakenWhileItIsUnknownWhetherItsHolderLives(t *testing.T) {
 }
 
 func TestAClaimEndsWhenEitherKeyChanges(t *testing.T) {
+	t.Parallel()
 	db := newDatabase(t, plansDDL)
 	for how, part := range partings {
 		for _, change := range []string{"UPDATE plans SET code = 'theirs'", "UPDATE plans SET id = -id",
@@ -97,6 +101,7 @@ func TestAClaimEndsWhenEitherKeyChanges(t *testing.T) {
 }
 
 func TestIDsHandedOutAgainAfterTruncateAreNotTheWriters(t *testing.T) {
+	t.Parallel()
 	db := newDatabase(t, plansDDL)
 	w, other := db.plansWriter("plans", "[{code: a}, {code: b}, {code: c}]"), db.plansWriter("other", "[{code: x}]")
 	w.sync()
@@ -110,6 +115,7 @@ func TestIDsHandedOutAgainAfterTruncateAreNotTheWriters(t *testing.T) {
 }
 
 func TestNoRivalReachesAHeldRow(t *testing.T) {
+	t.Parallel()
 	db := newDatabase(t, regionalPlansDDL+`CREATE EXTENSION citext;
 		CREATE TABLE users (id int PRIMARY KEY, email citext, score numeric, name text)`)
 	db.writer("users", "users").yaml("[{id: 1, email: Ann@example.com, score: 1.50, name: ann}]").sync()
@@ -140,6 +146,7 @@ func TestNoRivalReachesAHeldRow(t *testing.T) {
 }
 
 func TestAWriterKeepsItsRowsBetweenAPartitionAndItsRoot(t *testing.T) {
+	t.Parallel()
 	db := newDatabase(t, regionalPlansDDL)
 	w := db.plansWriter("plans", "[{region: eu, id: 1, code: free}]")
 	w.sync()

@@ -34,6 +34,7 @@ func (db *database) behindPgpool(t *testing.T, standby *sandbox.Postgres, settin
 }
 
 func TestBehindPgpoolNoAnswerComesFromALaggingStandby(t *testing.T) {
+	t.Parallel()
 	primary := ownServer(t, nil)
 	standby, err := primary.StartStandby(t.Context())
 	require.NoError(t, err)
@@ -90,6 +91,7 @@ func TestBehindPgpoolNoAnswerComesFromALaggingStandby(t *testing.T) {
 }
 
 func TestAPgpoolThatHasOnlyAStandbyIsRefused(t *testing.T) {
+	t.Parallel()
 	primary := ownServer(t, nil)
 	standby, err := primary.StartStandby(t.Context())
 	require.NoError(t, err)

@@ -12,6 +12,7 @@ import (
 )
 
 func TestThePoliciesInForceDecideWhichRowsAreDeleted(t *testing.T) {
+	t.Parallel()
 	db := newDatabase(t, plansDDL)
 	for _, adoptedWith := range []postgres.Adoption{postgres.AdoptManage, postgres.AdoptTakeOver} {
 		for adoption, adoptionName := range adoptionNames {
@@ -40,6 +41,7 @@ func TestThePoliciesInForceDecideWhichRowsAreDeleted(t *testing.T) {
 }
 
 func TestARowThatWasThereIsLeftAloneWithoutAdoption(t *testing.T) {
+	t.Parallel()
 	db := newDatabase(t, plansDDL+"INSERT INTO plans (code, price) VALUES ('free', 1)")
 	for deletion := range deletionNames {
 		w := db.plansWriter("plans", "[{code: new}, {code: free, price: 2}]").deleting(deletion)
@@ -51,6 +53,7 @@ func TestARowThatWasThereIsLeftAloneWithoutAdoption(t *testing.T) {
 }
 
 func TestAChangeOfAdoptionPolicyIsRecordedWithoutTouchingTheRow(t *testing.T) {
+	t.Parallel()
 	db := newDatabase(t, plansDDL+"INSERT INTO plans (code) VALUES ('free')")
 	version := db.query("SELECT xmin FROM plans")
 	w := db.plansWriter("plans", "[{code: free}]")
@@ -68,6 +71,7 @@ func TestAChangeOfAdoptionPolicyIsRecordedWithoutTouchingTheRow(t *testing.T) {
 }
 
 func TestAManagedRowThatHadToBeInsertedAgainIsTheWritersOwn(t *testing.T) {
+	t.Parallel()
 	db := newDatabase(t, plansDDL+"INSERT INTO plans (code) VALUES ('free')")
 	w := db.plansWriter("plans", "[{code: free}]").adopting(postgres.AdoptManage)
 	w.sync()
@@ -77,6 +81,7 @@ func TestAManagedRowThatHadToBeInsertedAgainIsTheWritersOwn(t *testing.T) {
 }
 
 func TestAWriterIsRenamedWithRetainAndTakeOver(t *testing.T) {
+	t.Parallel()
 	db := newDatabase(t, plansDDL)
 	old := db.plansWriter("old", "[{code: free}]")
 	old.sync()
@@ -87,6 +92,7 @@ func TestAWriterIsRenamedWithRetainAndTakeOver(t *testing.T) {
 }
 
 func TestARestrictedConnectionAdoptsOnlyByTheGivenKey(t *testing.T) {
+	t.Parallel()
 	db := newDatabase(t, plansDDL+"INSERT INTO plans (code) VALUES ('default/plans')")
 	w := db.writer("plans", "plans").yaml("[{id: 1, code: default/plans}]").adopting(postgres.AdoptTakeOver)
 	w.AdoptOnlyBy = []string{"code"}
@@ -97,6 +103,7 @@ func TestARestrictedConnectionAdoptsOnlyByTheGivenKey(t *testing.T) {
 }
 
 func TestRowsMoveWithTheTableAndTheKeyValue(t *testing.T) {
+	t.Parallel()
 	db := newDatabase(t, `CREATE TABLE plans (code text PRIMARY KEY, title text UNIQUE); CREATE TABLE offers (LIKE plans INCLUDING ALL);
 		INSERT INTO plans VALUES ('theirs', 'Theirs')`)
 	w := db.plansWriter("plans", "[{code: free, title: Free}]")
@@ -120,6 +127,7 @@ func TestRowsMoveWithTheTableAndTheKeyValue(t *testing.T) {
 }
 
 func TestChangingTheKeyKeepsTheRows(t *testing.T) {
+	t.Parallel()
 	db := newDatabase(t, `CREATE TABLE plans (id serial PRIMARY KEY, code text, slug text UNIQUE);
 		INSERT INTO plans (code, slug) VALUES ('adopted', 'a'), ('theirs', 't')`)
 	w := db.plansWriter("plans", "[{code: adopted, slug: a}, {code: free, slug: f}]").adopting(postgres.AdoptManage)
@@ -142,6 +150,7 @@ func TestChangingTheKeyKeepsTheRows(t *testing.T) {
 }
 
 func TestClaimsOnATableNoLongerAllowedAreAbandoned(t *testing.T) {
+	t.Parallel()
 	db := newDatabase(t, plansDDL+"CREATE TABLE offers (LIKE plans INCLUDING ALL)")
 	onlyOffers, err := catalog.ParseAllowList([]string{"offers"}, "ask its owner")
 	require.NoError(t, err)

@@ -84,6 +84,7 @@ func peakSessions(db *database, size int, to *atomic.Pointer[endpoint.Endpoint],
 }
 
 func TestPoolSessionsAreBoundedAndClosed(t *testing.T) {
+	t.Parallel()
 	const size = 3
 	db := newDatabase(t, plansDDL)
 	var to atomic.Pointer[endpoint.Endpoint]
@@ -110,6 +111,7 @@ func TestPoolSessionsAreBoundedAndClosed(t *testing.T) {
 }
 
 func TestPoolLeasesOutliveRotationResizingAndClosing(t *testing.T) {
+	t.Parallel()
 	db := newDatabase(t, plansDDL)
 	to, other := endpointOf(t, db.login), endpointOf(t, server.AdminOf(db.login))
 	first, second := db.sharedLease(to, 2), db.sharedLease(to, 2)
@@ -133,6 +135,7 @@ func TestPoolLeasesOutliveRotationResizingAndClosing(t *testing.T) {
 }
 
 func TestPoolOfASilentServerTiesUpNoCaller(t *testing.T) {
+	t.Parallel()
 	listener, err := (&net.ListenConfig{}).Listen(t.Context(), "tcp", "127.0.0.1:0")
 	require.NoError(t, err)
 	defer listener.Close()
@@ -167,6 +170,7 @@ func TestPoolOfASilentServerTiesUpNoCaller(t *testing.T) {
 }
 
 func TestPoolRecoversFromARestartOfTheServer(t *testing.T) {
+	t.Parallel()
 	pg := ownServer(t, nil)
 	db := newDatabaseOn(t, pg, plansDDL)
 	w := db.plansWriter("plans", "[{code: free}]")
@@ -185,6 +189,7 @@ func TestPoolRecoversFromARestartOfTheServer(t *testing.T) {
 }
 
 func TestPoolReportsWhyItCannotLogIn(t *testing.T) {
+	t.Parallel()
 	db := newDatabase(t, plansDDL)
 	for _, scenario := range []struct {
 		setup  string
@@ -207,6 +212,7 @@ func TestPoolReportsWhyItCannotLogIn(t *testing.T) {
 }
 
 func TestPoolTakesACorrectedPasswordAtOnce(t *testing.T) {
+	t.Parallel()
 	db := newDatabase(t, plansDDL)
 	w := db.plansWriter("plans", "[{code: free}]")
 	w.login.Password = "mistyped"
@@ -216,6 +222,7 @@ func TestPoolTakesACorrectedPasswordAtOnce(t *testing.T) {
 }
 
 func TestPoolKnowsADroppedDatabase(t *testing.T) {
+	t.Parallel()
 	db := newDatabase(t, plansDDL)
 	w := db.plansWriter("plans", "[{code: free}]")
 	w.sync()
@@ -224,6 +231,7 @@ func TestPoolKnowsADroppedDatabase(t *testing.T) {
 }
 
 func TestPoolLeavesAReadOnlyServerAsSoonAsThereIsAnother(t *testing.T) {
+	t.Parallel()
 	db := newDatabase(t, plansDDL)
 	w := db.plansWriter("plans", "[{code: free}]")
 	w.sync()

@@ -33,6 +33,7 @@ func raceOf(random *rand.Rand, spread time.Duration, runners ...func() error) []
 }
 
 func TestOfTwoWritersRacingForARowOneGetsIt(t *testing.T) {
+	t.Parallel()
 	db, random := newDatabase(t, regionalPlansDDL), rand.New(rand.NewPCG(1, 1))
 	for round := range raceRounds {
 		// No index stands between the two: half of the rows are there to be adopted, and the ledger has a target for each writer.
@@ -59,6 +60,7 @@ func TestOfTwoWritersRacingForARowOneGetsIt(t *testing.T) {
 }
 
 func TestADeleteRacingANewChildNeverLosesTheChild(t *testing.T) {
+	t.Parallel()
 	db := newDatabase(t, plansDDL+"CREATE TABLE users (plan_id int REFERENCES plans ON DELETE CASCADE)")
 	random, spread := rand.New(rand.NewPCG(2, 2)), 10*time.Millisecond
 	for round := range raceRounds {
@@ -86,6 +88,7 @@ func TestADeleteRacingANewChildNeverLosesTheChild(t *testing.T) {
 }
 
 func TestAChildThatCommitsWhileTheDeleteWaitsIsKept(t *testing.T) {
+	t.Parallel()
 	db := newDatabase(t, plansDDL+"CREATE TABLE users (plan_id int REFERENCES plans ON DELETE CASCADE)")
 	w := db.plansWriter("plans", "[{code: free}]")
 	w.sync()
@@ -98,6 +101,7 @@ func TestAChildThatCommitsWhileTheDeleteWaitsIsKept(t *testing.T) {
 }
 
 func TestWritersRacingToCreateTheLedgerAllSucceed(t *testing.T) {
+	t.Parallel()
 	db, random := newDatabase(t, plansDDL+"CREATE TABLE offers (LIKE plans INCLUDING ALL)"), rand.New(rand.NewPCG(3, 3))
 	for round := range raceRounds {
 		db.exec("DROP SCHEMA IF EXISTS postgreswriter CASCADE; DELETE FROM plans; DELETE FROM offers")
@@ -109,6 +113,7 @@ func TestWritersRacingToCreateTheLedgerAllSucceed(t *testing.T) {
 }
 
 func TestWritersThatSwapTablesDoNotDeadlockOrLoseClaims(t *testing.T) {
+	t.Parallel()
 	db, random := newDatabase(t, plansDDL+"CREATE TABLE offers (LIKE plans INCLUDING ALL)"), rand.New(rand.NewPCG(4, 4))
 	a, b, tables := db.plansWriter("a", "[{code: a}]"), db.plansWriter("b", "[{code: b}]"), []string{"plans", "offers"}
 	for round := range raceRounds / 10 {

@@ -10,6 +10,7 @@ import (
 )
 
 func TestRowsAreInsertedUpdatedRepairedPrunedAndCleanedUp(t *testing.T) {
+	t.Parallel()
 	db := newDatabase(t, `
 		CREATE TABLE products (id serial PRIMARY KEY, slug text NOT NULL UNIQUE);
 		CREATE TABLE plans (id int GENERATED ALWAYS AS IDENTITY PRIMARY KEY, code text NOT NULL, price numeric(8,2),

@@ -22,6 +22,7 @@ const rowVersions = `SELECT tableoid, ctid, xmin::text, xmax::text FROM plans
 	UNION ALL SELECT tableoid, ctid, xmin::text, xmax::text FROM postgreswriter.targets ORDER BY 1, 2`
 
 func TestASyncWritesAllOrNothing(t *testing.T) {
+	t.Parallel()
 	db := newDatabase(t, `CREATE TABLE plans (id serial PRIMARY KEY, code text, price int CHECK (price >= 0),
 		rank int UNIQUE DEFERRABLE INITIALLY DEFERRED)`)
 	w := db.plansWriter("plans", "[{code: a, price: 1, rank: 1}, {code: b}]")
@@ -35,6 +36,7 @@ func TestASyncWritesAllOrNothing(t *testing.T) {
 
 // The server is the test's own, since transaction ids are shared by all its databases.
 func TestAnIdleSyncWritesNothing(t *testing.T) {
+	t.Parallel()
 	db := newDatabaseOn(t, ownServer(t, map[string]string{"autovacuum": "off"}), plansDDL+"INSERT INTO plans (code) VALUES ('adopted')")
 	w := db.plansWriter("plans", "[{code: adopted}, {code: free, price: 1}]").adopting(postgres.AdoptManage)
 	w.Output, w.AdvanceSequences = &declared.Output{Columns: []string{"id"}}, true
@@ -102,6 +104,7 @@ func TestObserveReportsThePlanAndWritesNothing(t *testing.T) {
 }
 
 func TestBeforeWriteComesBeforeEveryWriteAndCanStopIt(t *testing.T) {
+	t.Parallel()
 	db := newDatabase(t, plansDDL+"INSERT INTO plans (code) VALUES ('theirs')")
 	db.plansWriter("first", "[{code: first}]").sync()
 	w, stale := db.plansWriter("plans", "[]"), errors.New("the writer has changed")
@@ -144,6 +147,7 @@ func TestBeforeWriteComesBeforeEveryWriteAndCanStopIt(t *testing.T) {
 }
 
 func TestHoldingSaysWhetherThereIsAnythingToCleanUp(t *testing.T) {
+	t.Parallel()
 	db := newDatabase(t, plansDDL)
 	w := db.plansWriter("plans", "[]")
 	holding := func(w *writer) bool {
@@ -164,6 +168,7 @@ func TestHoldingSaysWhetherThereIsAnythingToCleanUp(t *testing.T) {
 }
 
 func TestALockedTableStallsOnlyItsOwnWriters(t *testing.T) {
+	t.Parallel()
 	db := newDatabase(t, plansDDL+"CREATE TABLE flags (name text PRIMARY KEY)")
 	w := db.plansWriter("plans", "[{code: free, price: 1}]")
 	w.sync()
@@ -185,6 +190,7 @@ func TestALockedTableStallsOnlyItsOwnWriters(t *testing.T) {
 }
 
 func TestASyncThatDeadlocksWithTheApplicationStartsOver(t *testing.T) {
+	t.Parallel()
 	db := newDatabase(t, plansDDL)
 	// However slow the machine, the application is then not the one to notice.
 	require.NoError(t, server.Admin.Exec(t.Context(), "ALTER DATABASE "+db.login.Name+" SET deadlock_timeout = '1h'"))
@@ -202,6 +208,7 @@ func TestASyncThatDeadlocksWithTheApplicationStartsOver(t *testing.T) {
 }
 
 func TestASyncThatTheServerAbortsIsRetriedAFewTimes(t *testing.T) {
+	t.Parallel()
 	for _, state := range []string{"deadlock_detected", "serialization_failure"} {
 		db := newDatabase(t, plansDDL+`CREATE SEQUENCE tries;
 			CREATE FUNCTION collide() RETURNS trigger LANGUAGE plpgsql AS
@@ -214,6 +221,7 @@ func TestASyncThatTheServerAbortsIsRetriedAFewTimes(t *testing.T) {
 }
 
 func TestARowThatIsReplacedUnderASyncIsNotWritten(t *testing.T) {
+	t.Parallel()
 	const trigger = "CREATE TRIGGER quiet BEFORE UPDATE ON plans FOR EACH ROW EXECUTE FUNCTION suppress_redundant_updates_trigger()"
 	for _, ddl := range []string{plansDDL, plansDDL + trigger} {
 		db := newDatabase(t, ddl)
@@ -232,6 +240,7 @@ func TestARowThatIsReplacedUnderASyncIsNotWritten(t *testing.T) {
 }
 
 func TestACleanupWaitsForASyncOfTheSameWriter(t *testing.T) {
+	t.Parallel()
 	db := newDatabase(t, plansDDL)
 	w, entered, proceed := db.plansWriter("plans", "[{code: free}]"), make(chan struct{}, 10), make(chan struct{})
 	w.BeforeWrite = func(context.Context, bool) error {

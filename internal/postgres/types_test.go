@@ -32,6 +32,7 @@ func (db *database) setAwkwardDefaults() {
 
 // Each case overwrites the one before, so updates are proven along with inserts and deletes.
 func TestRandomValuesOfEveryTypeAreStoredExactlyAndNeverDrift(t *testing.T) {
+	t.Parallel()
 	if seed := flag.Lookup("rapid.seed"); seed.Value.String() == "0" {
 		require.NoError(t, seed.Value.Set("1"))
 	}

@@ -41,6 +41,7 @@ type plain struct {
 }
 
 func TestTheManagerKeepsItsOwnCertificate(t *testing.T) {
+	t.Parallel()
 	box := sandboxtest.Start(t, sandbox.Options{})
 	p := plain{Sandbox: box, kube: sandboxtest.NewClient(t, box.Cluster)}
 	require.NoError(t, p.Operator.Stop())

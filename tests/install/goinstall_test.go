@@ -16,6 +16,7 @@ import (
 const module = "github.com/postgreswriter/postgres-writer-operator"
 
 func TestTheManagerFromGoInstallWritesARow(t *testing.T) {
+	t.Parallel()
 	url, commit := publish(t)
 	bin := t.TempDir()
 	run(t, []string{

@@ -11,6 +11,7 @@ import (
 )
 
 func TestAnOverlayMovesEverythingToAnotherNamespace(t *testing.T) {
+	t.Parallel()
 	cluster := sandboxtest.StartCluster(t)
 	url, _ := publish(t)
 	overlay := writeFile(t, "kustomization.yaml", "namespace: elsewhere\nresources: ['"+url+"//config/default?ref=main']\n")

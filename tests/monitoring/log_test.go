@@ -44,6 +44,7 @@ func (j *journal) one(result string) entry {
 }
 
 func TestTheLogHasALineForEachChangeOrFailureAndIsSilentAtRest(t *testing.T) {
+	t.Parallel()
 	s := newStage(t)
 	s.write("bystander", "plans", "[]", "")
 	s.awaitSyncs("unchanged", 2)
@@ -87,6 +88,7 @@ func TestTheLogHasALineForEachChangeOrFailureAndIsSilentAtRest(t *testing.T) {
 }
 
 func TestTheDefaultConnectionLogsEachNewCauseAndItsRecovery(t *testing.T) {
+	t.Parallel()
 	s := newStage(t)
 	logged := func(parts ...string) {
 		t.Helper()

@@ -42,6 +42,7 @@ BEGIN WHILE NOT EXISTS (SELECT FROM gate) LOOP PERFORM pg_sleep(0.05); END LOOP;
 CREATE TRIGGER wait BEFORE INSERT ON plans FOR EACH ROW EXECUTE FUNCTION wait()`
 
 func TestTheMetricsFollowTheLifeOfAWriter(t *testing.T) {
+	t.Parallel()
 	s := newStage(t)
 	s.shows(values{
 		synced: 0, inserted: 0, updated: 0, deleted: 0, repaired: 0, changed: 0, failed: 0, abandoned: 0, inUse: 0,
@@ -123,6 +124,7 @@ func (s stage) requireNoMention(words ...string) {
 }
 
 func TestOnlyTheLeaderCountsSoThatReplicasCanBeSummed(t *testing.T) {
+	t.Parallel()
 	s := newStage(t, "--leader-elect")
 	s.write("catalogue", "plans", threePlans, "")
 	s.shows(values{synced: 1})

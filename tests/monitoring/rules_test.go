@@ -70,6 +70,7 @@ func promtool(t *testing.T, group monitoringv1.RuleGroup, args ...string) {
 }
 
 func TestEachAlertFiresWhenItShouldAndOnlyThen(t *testing.T) {
+	t.Parallel()
 	promtool(t, alerts(t), "test", "rules", "alerts.yaml")
 	cases := string(readFile(t, "tests/monitoring/testdata/alerts.yaml"))
 	for _, rule := range alerts(t).Rules {
@@ -79,6 +80,7 @@ func TestEachAlertFiresWhenItShouldAndOnlyThen(t *testing.T) {
 }
 
 func TestEachAlertLinksToItsRemedy(t *testing.T) {
+	t.Parallel()
 	var sections, names []string
 	for _, heading := range regexp.MustCompile(`(?m)^### (Postgres\w+)$`).FindAllSubmatch(readFile(t, "docs/monitoring.md"), -1) {
 		sections = append(sections, string(heading[1]))
@@ -91,6 +93,7 @@ func TestEachAlertLinksToItsRemedy(t *testing.T) {
 }
 
 func TestTheDashboardsQueriesAreValid(t *testing.T) {
+	t.Parallel()
 	promtool(t, panels(t), "check", "rules", "rules.yaml")
 }
 
@@ -104,6 +107,7 @@ var (
 )
 
 func TestEveryMetricAndLabelThatIsNamedIsServed(t *testing.T) {
+	t.Parallel()
 	s := newStage(t)
 	s.write("catalogue", "plans", threePlans, "")
 	s.shows(values{synced: 1})

@@ -54,6 +54,7 @@ func decode[T any](t *testing.T, documents []string) []T {
 }
 
 func TestTheShippedManifestsLetPrometheusAloneScrape(t *testing.T) {
+	t.Parallel()
 	s := newStage(t, "--metrics-secure=true")
 	documents := s.build()
 	monitor := decode[monitoringv1.ServiceMonitor](t, documents["ServiceMonitor"])[0]

@@ -5,6 +5,8 @@ KUBECTL ?= kubectl
 POSTGRES_VERSION ?=
 PACKAGES ?= ./...
 TESTFLAGS ?=
+# Packages that make test runs at once. Tests spend much of their time waiting, so it is more than a small machine has cores.
+TEST_JOBS ?= 4
 FUZZTIME ?= 1m
 
 export POSTGRES_VERSION
@@ -75,11 +77,27 @@ verify: bin/kustomize ## Fail if generated files or go.mod are stale, or config/
 	bin/kustomize build config/samples >/dev/null
 	bin/kustomize build config/openshift >/dev/null
 
+# A package needs no server if neither it nor its tests import the sandbox. tests/canary imports it only for a type.
+LIST_UNIT = go list -f '{{if or .TestGoFiles .XTestGoFiles}}{{.ImportPath}} {{.Imports}} {{.TestImports}} {{.XTestImports}}{{end}}' \
+	./... | awk '!/\/tests\/sandbox/ {print $$1}'
+
+.PHONY: test-unit
+test-unit: ## Run the tests that need no server, in seconds (TESTFLAGS).
+	@packages=$$($(LIST_UNIT)) && go test $(TESTFLAGS) $$packages ./tests/canary
+
+.PHONY: test-engine
+test-engine: bin/sandbox ## Run the tests of internal/postgres, on PostgreSQL alone (TESTFLAGS, POSTGRES_VERSION).
+	bin/sandbox -install-postgres
+	go test -count=1 -timeout=20m $(TESTFLAGS) ./internal/postgres/...
+
+# go test starts packages in the order given, so those that take longest come first.
+LONGEST := ./tests/faults ./tests/e2e ./scorecard/checks ./tests/monitoring ./tests/faults/model ./internal/postgres ./tests/install
+
 # The programs are installed first because go test would hide the progress.
 .PHONY: test
-test: bin/sandbox manifests generate ## Run the tests on real servers (PACKAGES, TESTFLAGS, POSTGRES_VERSION).
+test: bin/sandbox manifests generate ## Run all tests, on real servers (PACKAGES, TESTFLAGS, POSTGRES_VERSION, TEST_JOBS).
 	bin/sandbox -install
-	go test -count=1 -timeout=45m $(TESTFLAGS) $(PACKAGES)
+	go test -count=1 -timeout=45m -p=$(TEST_JOBS) $(TESTFLAGS) $(if $(filter ./...,$(PACKAGES)),$(LONGEST)) $(PACKAGES)
 
 .PHONY: fuzz
 fuzz: ## Fuzz the row parser for FUZZTIME.

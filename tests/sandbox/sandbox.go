@@ -74,16 +74,22 @@ func (s *Sandbox) Close() error {
 
 // Install fetches or builds the tests' programs that are missing, and starts nothing.
 func Install(ctx context.Context) error {
-	account, err := postgresAccount()
-	if err != nil {
-		return err
-	}
-	if _, err := findPostgres(ctx, account); err != nil {
+	if err := InstallPostgres(ctx); err != nil {
 		return err
 	}
 	if _, err := findClusterPrograms(ctx); err != nil {
 		return err
 	}
-	_, err = Promtool(ctx)
+	_, err := Promtool(ctx)
+	return err
+}
+
+// InstallPostgres is [Install] for PostgreSQL alone.
+func InstallPostgres(ctx context.Context) error {
+	account, err := postgresAccount()
+	if err != nil {
+		return err
+	}
+	_, err = findPostgres(ctx, account)
 	return err
 }

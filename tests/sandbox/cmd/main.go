@@ -30,10 +30,14 @@ Ctrl-C stops everything and deletes the data.
 
 func main() {
 	installOnly := flag.Bool("install", false, "fetch or build the tests' programs that are missing, and exit")
+	postgresOnly := flag.Bool("install-postgres", false, "fetch PostgreSQL if it is missing, and exit")
 	flag.Parse()
 	work := serve
-	if *installOnly {
+	switch {
+	case *installOnly:
 		work = sandbox.Install
+	case *postgresOnly:
+		work = sandbox.InstallPostgres
 	}
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	err := work(ctx)

@@ -87,6 +87,12 @@ func newDatabaseOn(tb testing.TB, pg *sandbox.Postgres, ddl string) *database {
 	tb.Helper()
 	login, err := pg.NewDatabase(tb.Context())
 	require.NoError(tb, err)
+	if pg == server {
+		// Hundreds of databases would fill gigabytes, and keep autovacuum busy.
+		tb.Cleanup(func() {
+			require.NoError(tb, server.Admin.Exec(context.Background(), "DROP DATABASE IF EXISTS "+login.Name+" WITH (FORCE)"))
+		})
+	}
 	db := openDatabase(tb, login)
 	db.exec(ddl)
 	return db

@@ -1,10 +1,15 @@
 package postgres_test
 
 import (
+	"bytes"
 	"context"
+	"io"
+	"net"
+	"net/netip"
 	"testing"
 	"time"
 
+	"github.com/jackc/pgx/v5/pgproto3"
 	"github.com/stretchr/testify/require"
 
 	v1 "github.com/postgreswriter/postgres-writer-operator/api/v1"
@@ -74,4 +79,28 @@ func TestAnOperatorThatIsTooSlowForItsTransactionSaysSo(t *testing.T) {
 		return nil
 	}
 	require.False(t, w.yaml("[]").fails(v1.ReasonDatabaseError, "the operator took more than 20s").Unreachable)
+}
+
+func TestALackOfTLSIsBlamedOnlyWhereItIsRequired(t *testing.T) {
+	t.Parallel()
+	db := newDatabase(t, plansDDL)
+	listener, err := new(net.ListenConfig).Listen(t.Context(), "tcp", net.JoinHostPort(db.login.Host, "0"))
+	require.NoError(t, err)
+	t.Cleanup(func() { _ = listener.Close() })
+	// It declines TLS as a server without it does, and breaks off a login.
+	go func() {
+		request, _ := (&pgproto3.SSLRequest{}).Encode(nil)
+		for call, err := listener.Accept(); err == nil; call, err = listener.Accept() {
+			start := make([]byte, len(request))
+			if _, err := io.ReadFull(call, start); err == nil && bytes.Equal(start, request) {
+				_, _ = io.WriteString(call, "N")
+			}
+			_ = call.Close()
+		}
+	}()
+	for mode, cause := range map[string]string{"require": "does not offer TLS", "prefer": "the connection to it broke"} {
+		w := db.plansWriter("plans", "[{code: free}]")
+		w.login.Port, w.login.SSLMode = int(netip.MustParseAddrPort(listener.Addr().String()).Port()), mode
+		w.fails(v1.ReasonDatabaseUnavailable, cause)
+	}
 }

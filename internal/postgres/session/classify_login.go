@@ -56,7 +56,6 @@ var unmetDemands = []struct{ phrase, message string }{
 		"change pg_hba.conf, or that parameter"},
 	{"sslcertmode", "the server did not ask for the client certificate that sslcertmode requires; have it ask, or remove the parameter"},
 	{"protocol version", "the server is too old for min_protocol_version; remove the parameter"},
-	{"server refused TLS", "the database does not offer TLS; turn it on, or lower the connection's sslMode"},
 }
 
 // connectFailure explains a failed login. With several hosts, or with and without TLS, the error has one part for each try.
@@ -72,7 +71,12 @@ func connectFailure(err *pgconn.ConnectError) *fault.Error {
 	cause := networkCause(err)
 	hungUp := fault.Is[tls.RecordHeaderError](err) || errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) ||
 		errors.Is(err, syscall.ECONNRESET)
+	// Where plain text is allowed, a refusal of TLS is only the first try, and the cause is in the second.
+	needsTLS := err.Config.TLSConfig != nil &&
+		!slices.ContainsFunc(err.Config.Fallbacks, func(f *pgconn.FallbackConfig) bool { return f.TLSConfig == nil })
 	switch {
+	case needsTLS && strings.Contains(err.Error(), "server refused TLS"):
+		return fault.Unreachable(v1.ReasonDatabaseUnavailable, "the database does not offer TLS; turn it on, or lower the connection's sslMode")
 	case hungUp && err.Config.SSLNegotiation == "direct":
 		return fault.Unreachable(v1.ReasonDatabaseUnavailable,
 			"the server did not take the direct TLS handshake that sslnegotiation asks for, which needs PostgreSQL 17; remove the parameter")

@@ -21,12 +21,18 @@ var plantedBugs = []struct {
 	edits      map[string]string
 }{
 	{"a living writer's row can be adopted", "internal/postgres/adoption.go", map[string]string{"if exists {": "if exists && false {"}},
-	{"a managed row is deleted", "internal/postgres/removal.go", map[string]string{"case ledger.Managed:": "case ledger.Managed: return true"}},
+	{
+		"a managed row is deleted", "internal/postgres/removal.go",
+		map[string]string{"case ledger.Managed:": "case ledger.Managed: return true"},
+	},
 	{
 		"a claim outlives a change of its row's key", "internal/postgres/recordset/address.go",
 		map[string]string{"for i, c := range a.Key {": "for i, c := range a.Key[:0] {"},
 	},
-	{"duplicates of a former key hide held rows", "internal/postgres/recordset/match.go", map[string]string{`if m.Among != "" {`: "if false {"}},
+	{
+		"duplicates of a former key hide held rows", "internal/postgres/recordset/match.go",
+		map[string]string{`if m.Among != "" {`: "if false {"},
+	},
 	{
 		"a DELETE that overtakes the finalizer leaves rows", "controllers/internal/writer/delete_race.go",
 		map[string]string{"if wait > 0 {": "if false {", "if ok && !e.DeleteStateUnknown": "if false && ok && !e.DeleteStateUnknown"},

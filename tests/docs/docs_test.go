@@ -38,7 +38,6 @@ func captures(pattern, text string) []string {
 	return all
 }
 
-
 func TestEveryReasonHasATroubleshootingEntry(t *testing.T) {
 	public := captures(`Reason = "(\w+)"`, read(t, filepath.Join(root, "api/v1/conditions.go")))
 	require.NotEmpty(t, public)

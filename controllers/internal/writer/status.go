@@ -67,7 +67,7 @@ func setAttention(c *report.Conditions, notices []fault.Notice) {
 	for i, notice := range notices {
 		messages[i] = notice.Message
 	}
-	c.SetTrue(v1.ConditionAttention, v1.Reason(notices[0].Reason), strings.Join(messages, ". Also, "))
+	c.SetTrue(v1.ConditionAttention, notices[0].Reason, strings.Join(messages, ". Also, "))
 }
 
 func planOf(outcome *postgres.Outcome) *v1.Plan {

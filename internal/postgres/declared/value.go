@@ -61,7 +61,7 @@ func (rules *valueRules) apply(r *Row, c Cell) (Cell, error) {
 	}
 	c.Text = text
 	if rules.kind == "money" {
-		// It travels as a number: see column.carrier.
+		// It travels as a number: see catalog.Column.Carrier.
 		c.Text = strings.ReplaceAll(text, "$", "")
 		if !rules.container {
 			c.Text = strings.ReplaceAll(c.Text, ",", "")

@@ -41,10 +41,16 @@ func Unreachable(reason v1.Reason, message string) *Error {
 	return &Error{Reason: reason, Message: message, Unreachable: true}
 }
 
+// As finds the Error in err's chain. It is nil if there is none.
+func As(err error) *Error {
+	known, _ := errors.AsType[*Error](err)
+	return known
+}
+
 // HasReason says whether err is an Error with that reason.
 func HasReason(err error, reason v1.Reason) bool {
-	e, ok := errors.AsType[*Error](err)
-	return ok && e.Reason == reason
+	known := As(err)
+	return known != nil && known.Reason == reason
 }
 
 // Is says whether err's chain has an E.

@@ -3,6 +3,7 @@ package postgres
 import (
 	"database/sql"
 	"iter"
+	"slices"
 
 	"github.com/postgreswriter/postgres-writer-operator/internal/lists"
 	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/catalog"
@@ -58,19 +59,20 @@ type step struct {
 	old []sql.NullString
 }
 
-func (st *step) writes() bool { return st.action == ActionInsert || st.action == ActionUpdate }
+func (st *step) pending() bool { return st.action != ActionNone }
+func (st *step) writes() bool  { return st.action == ActionInsert || st.action == ActionUpdate }
 
 func rowsOf(steps []*step) []*declared.Row {
 	return lists.Map(steps, func(st *step) *declared.Row { return st.row })
 }
 
 // pending are the steps that need something.
-func (p *Plan) pending() []*step {
-	return lists.Filter(p.steps, func(st *step) bool { return st.action != ActionNone })
-}
+func (p *Plan) pending() []*step { return lists.Filter(p.steps, (*step).pending) }
 
 // Empty says that neither the table nor the ledger has to change.
-func (p *Plan) Empty() bool { return len(p.removals) == 0 && len(p.pending()) == 0 }
+func (p *Plan) Empty() bool {
+	return len(p.removals) == 0 && !slices.ContainsFunc(p.steps, (*step).pending)
+}
 
 // Counts are the rows to write.
 func (p *Plan) Counts() (counts Counts) {

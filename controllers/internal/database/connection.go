@@ -137,7 +137,7 @@ func (c *Connection) LeaseForCleanup(ctx context.Context) (*pool.Lease, error) {
 	default:
 		lease, err = c.acquire(ctx, savedPool(c.Key), &c.state.lastSavedLease, saved, pool.Awaited)
 	}
-	second := report.AsFault(err)
+	second := fault.As(err)
 	switch {
 	case err == nil:
 		return lease, nil

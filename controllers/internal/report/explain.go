@@ -16,15 +16,9 @@ import (
 	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/pool"
 )
 
-// AsFault finds the error in err's chain that was written for users. It is nil if there is none.
-func AsFault(err error) *fault.Error {
-	known, _ := errors.AsType[*fault.Error](err)
-	return known
-}
-
 // Explain words any error for users. It returns nil for nil. The caller must not change the result.
 func Explain(err error) *fault.Error {
-	known := AsFault(err)
+	known := fault.As(err)
 	refusal, refused := errors.AsType[*apierrors.StatusError](err)
 	switch {
 	case err == nil || known != nil:

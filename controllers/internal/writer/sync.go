@@ -128,7 +128,7 @@ func (s *syncer) readRequest(ctx context.Context, memory *reservation) (request 
 
 // unstallIfSourced keeps an error of the engine from stalling a writer whose Secret or ConfigMap may be what has to change.
 func unstallIfSourced(err error, spec *v1.PostgresWriterSpec) error {
-	known := report.AsFault(err)
+	known := fault.As(err)
 	if known == nil || !known.Permanent || len(manifest.SourceRefs(spec)) == 0 ||
 		known.Reason == v1.ReasonInvalidSpec || known.Reason == v1.ReasonNotAllowed {
 		return err

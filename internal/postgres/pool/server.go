@@ -78,7 +78,7 @@ func (s *server) recordResult(subject string, err error) error {
 	if errors.Is(err, ErrBusy) || session.AbortedByCaller(err) {
 		return shown
 	}
-	known, _ := errors.AsType[*fault.Error](shown)
+	known := fault.As(shown)
 
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -92,7 +92,8 @@ func (s *server) recordResult(subject string, err error) error {
 	if len(s.locked) >= maxLockedSubjects {
 		clear(s.locked)
 	}
-	if delete(s.locked, subject); session.SQLState(err) == pgerrcode.LockNotAvailable {
+	delete(s.locked, subject)
+	if session.SQLState(err) == pgerrcode.LockNotAvailable {
 		s.locked[subject] = true
 	}
 	// After a failover, idle sessions still lead to the old primary; after a restart, nowhere.

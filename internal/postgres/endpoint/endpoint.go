@@ -1,7 +1,7 @@
 // Package endpoint says where a PostgreSQL is and how to log in to it.
 //
-// A tenant's endpoint (Resolve, Load) holds only what the tenant supplied. The operator's own
-// (FromEnvironment) is the only one that may use environment variables, files and sockets.
+// A tenant's endpoint (Resolve, Load) holds only what the tenant supplied. The operator's own (FromEnvironment) and
+// the command line's (FromURL) are the only ones that may use environment variables, files and sockets.
 // No error made here holds a value from a Secret or from the environment.
 package endpoint
 

@@ -23,15 +23,32 @@ func FromEnvironment() (e Endpoint, configured bool, err error) {
 		}
 		return Endpoint{}, false, nil
 	}
-	p, err := environmentParameters()
+	e, err = withEnvironment(os.Getenv("DATABASE_URL"))
+	return e, true, err
+}
+
+// FromURL is FromEnvironment with a URL in the place of DATABASE_URL. Errors call it by the name origin.
+func FromURL(uri, origin string) (Endpoint, error) {
+	if strings.TrimSpace(uri) == "" {
+		return Endpoint{}, fmt.Errorf("%s %w", origin, errScheme)
+	}
+	e, err := withEnvironment(uri)
 	if err != nil {
-		return Endpoint{}, true, err
+		return e, errors.New(strings.ReplaceAll(err.Error(), "DATABASE_URL", origin))
+	}
+	return e, nil
+}
+
+func withEnvironment(uri string) (Endpoint, error) {
+	p, err := environmentParameters(strings.TrimSpace(uri))
+	if err != nil {
+		return Endpoint{}, err
 	}
 	connString := p.connString()
 	if _, err := environmentConfig(connString); err != nil {
-		return Endpoint{}, true, err
+		return Endpoint{}, err
 	}
-	return seal(settings{fromEnvironment: true, connString: connString}), true, nil
+	return seal(settings{fromEnvironment: true, connString: connString}), nil
 }
 
 func firstSet(names ...string) string {
@@ -43,11 +60,11 @@ func firstSet(names ...string) string {
 	return ""
 }
 
-// environmentParameters is DATABASE_URL over the variables that say where and who, which we read
+// environmentParameters is the URL over the variables that say where and who, which we read
 // ourselves to forgive the newline that a Secret's value so often ends in.
-func environmentParameters() (parameters, error) {
+func environmentParameters(uri string) (parameters, error) {
 	p := parameters{}
-	if uri := strings.TrimSpace(os.Getenv("DATABASE_URL")); uri != "" {
+	if uri != "" {
 		var err error
 		if p, _, err = parseURI(uri); err == nil {
 			err = p.checkForOperator()

@@ -1,0 +1,17 @@
+package cli
+
+import (
+	"github.com/spf13/cobra"
+
+	"github.com/postgreswriter/postgres-writer-operator/internal/cli/app"
+)
+
+func commands(a *app.App) []*cobra.Command {
+	return []*cobra.Command{
+		// From a database to manifests.
+
+		// From manifests to a database.
+
+		// On live writers and their rows.
+	}
+}

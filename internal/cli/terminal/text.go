@@ -1,0 +1,62 @@
+package terminal
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+)
+
+// Safe makes a user's text fit for one line of a terminal. Control characters, invisible ones such as those that reverse
+// the direction of writing, and bytes that are not UTF-8 become escapes such as \n, \x1b and \u202e.
+func Safe(text string) string {
+	if utf8.ValidString(text) && !strings.ContainsFunc(text, hidden) {
+		return text
+	}
+	var safe strings.Builder
+	for len(text) > 0 {
+		r, size := utf8.DecodeRuneInString(text)
+		switch {
+		case r == utf8.RuneError && size == 1:
+			fmt.Fprintf(&safe, `\x%02x`, text[0])
+		case hidden(r):
+			safe.WriteString(strings.Trim(strconv.QuoteRuneToASCII(r), "'"))
+		default:
+			safe.WriteRune(r)
+		}
+		text = text[size:]
+	}
+	return safe.String()
+}
+
+func hidden(r rune) bool { return !unicode.IsPrint(r) }
+
+// Count is a number with its noun, as in "1 row" and "2 rows".
+func Count(n int, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return strconv.Itoa(n) + " " + noun
+}
+
+// Style is an ANSI colour or weight.
+type Style string
+
+// The styles.
+const (
+	Plain  Style = ""
+	Bold   Style = "1"
+	Faint  Style = "2"
+	Red    Style = "31"
+	Green  Style = "32"
+	Yellow Style = "33"
+)
+
+// Paint styles text for standard output, if that is a terminal and NO_COLOR is not set.
+func (t *Terminal) Paint(style Style, text string) string {
+	if !t.colour || style == Plain {
+		return text
+	}
+	return "\x1b[" + string(style) + "m" + text + "\x1b[0m"
+}

@@ -30,7 +30,7 @@ type Allow struct {
 	Tables []string `json:"tables,omitempty"`
 
 	// Whether they may adopt existing rows, with adoptionPolicy Manage or
-	// TakeOver.
+	// TakeOver, and use spec.undeclared.
 	// +optional
 	Adoption bool `json:"adoption,omitempty"`
 

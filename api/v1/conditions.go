@@ -36,6 +36,7 @@ const (
 	ReasonSequenceBehind Reason = "SequenceBehind"
 	ReasonValueRewritten Reason = "ValueRewritten"
 	ReasonAmbiguousValue Reason = "AmbiguousValue"
+	ReasonUndeclaredRows Reason = "UndeclaredRows"
 )
 
 // Failures whose cause is in the cluster.
@@ -68,6 +69,8 @@ const (
 	ReasonRowExists            Reason = "RowExists"
 	ReasonRowConflict          Reason = "RowConflict"
 	ReasonRowReferenced        Reason = "RowReferenced"
+	ReasonRowMissing           Reason = "RowMissing"
+	ReasonPruneHeld            Reason = "PruneHeld"
 	ReasonDatabaseError        Reason = "DatabaseError"
 )
 
@@ -79,4 +82,5 @@ const (
 	ReasonRecovered     Reason = "Recovered"
 	ReasonDriftRepaired Reason = "DriftRepaired"
 	ReasonRowsAbandoned Reason = "RowsAbandoned"
+	ReasonRowsPruned    Reason = "RowsPruned"
 )

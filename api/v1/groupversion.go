@@ -31,6 +31,8 @@ const (
 	InUseFinalizer = "db.postgreswriter.io/in-use"
 	// SyncRequestedAtAnnotation starts a sync whenever its value changes.
 	SyncRequestedAtAnnotation = "db.postgreswriter.io/sync-requested-at"
+	// ApprovePruneAnnotation lists, with commas between, the tokens of prunes that may exceed maxPrune.
+	ApprovePruneAnnotation = "db.postgreswriter.io/approve-prune"
 )
 
 // AddToScheme registers the kinds of this version.

@@ -18,12 +18,24 @@ const (
 	MaxCommentLength = 16
 	// MaxHeaderFields bounds rows.header.
 	MaxHeaderFields = 256
+	// MaxShortValueLength bounds a value in retire or renames, in characters.
+	MaxShortValueLength = 1024
+	// MaxOverridesLength bounds rows.overrides, in characters.
+	MaxOverridesLength = 128 << 10
+	// MaxPathLength bounds each of byColumns. It fits four quoted identifiers.
+	MaxPathLength = 515
+	// MaxReferenceLength bounds lookups[].references. It fits three quoted identifiers.
+	MaxReferenceLength = 386
 
-	MaxColumns    = 256
-	MaxKeyColumns = 16
-	MaxLookups    = 64
-	MaxSelections = 128
-	MaxNullValues = 32
+	MaxHashedColumns = 16
+	MaxMergedColumns = 64
+	MaxRetireColumns = 16
+	MaxRenames       = 256
+	MaxColumns       = 256
+	MaxKeyColumns    = 16
+	MaxLookups       = 64
+	MaxSelections    = 128
+	MaxNullValues    = 32
 )
 
 // Limits of a status. The API server refuses a longer one, so a controller cuts to these.
@@ -34,6 +46,8 @@ const (
 	MaxPlanKeyLength = 512
 	// MaxServerVersionLength is in characters.
 	MaxServerVersionLength = 256
+	// MaxSyncRequestLength is in characters.
+	MaxSyncRequestLength = 256
 	// MaxMessageLength is Kubernetes' limit on the message of a condition.
 	MaxMessageLength = 32768
 )

@@ -25,7 +25,7 @@ const (
 )
 
 // DeletionPolicy says what happens to a row that is no longer declared.
-// +kubebuilder:validation:Enum=Delete;Cascade;Retain
+// +kubebuilder:validation:Enum=Delete;Cascade;Retain;Retire
 type DeletionPolicy string
 
 const (
@@ -35,6 +35,19 @@ const (
 	DeletionCascade DeletionPolicy = "Cascade"
 	// DeletionRetain lets go of the row.
 	DeletionRetain DeletionPolicy = "Retain"
+	// DeletionRetire gives the row the values in spec.retire.
+	DeletionRetire DeletionPolicy = "Retire"
+)
+
+// InsertPolicy says what happens to a declared row that is not in the table.
+// +kubebuilder:validation:Enum=Always;Never
+type InsertPolicy string
+
+const (
+	// InsertAlways inserts it.
+	InsertAlways InsertPolicy = "Always"
+	// InsertNever stops the sync.
+	InsertNever InsertPolicy = "Never"
 )
 
 // SequencePolicy says what happens when an explicit id is ahead of its sequence.

@@ -101,6 +101,34 @@ type PostgresConnectionSpec struct {
 	// such as 30m. At least 1s. Without it, the deletion waits until it is freed.
 	// +optional
 	DeletionTimeout Duration `json:"deletionTimeout,omitempty"`
+
+	// Says that this database is a copy of one that other writers wrote, such as
+	// a preview or a nightly refresh. A writer then takes over the rows of its
+	// namesake there.
+	// +optional
+	CopyOf *CopyOf `json:"copyOf,omitempty"`
+
+	// Keeps the changes to rows in the table postgreswriter.history for this
+	// long, such as 2160h. Without it, no history is written.
+	// +optional
+	History Duration `json:"history,omitempty"`
+}
+
+// CopyOf says where the writers of the original database are.
+// +kubebuilder:validation:XValidation:rule="has(self.__namespace__) || has(self.cluster)",message="set namespace, cluster or both"
+type CopyOf struct {
+	// Their namespace; by default each writer's own.
+	// +optional
+	// +kubebuilder:validation:MinLength=1
+	// +kubebuilder:validation:MaxLength=63
+	// +kubebuilder:validation:Pattern=`^[a-z0-9]([-a-z0-9]*[a-z0-9])?$`
+	Namespace string `json:"namespace,omitempty"`
+
+	// Their cluster's id, as a RowConflict shows it; by default this cluster's.
+	// +optional
+	// +kubebuilder:validation:MinLength=1
+	// +kubebuilder:validation:MaxLength=253
+	Cluster string `json:"cluster,omitempty"`
 }
 
 // CredentialsReference names the Secret that holds a login.

@@ -28,18 +28,25 @@ type PostgresWriterStatus struct {
 	// +kubebuilder:default=Pending
 	Phase WriterPhase `json:"phase,omitempty"`
 
-	// The number of rows that the writer holds.
+	// The number of rows that the writer holds, not counting retired ones.
 	// +optional
 	// +kubebuilder:default=0
 	// +kubebuilder:validation:Minimum=0
 	// +kubebuilder:validation:Maximum=2147483647
 	Rows int32 `json:"rows"`
 
+	// The number of rows that the writer keeps retired.
+	// +optional
+	// +kubebuilder:validation:Minimum=0
+	// +kubebuilder:validation:Maximum=2147483647
+	Retired int32 `json:"retired,omitempty"`
+
 	// The last sync that changed the table.
 	// +optional
 	LastChange *LastChange `json:"lastChange,omitempty"`
 
-	// In mode Observe, what Enforce would do.
+	// In mode Observe, what Enforce would do. While a prune is held, what its
+	// approval would do.
 	// +optional
 	Plan *Plan `json:"plan,omitempty"`
 
@@ -53,6 +60,12 @@ type PostgresWriterStatus struct {
 	// +optional
 	// +kubebuilder:validation:MaxLength=256
 	LedgerID string `json:"ledgerID,omitempty"`
+
+	// The value that the annotation db.postgreswriter.io/sync-requested-at had
+	// when the sync that this status describes began.
+	// +optional
+	// +kubebuilder:validation:MaxLength=256
+	LastHandledSyncRequest string `json:"lastHandledSyncRequest,omitempty"`
 }
 
 // WriterPhase is the state of a writer in one word.
@@ -92,6 +105,12 @@ type LastChange struct {
 	// +kubebuilder:validation:Minimum=0
 	// +kubebuilder:validation:Maximum=2147483647
 	Deleted int32 `json:"deleted"`
+
+	// The number of rows retired.
+	// +optional
+	// +kubebuilder:validation:Minimum=0
+	// +kubebuilder:validation:Maximum=2147483647
+	Retired int32 `json:"retired,omitempty"`
 }
 
 // Plan is the difference between the declared rows and the stored ones.
@@ -114,7 +133,19 @@ type Plan struct {
 	// +kubebuilder:validation:Maximum=2147483647
 	Delete int32 `json:"delete"`
 
-	// The first 20 changes.
+	// The number of rows that would be retired.
+	// +optional
+	// +kubebuilder:validation:Minimum=0
+	// +kubebuilder:validation:Maximum=2147483647
+	Retire int32 `json:"retire,omitempty"`
+
+	// Present if the prune exceeds maxPrune. Add this token to the annotation
+	// db.postgreswriter.io/approve-prune to let exactly these rows go.
+	// +optional
+	// +kubebuilder:validation:MaxLength=64
+	Approval string `json:"approval,omitempty"`
+
+	// The first 20 changes, deletes and retirements first.
 	// +optional
 	// +listType=atomic
 	// +kubebuilder:validation:MaxItems=20
@@ -141,7 +172,7 @@ type PlannedChange struct {
 }
 
 // Action is a kind of change to a row.
-// +kubebuilder:validation:Enum=Insert;Update;Delete
+// +kubebuilder:validation:Enum=Insert;Update;Delete;Retire;Rename
 type Action string
 
 // The kinds of change.
@@ -149,4 +180,7 @@ const (
 	ActionInsert Action = "Insert"
 	ActionUpdate Action = "Update"
 	ActionDelete Action = "Delete"
+	ActionRetire Action = "Retire"
+	// ActionRename is an update that follows from spec.renames, and is counted as one.
+	ActionRename Action = "Rename"
 )

@@ -58,6 +58,9 @@ type PostgresWriterList struct {
 // conversion was off must still accept status writes and lose its finalizer.
 //
 // +kubebuilder:validation:XValidation:rule="has(self.connectionRef) == has(oldSelf.connectionRef) && (!has(self.connectionRef) || self.connectionRef == oldSelf.connectionRef)",fieldPath=".connectionRef",message="connectionRef cannot be added, changed or removed: delete this writer (with deletionPolicy Retain to keep its rows) and create a new one"
+// +kubebuilder:validation:XValidation:rule="!has(self.retire) || size(self.retire) == 0 || self.?deletionPolicy.orValue('Delete') == 'Retire'",fieldPath=".retire",message="retire is only for deletionPolicy Retire: set that policy, or remove retire"
+// +kubebuilder:validation:XValidation:rule="self.?deletionPolicy.orValue('Delete') != 'Retire' || has(self.retire) && size(self.retire) > 0",fieldPath=".retire",message="deletionPolicy Retire needs retire: list the values that mark a row as retired"
+// +kubebuilder:validation:XValidation:rule="!has(self.undeclared) || self.undeclared.policy != 'Prune' || has(self.maxPrune) && self.?deletionPolicy.orValue('Delete') != 'Retain'",fieldPath=".undeclared",message="policy Prune needs maxPrune, and a deletionPolicy other than Retain: set those, or use Report"
 type PostgresWriterSpec struct {
 	// The PostgresConnection to write through. Without it, the operator's default
 	// connection is used. It cannot be added, changed or removed later.
@@ -116,6 +119,38 @@ type PostgresWriterSpec struct {
 	// +kubebuilder:validation:XValidation:rule="size(self) == 1 || !self.exists(c, c == '*')",message="'*' stands for all columns: list either it alone or column names"
 	InsertOnly []string `json:"insertOnly,omitempty"`
 
+	// Columns that get the hash of their declared value, such as a password. A
+	// stored hash that verifies is left alone, whatever its salt and cost.
+	// +optional
+	// +listType=map
+	// +listMapKey=column
+	// +kubebuilder:validation:MaxItems=16
+	Hashed []HashedColumn `json:"hashed,omitempty"`
+
+	// Columns of type json or jsonb in which only the declared keys are kept
+	// true, and the others are left alone. A declared null removes its key.
+	// +optional
+	// +listType=set
+	// +kubebuilder:validation:MaxItems=64
+	// +kubebuilder:validation:items:MinLength=1
+	// +kubebuilder:validation:items:MaxLength=63
+	// +kubebuilder:validation:items:XValidation:rule="size(bytes(self)) <= 63",message="a column name has at most 63 bytes: spell it as the table does"
+	MergeJSON []string `json:"mergeJSON,omitempty"`
+
+	// What to do with a declared row that is not in the table.
+	// Always: insert it.
+	// Never: stop the sync with RowMissing, so that rows are only updated.
+	// Without it, Always.
+	// +optional
+	InsertPolicy InsertPolicy `json:"insertPolicy,omitempty"`
+
+	// Keys of held rows to change in place, so that the rows keep their ids and
+	// children. An entry that has nothing left to do is harmless.
+	// +optional
+	// +listType=atomic
+	// +kubebuilder:validation:MaxItems=256
+	Renames []Rename `json:"renames,omitempty"`
+
 	// Enforce inserts, updates, repairs drift and prunes rows that left the spec.
 	// Observe never writes to the database; status.plan says what Enforce would
 	// do. The default is Enforce.
@@ -137,10 +172,31 @@ type PostgresWriterSpec struct {
 	// Delete: delete it, unless other rows refer to it.
 	// Cascade: delete it, and let foreign keys act.
 	// Retain: leave it in the table.
+	// Retire: give it the values in retire, adopted or not.
 	// The default is Delete.
 	// +optional
 	// +kubebuilder:default=Delete
 	DeletionPolicy DeletionPolicy `json:"deletionPolicy,omitempty"`
+
+	// With deletionPolicy Retire, the values that mark a row as retired. Such a
+	// row stays held, and comes back with its id when it is declared again.
+	// +optional
+	// +listType=map
+	// +listMapKey=name
+	// +kubebuilder:validation:MaxItems=16
+	Retire []RetireColumn `json:"retire,omitempty"`
+
+	// The most rows that one sync may delete or retire: a number such as "50",
+	// or a share of the rows held such as 20%. A larger prune writes nothing
+	// until it is approved. Deleting the writer is not limited. Without it,
+	// there is no limit.
+	// +optional
+	MaxPrune PruneLimit `json:"maxPrune,omitempty"`
+
+	// Reports or prunes the rows of the table that no writer holds. Without it,
+	// they are ignored.
+	// +optional
+	Undeclared *Undeclared `json:"undeclared,omitempty"`
 
 	// What to do when a declared id is ahead of its column's sequence. Warn says
 	// so in the Attention condition. Advance moves the sequence past it, forward
@@ -155,7 +211,7 @@ type PostgresWriterSpec struct {
 	// +kubebuilder:default="5m"
 	Interval Duration `json:"interval,omitempty"`
 
-	// Stops all syncs. A deletion that would delete rows waits too.
+	// Stops all syncs. A deletion that would delete or retire rows waits too.
 	// +optional
 	// +kubebuilder:default=false
 	Suspend bool `json:"suspend,omitempty"`
@@ -209,6 +265,7 @@ type ConnectionReference struct {
 }
 
 // Lookup turns a parent row's natural key into the value of a foreign key.
+// +kubebuilder:validation:XValidation:rule="!has(self.byColumns) || size(self.byColumns) == 0 || !has(self.by)",message="set by or byColumns, not both"
 type Lookup struct {
 	// The foreign key column. Its constraint says which table the parent is in.
 	// +required
@@ -218,12 +275,29 @@ type Lookup struct {
 	Column string `json:"column"`
 
 	// The parent's column that the declared value must match in exactly one row.
-	// Without it, the parent table must have exactly one row.
+	// Without it or byColumns, the parent table must have exactly one row.
 	// +optional
 	// +kubebuilder:validation:MinLength=1
 	// +kubebuilder:validation:MaxLength=63
 	// +kubebuilder:validation:XValidation:rule="size(bytes(self)) <= 63",message="a column name has at most 63 bytes: spell it as the table does"
 	By string `json:"by,omitempty"`
+
+	// Several columns of the parent, in place of by. The declared value is then
+	// a list with a value for each. a.b follows the parent's foreign key a to
+	// column b, for up to three steps.
+	// +optional
+	// +listType=atomic
+	// +kubebuilder:validation:MaxItems=16
+	// +kubebuilder:validation:items:MinLength=1
+	// +kubebuilder:validation:items:MaxLength=515
+	ByColumns []string `json:"byColumns,omitempty"`
+
+	// The parent's column whose value is stored, as table.column or
+	// schema.table.column. Only for a column that has no foreign key.
+	// +optional
+	// +kubebuilder:validation:MinLength=3
+	// +kubebuilder:validation:MaxLength=386
+	References string `json:"references,omitempty"`
 }
 
 // Output names the object that receives stored values.

@@ -46,9 +46,13 @@ func (s *PostgresWriterSpec) Validate() error {
 	if len(s.InsertOnly) > 1 && slices.Contains(s.InsertOnly, AllColumns) {
 		f.add("spec.insertOnly", "'*' stands for all columns: list either it alone or column names")
 	}
+	f.hashed(s.Hashed)
+	f.columnNames("spec.mergeJSON", "", s.MergeJSON, MaxMergedColumns)
 	enum(&f, "spec.mode", s.Mode, ModeEnforce, ModeObserve)
 	enum(&f, "spec.adoptionPolicy", s.AdoptionPolicy, AdoptionNever, AdoptionManage, AdoptionTakeOver)
-	enum(&f, "spec.deletionPolicy", s.DeletionPolicy, DeletionDelete, DeletionCascade, DeletionRetain)
+	enum(&f, "spec.deletionPolicy", s.DeletionPolicy, DeletionDelete, DeletionCascade, DeletionRetain, DeletionRetire)
+	enum(&f, "spec.insertPolicy", s.InsertPolicy, InsertAlways, InsertNever)
+	f.changes(s)
 	enum(&f, "spec.sequencePolicy", s.SequencePolicy, SequenceWarn, SequenceAdvance)
 	if _, err := cmp.Or(s.Interval, DefaultInterval).Parse(); err != nil {
 		f.add("spec.interval", "%v", err)
@@ -112,6 +116,7 @@ func (f *faults) rows(r *RowSource) {
 	if r.Format == FormatCSV && r.YAML != "" || r.Format == FormatYAML && r.CSV != "" {
 		f.add("spec.rows.format", "format contradicts the inline rows: remove it, it is only needed with configMapKeyRef or secretKeyRef")
 	}
+	f.length("spec.rows.overrides", r.Overrides, MaxOverridesLength)
 	f.selections(r.Select)
 	f.count("spec.rows.nullValues", len(r.NullValues), MaxNullValues)
 	for i, text := range r.NullValues {
@@ -154,9 +159,22 @@ func (f *faults) lookups(lookups []Lookup) {
 	names := make([]string, len(lookups))
 	for i, l := range lookups {
 		names[i] = l.Column
+		path := fmt.Sprintf("spec.lookups[%d]", i)
 		if l.By != "" {
-			f.columnName(fmt.Sprintf("spec.lookups[%d].by", i), l.By)
+			f.columnName(path+".by", l.By)
 		}
+		if l.By != "" && len(l.ByColumns) > 0 {
+			f.add(path, "set by or byColumns, not both")
+		}
+		f.count(path+".byColumns", len(l.ByColumns), MaxKeyColumns)
+		for n, by := range l.ByColumns {
+			item := fmt.Sprintf("%s.byColumns[%d]", path, n)
+			if by == "" {
+				f.add(item, "is empty: name a column")
+			}
+			f.length(item, by, MaxPathLength)
+		}
+		f.length(path+".references", l.References, MaxReferenceLength)
 	}
 	f.columnNames("spec.lookups", ".column", names, MaxLookups)
 }

@@ -128,6 +128,14 @@ type RowSource struct {
 	// +optional
 	Format RowFormat `json:"format,omitempty"`
 
+	// A YAML list of partial rows, as text, for one environment. Each has the
+	// key of exactly one row, and replaces that row's values in its other
+	// columns.
+	// +optional
+	// +kubebuilder:validation:MinLength=1
+	// +kubebuilder:validation:MaxLength=131072
+	Overrides string `json:"overrides,omitempty"`
+
 	// Takes only these fields of the document, and renames them. By default every
 	// field is taken as the column of the same name.
 	// +optional

@@ -193,7 +193,8 @@ spec:
       - description: Such as billing.plans, or flags.* for a whole schema.
         displayName: Table
         path: allow.tables[0]
-      - description: They may use the adoption policies Manage and TakeOver.
+      - description: They may use the adoption policies Manage and TakeOver and look
+          at undeclared rows.
         displayName: Allow adoption
         path: allow.adoption
       - description: They may use the deletion policy Cascade, which can reach other
@@ -203,6 +204,25 @@ spec:
       - description: They may use the sequence policy Advance.
         displayName: Allow Advance
         path: allow.advance
+      - description: For a database that is a copy of one that other writers wrote.
+          Each writer then takes over its namesake's rows.
+        displayName: Copy of
+        path: copyOf
+        x-descriptors:
+        - urn:alm:descriptor:com.tectonic.ui:advanced
+      - description: Only if those writers are in another project.
+        displayName: Project of the original
+        path: copyOf.namespace
+      - description: Only if they are in another cluster. A writer's message shows
+          its id.
+        displayName: Cluster of the original
+        path: copyOf.cluster
+      - description: How long changes to rows are kept in the database, such as 2160h
+          for 90 days. Without it, none are.
+        displayName: History
+        path: history
+        x-descriptors:
+        - urn:alm:descriptor:com.tectonic.ui:advanced
       - description: The operator opens no more than this many sessions for this connection.
         displayName: Session limit
         path: maxConnections
@@ -242,7 +262,7 @@ spec:
       version: v1
     - description: Rows of a table in your database. The operator writes them and
         repairs them when they drift. Deleting the writer deletes its rows, unless
-        its deletion policy is Retain.
+        its deletion policy is Retain or Retire.
       displayName: PostgresWriter
       kind: PostgresWriter
       name: postgreswriters.db.postgreswriter.io
@@ -305,6 +325,10 @@ spec:
         path: rows.secretKeyRef.name
         x-descriptors:
         - urn:alm:descriptor:io.kubernetes:Secret
+      - description: 'Values that replace those of single rows, found by their key,
+          such as: - {code: pro, price: 12}'
+        displayName: Overrides
+        path: rows.overrides
       - description: Values that all rows share. If Rows is left empty, they make
           up a single row.
         displayName: Columns
@@ -333,6 +357,7 @@ spec:
           Delete: it is deleted, unless other rows refer to it.
           Cascade: it is deleted, and foreign keys may delete or change other rows.
           Retain: it stays in the table.
+          Retire: it gets the values of retired rows, which you set under Advanced configuration.
         displayName: Deletion policy
         path: deletionPolicy
       - description: Enforce writes the rows. Observe writes nothing, and reports
@@ -355,6 +380,73 @@ spec:
       - description: As the table spells it.
         displayName: Column
         path: key[0]
+      - description: The most rows that one change may delete or retire, such as 50
+          or 20%. A larger one writes nothing until you approve it.
+        displayName: Prune limit
+        path: maxPrune
+        x-descriptors:
+        - urn:alm:descriptor:com.tectonic.ui:advanced
+      - description: Only for the deletion policy Retire. Your rows need a value for
+          each of these columns too.
+        displayName: Values of retired rows
+        path: retire
+        x-descriptors:
+        - urn:alm:descriptor:com.tectonic.ui:advanced
+      - description: Give it a fixed value, or tick NULL, or open Value from elsewhere.
+        displayName: Column
+        path: retire[0].name
+      - description: As you would type it in SQL, without quotes.
+        displayName: Fixed value
+        path: retire[0].value
+      - description: Changes the key of a row in place, so that it keeps its id and
+          the rows that refer to it.
+        displayName: Renames
+        path: renames
+        x-descriptors:
+        - urn:alm:descriptor:com.tectonic.ui:advanced
+      - description: Rows of the table that no writer holds. They are ignored unless
+          you choose a policy.
+        displayName: Undeclared rows
+        path: undeclared
+        x-descriptors:
+        - urn:alm:descriptor:com.tectonic.ui:advanced
+      - description: Report names them. Prune deletes or retires them like rows that
+          you removed, and needs a prune limit.
+        displayName: Policy
+        path: undeclared.policy
+      - description: Only rows that agree with one of yours in all of these columns.
+          Without it, the whole table.
+        displayName: Only within
+        path: undeclared.within
+      - description: As the table spells it.
+        displayName: Column
+        path: undeclared.within[0]
+      - description: With Never, rows are only updated, and a missing one is an error.
+        displayName: Insert policy
+        path: insertPolicy
+        x-descriptors:
+        - urn:alm:descriptor:com.tectonic.ui:advanced
+      - description: You give the plain text, such as a password, and the column gets
+          its hash.
+        displayName: Hashed columns
+        path: hashed
+        x-descriptors:
+        - urn:alm:descriptor:com.tectonic.ui:advanced
+      - description: As the table spells it.
+        displayName: Column
+        path: hashed[0].column
+      - description: The format that the application expects.
+        displayName: Algorithm
+        path: hashed[0].algorithm
+      - description: Only the keys that you give are kept true. The application's
+          other keys stay.
+        displayName: Merged JSON columns
+        path: mergeJSON
+        x-descriptors:
+        - urn:alm:descriptor:com.tectonic.ui:advanced
+      - description: As the table spells it.
+        displayName: Column
+        path: mergeJSON[0]
       - description: They are set once, and then belong to the application. A single
           * stands for all columns.
         displayName: Insert-only columns
@@ -373,8 +465,8 @@ spec:
       - description: Its constraint says which table the parent is in.
         displayName: Foreign key column
         path: lookups[0].column
-      - description: The value must match it in exactly one row. Without it, the parent
-          table must have exactly one row.
+      - description: The value must match it in exactly one row. Without any parent's
+          column, that table must have exactly one row.
         displayName: Parent's column
         path: lookups[0].by
       - description: Copies stored values, such as generated ids, to a new Secret
@@ -407,8 +499,8 @@ spec:
         path: interval
         x-descriptors:
         - urn:alm:descriptor:com.tectonic.ui:advanced
-      - description: Stops all checks and writes. A deletion that would delete rows
-          waits too.
+      - description: Stops all checks and writes. A deletion that would delete or
+          retire rows waits too.
         displayName: Suspend
         path: suspend
         x-descriptors:
@@ -428,10 +520,13 @@ spec:
         displayName: Message
         path: conditions.0.message
       - description: Rows that were adopted with Manage stay too, and so do all rows
-          in mode Observe.
+          in mode Observe. Under Retire, all are retired.
         displayName: Rows held (deleting the writer deletes them, unless its deletion
-          policy is Retain)
+          policy is Retain or Retire)
         path: rows
+      - description: Rows that left the writer, and that it keeps retired.
+        displayName: Retired rows
+        path: retired
       - description: When the operator last changed the table.
         displayName: Time
         path: lastChange.time
@@ -483,10 +578,13 @@ spec:
         displayName: Message
         path: conditions.0.message
       - description: Rows that were adopted with Manage stay too, and so do all rows
-          in mode Observe.
+          in mode Observe. Under Retire, all are retired.
         displayName: Rows held (deleting the writer deletes them, unless its deletion
-          policy is Retain)
+          policy is Retain or Retire)
         path: rows
+      - description: Rows that left the writer, and that it keeps retired.
+        displayName: Retired rows
+        path: retired
       - description: When the operator last changed the table.
         displayName: Time
         path: lastChange.time

@@ -94,10 +94,20 @@
     # The details page shows a list only through a descriptor of its items.
     - {path: "allow.tables[0]", displayName: Table, description: "Such as billing.plans, or flags.* for a whole schema."}
     # No widget: on the details page a box or a switch changes its field alone, which is refused without the two above.
-    - {path: allow.adoption, displayName: Allow adoption, description: They may use the adoption policies Manage and TakeOver.}
+    - {path: allow.adoption, displayName: Allow adoption, description: They may use the adoption policies Manage and TakeOver and look at undeclared rows.}
     - {path: allow.cascade, displayName: Allow Cascade, description: "They may use the deletion policy Cascade, which can reach other tables."}
     - {path: allow.advance, displayName: Allow Advance, description: They may use the sequence policy Advance.}
 
+    - path: copyOf
+      displayName: Copy of
+      description: For a database that is a copy of one that other writers wrote. Each writer then takes over its namesake's rows.
+      x-descriptors: *advanced
+    - {path: copyOf.namespace, displayName: Project of the original, description: Only if those writers are in another project.}
+    - {path: copyOf.cluster, displayName: Cluster of the original, description: "Only if they are in another cluster. A writer's message shows its id."}
+    - path: history
+      displayName: History
+      description: How long changes to rows are kept in the database, such as 2160h for 90 days. Without it, none are.
+      x-descriptors: *advanced
     - path: maxConnections
       displayName: Session limit
       description: The operator opens no more than this many sessions for this connection.

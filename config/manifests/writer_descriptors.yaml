@@ -9,7 +9,7 @@
     displayName: PostgresWriter
     description: >-
       Rows of a table in your database. The operator writes them and repairs them when they drift.
-      Deleting the writer deletes its rows, unless its deletion policy is Retain.
+      Deleting the writer deletes its rows, unless its deletion policy is Retain or Retire.
     resources: &resources
     - {kind: Secret, version: v1, name: ""}
     - {kind: ConfigMap, version: v1, name: ""}
@@ -24,8 +24,9 @@
     - {path: conditions.0.message, displayName: Message, description: "What happened and, after a failure, what to do."}
     # The Delete dialog takes no text of ours. This label is on the same screen as the menu that opens it.
     - path: rows
-      displayName: Rows held (deleting the writer deletes them, unless its deletion policy is Retain)
-      description: Rows that were adopted with Manage stay too, and so do all rows in mode Observe.
+      displayName: Rows held (deleting the writer deletes them, unless its deletion policy is Retain or Retire)
+      description: Rows that were adopted with Manage stay too, and so do all rows in mode Observe. Under Retire, all are retired.
+    - {path: retired, displayName: Retired rows, description: "Rows that left the writer, and that it keeps retired."}
     - {path: lastChange.time, displayName: Time, description: When the operator last changed the table.}
     - path: conditions
       displayName: Conditions
@@ -77,6 +78,10 @@
       description: One of this project's.
       x-descriptors: ["urn:alm:descriptor:io.kubernetes:Secret"]
     - {path: rows.secretKeyRef.key, displayName: Key, description: *fileKey, x-descriptors: *formOnly}
+    - path: rows.overrides
+      displayName: Overrides
+      description: "Values that replace those of single rows, found by their key, such as: - {code: pro, price: 12}"
+      x-descriptors: [multiline]
     - path: rows.decimalSeparator
       displayName: Decimal separator
       description: Point reads 1,249.50 and Comma reads 1.249,50. Without it, numbers are written like 1249.50.
@@ -155,6 +160,7 @@
         Delete: it is deleted, unless other rows refer to it.
         Cascade: it is deleted, and foreign keys may delete or change other rows.
         Retain: it stays in the table.
+        Retire: it gets the values of retired rows, which you set under Advanced configuration.
     - path: mode
       displayName: Mode
       description: Enforce writes the rows. Observe writes nothing, and reports what Enforce would do.
@@ -172,6 +178,55 @@
       x-descriptors: *advanced
     # The details page shows a list only through a descriptor of its items.
     - {path: "key[0]", displayName: Column, description: &column As the table spells it.}
+    - path: maxPrune
+      displayName: Prune limit
+      description: >-
+        The most rows that one change may delete or retire, such as 50 or 20%. A larger one writes nothing until you approve it.
+      x-descriptors: *advanced
+    - path: retire
+      displayName: Values of retired rows
+      description: Only for the deletion policy Retire. Your rows need a value for each of these columns too.
+      x-descriptors: *advanced
+    - {path: "retire[0].name", displayName: Column, description: "Give it a fixed value, or tick NULL, or open Value from elsewhere."}
+    - {path: "retire[0].value", displayName: Fixed value, description: "As you would type it in SQL, without quotes."}
+    - {path: "retire[0].isNull", displayName: "NULL", description: Sets the column to NULL., x-descriptors: *formOnly}
+    - {path: "retire[0].valueFrom", displayName: Value from elsewhere, description: The time of the retirement., x-descriptors: *formOnly}
+    - {path: "retire[0].valueFrom.generated", displayName: Generated, description: It is set once., x-descriptors: *formOnly}
+    - path: renames
+      displayName: Renames
+      description: Changes the key of a row in place, so that it keeps its id and the rows that refer to it.
+      x-descriptors: *advanced
+    - {path: "renames[0].from", displayName: Old key, description: &keyValues "A value for each key column, in their order.", x-descriptors: *formOnly}
+    - {path: "renames[0].from[0]", displayName: Value, description: &keyValue As your rows spell it., x-descriptors: *formOnly}
+    - {path: "renames[0].to", displayName: New key, description: *keyValues, x-descriptors: *formOnly}
+    - {path: "renames[0].to[0]", displayName: Value, description: *keyValue, x-descriptors: *formOnly}
+    - path: undeclared
+      displayName: Undeclared rows
+      description: Rows of the table that no writer holds. They are ignored unless you choose a policy.
+      x-descriptors: *advanced
+    - path: undeclared.policy
+      displayName: Policy
+      description: Report names them. Prune deletes or retires them like rows that you removed, and needs a prune limit.
+    - path: undeclared.within
+      displayName: Only within
+      description: Only rows that agree with one of yours in all of these columns. Without it, the whole table.
+    - {path: "undeclared.within[0]", displayName: Column, description: *column}
+    - path: insertPolicy
+      displayName: Insert policy
+      description: With Never, rows are only updated, and a missing one is an error.
+      x-descriptors: *advanced
+    - path: hashed
+      displayName: Hashed columns
+      description: You give the plain text, such as a password, and the column gets its hash.
+      x-descriptors: *advanced
+    - {path: "hashed[0].column", displayName: Column, description: *column}
+    - {path: "hashed[0].algorithm", displayName: Algorithm, description: The format that the application expects.}
+    - {path: "hashed[0].cost", displayName: Cost, description: "The work that a new hash takes, in the algorithm's own unit.", x-descriptors: *formOnly}
+    - path: mergeJSON
+      displayName: Merged JSON columns
+      description: Only the keys that you give are kept true. The application's other keys stay.
+      x-descriptors: *advanced
+    - {path: "mergeJSON[0]", displayName: Column, description: *column}
     - path: insertOnly
       displayName: Insert-only columns
       description: They are set once, and then belong to the application. A single * stands for all columns.
@@ -184,7 +239,19 @@
     - {path: "lookups[0].column", displayName: Foreign key column, description: Its constraint says which table the parent is in.}
     - path: lookups[0].by
       displayName: Parent's column
-      description: The value must match it in exactly one row. Without it, the parent table must have exactly one row.
+      description: The value must match it in exactly one row. Without any parent's column, that table must have exactly one row.
+    - path: lookups[0].byColumns
+      displayName: Several of the parent's columns
+      description: 'In place of one. The value is then a list, such as ["shop", "view_order"].'
+      x-descriptors: *formOnly
+    - path: lookups[0].byColumns[0]
+      displayName: Column
+      description: With a.b, the parent's foreign key a is followed to column b.
+      x-descriptors: *formOnly
+    - path: lookups[0].references
+      displayName: Column referred to
+      description: Only where there is no foreign key, such as users.id.
+      x-descriptors: *formOnly
     - path: output
       displayName: Output
       description: Copies stored values, such as generated ids, to a new Secret or ConfigMap. Name only one of the two.
@@ -203,7 +270,7 @@
       x-descriptors: *advanced
     - path: suspend
       displayName: Suspend
-      description: Stops all checks and writes. A deletion that would delete rows waits too.
+      description: Stops all checks and writes. A deletion that would delete or retire rows waits too.
       # Not a switch, which the console labels True in both positions.
       x-descriptors: ["urn:alm:descriptor:com.tectonic.ui:checkbox", "urn:alm:descriptor:com.tectonic.ui:advanced"]
 

@@ -71,7 +71,7 @@ func (w Writer) Request(from *Sources, allowed Permissions, clusterID string) (p
 
 func (w Writer) declare(from *Sources) (d declared.Declaration, err error) {
 	spec := &w.object.Spec
-	d = declared.Declaration{Table: w.table, Key: spec.Key, InsertOnly: spec.InsertOnly}
+	d = declared.Declaration{Table: w.table, Key: spec.Key, InsertOnly: spec.InsertOnly, MergeJSON: spec.MergeJSON}
 	for _, column := range spec.Columns {
 		value, err := w.declareColumn(column, from)
 		if err != nil {
@@ -80,7 +80,10 @@ func (w Writer) declare(from *Sources) (d declared.Declaration, err error) {
 		d.Columns = append(d.Columns, value)
 	}
 	for _, lookup := range spec.Lookups {
-		d.Lookups = append(d.Lookups, declared.Lookup{Column: lookup.Column, By: lookup.By})
+		d.Lookups = append(d.Lookups, declared.Lookup(lookup))
+	}
+	for _, hashed := range spec.Hashed {
+		d.Hashed = append(d.Hashed, declared.Hashed{Column: hashed.Column, Algorithm: hashed.Algorithm, Cost: int(hashed.Cost)})
 	}
 	if spec.Output != nil {
 		d.Output = &declared.Output{Columns: spec.Output.Columns, Public: spec.Output.ConfigMapName != ""}

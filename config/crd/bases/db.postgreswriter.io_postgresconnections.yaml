@@ -87,7 +87,7 @@ spec:
                   adoption:
                     description: |-
                       Whether they may adopt existing rows, with adoptionPolicy Manage or
-                      TakeOver.
+                      TakeOver, and use spec.undeclared.
                     type: boolean
                   advance:
                     description: Whether they may use sequencePolicy Advance.
@@ -180,6 +180,28 @@ spec:
                   reason: FieldValueRequired
                   rule: has(self.tables) || !(has(self.namespaceSelector) || self.?adoption.orValue(false)
                     || self.?cascade.orValue(false) || self.?advance.orValue(false))
+              copyOf:
+                description: |-
+                  Says that this database is a copy of one that other writers wrote, such as
+                  a preview or a nightly refresh. A writer then takes over the rows of its
+                  namesake there.
+                properties:
+                  cluster:
+                    description: Their cluster's id, as a RowConflict shows it; by
+                      default this cluster's.
+                    maxLength: 253
+                    minLength: 1
+                    type: string
+                  namespace:
+                    description: Their namespace; by default each writer's own.
+                    maxLength: 63
+                    minLength: 1
+                    pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                    type: string
+                type: object
+                x-kubernetes-validations:
+                - message: set namespace, cluster or both
+                  rule: has(self.__namespace__) || has(self.cluster)
               database:
                 description: The database; overrides the Secret.
                 maxLength: 253
@@ -188,6 +210,17 @@ spec:
                 description: |-
                   How long a writer's blocked deletion may wait before its rows are abandoned,
                   such as 30m. At least 1s. Without it, the deletion waits until it is freed.
+                maxLength: 32
+                type: string
+                x-kubernetes-validations:
+                - message: 'must be a duration from 1s to 2562047h: write it like
+                    30s, 5m or 1h30m'
+                  rule: self.matches('^([0-9]+([.][0-9]+)?(ms|s|m|h))+$') && duration(self)
+                    >= duration('1s')
+              history:
+                description: |-
+                  Keeps the changes to rows in the table postgreswriter.history for this
+                  long, such as 2160h. Without it, no history is written.
                 maxLength: 32
                 type: string
                 x-kubernetes-validations:

@@ -244,12 +244,57 @@ spec:
                   Delete: delete it, unless other rows refer to it.
                   Cascade: delete it, and let foreign keys act.
                   Retain: leave it in the table.
+                  Retire: give it the values in retire, adopted or not.
                   The default is Delete.
                 enum:
                 - Delete
                 - Cascade
                 - Retain
+                - Retire
                 type: string
+              hashed:
+                description: |-
+                  Columns that get the hash of their declared value, such as a password. A
+                  stored hash that verifies is left alone, whatever its salt and cost.
+                items:
+                  description: HashedColumn is a column that gets the hash of its
+                    declared value.
+                  properties:
+                    algorithm:
+                      description: |-
+                        The format that the application expects. SHA256 is unsalted and in hex,
+                        for random tokens rather than passwords.
+                      enum:
+                      - Bcrypt
+                      - Argon2id
+                      - DjangoPBKDF2
+                      - SHA256
+                      type: string
+                    column:
+                      description: The column. Its declared value is the plain text.
+                      maxLength: 63
+                      minLength: 1
+                      type: string
+                      x-kubernetes-validations:
+                      - message: 'a column name has at most 63 bytes: spell it as
+                          the table does'
+                        rule: size(bytes(self)) <= 63
+                    cost:
+                      description: The work that a new hash takes, in the algorithm's
+                        own unit.
+                      format: int32
+                      maximum: 10000000
+                      minimum: 1
+                      type: integer
+                  required:
+                  - algorithm
+                  - column
+                  type: object
+                maxItems: 16
+                type: array
+                x-kubernetes-list-map-keys:
+                - column
+                x-kubernetes-list-type: map
               insertOnly:
                 description: |-
                   Columns that are set on insert and then belong to the application.
@@ -269,6 +314,16 @@ spec:
                 - message: '''*'' stands for all columns: list either it alone or
                     column names'
                   rule: size(self) == 1 || !self.exists(c, c == '*')
+              insertPolicy:
+                description: |-
+                  What to do with a declared row that is not in the table.
+                  Always: insert it.
+                  Never: stop the sync with RowMissing, so that rows are only updated.
+                  Without it, Always.
+                enum:
+                - Always
+                - Never
+                type: string
               interval:
                 default: 5m
                 description: |-
@@ -310,7 +365,7 @@ spec:
                     by:
                       description: |-
                         The parent's column that the declared value must match in exactly one row.
-                        Without it, the parent table must have exactly one row.
+                        Without it or byColumns, the parent table must have exactly one row.
                       maxLength: 63
                       minLength: 1
                       type: string
@@ -318,6 +373,18 @@ spec:
                       - message: 'a column name has at most 63 bytes: spell it as
                           the table does'
                         rule: size(bytes(self)) <= 63
+                    byColumns:
+                      description: |-
+                        Several columns of the parent, in place of by. The declared value is then
+                        a list with a value for each. a.b follows the parent's foreign key a to
+                        column b, for up to three steps.
+                      items:
+                        maxLength: 515
+                        minLength: 1
+                        type: string
+                      maxItems: 16
+                      type: array
+                      x-kubernetes-list-type: atomic
                     column:
                       description: The foreign key column. Its constraint says which
                         table the parent is in.
@@ -328,14 +395,51 @@ spec:
                       - message: 'a column name has at most 63 bytes: spell it as
                           the table does'
                         rule: size(bytes(self)) <= 63
+                    references:
+                      description: |-
+                        The parent's column whose value is stored, as table.column or
+                        schema.table.column. Only for a column that has no foreign key.
+                      maxLength: 386
+                      minLength: 3
+                      type: string
                   required:
                   - column
                   type: object
+                  x-kubernetes-validations:
+                  - message: set by or byColumns, not both
+                    rule: '!has(self.byColumns) || size(self.byColumns) == 0 || !has(self.by)'
                 maxItems: 64
                 type: array
                 x-kubernetes-list-map-keys:
                 - column
                 x-kubernetes-list-type: map
+              maxPrune:
+                description: |-
+                  The most rows that one sync may delete or retire: a number such as "50",
+                  or a share of the rows held such as 20%. A larger prune writes nothing
+                  until it is approved. Deleting the writer is not limited. Without it,
+                  there is no limit.
+                maxLength: 9
+                type: string
+                x-kubernetes-validations:
+                - message: must be a number of rows such as "50", or a whole share
+                    from 0% to 100%
+                  rule: self.matches('^([0-9]+|(100|[0-9]?[0-9])%)$')
+              mergeJSON:
+                description: |-
+                  Columns of type json or jsonb in which only the declared keys are kept
+                  true, and the others are left alone. A declared null removes its key.
+                items:
+                  maxLength: 63
+                  minLength: 1
+                  type: string
+                  x-kubernetes-validations:
+                  - message: 'a column name has at most 63 bytes: spell it as the
+                      table does'
+                    rule: size(bytes(self)) <= 63
+                maxItems: 64
+                type: array
+                x-kubernetes-list-type: set
               mode:
                 default: Enforce
                 description: |-
@@ -391,6 +495,93 @@ spec:
                 x-kubernetes-validations:
                 - message: set exactly one of secretName and configMapName
                   rule: has(self.secretName) != has(self.configMapName)
+              renames:
+                description: |-
+                  Keys of held rows to change in place, so that the rows keep their ids and
+                  children. An entry that has nothing left to do is harmless.
+                items:
+                  description: Rename changes the key of a held row in place.
+                  properties:
+                    from:
+                      description: |-
+                        The old key: a value for each column of spec.key, in that order, as the
+                        rows spell it. Quote numbers.
+                      items:
+                        maxLength: 1024
+                        type: string
+                      maxItems: 16
+                      minItems: 1
+                      type: array
+                      x-kubernetes-list-type: atomic
+                    to:
+                      description: The new key, which a declared row has.
+                      items:
+                        maxLength: 1024
+                        type: string
+                      maxItems: 16
+                      minItems: 1
+                      type: array
+                      x-kubernetes-list-type: atomic
+                  required:
+                  - from
+                  - to
+                  type: object
+                maxItems: 256
+                type: array
+                x-kubernetes-list-type: atomic
+              retire:
+                description: |-
+                  With deletionPolicy Retire, the values that mark a row as retired. Such a
+                  row stays held, and comes back with its id when it is declared again.
+                items:
+                  description: |-
+                    RetireColumn is a value that marks a row as retired. Set exactly one of
+                    value, isNull and valueFrom.
+                  properties:
+                    isNull:
+                      description: Sets the column to NULL.
+                      type: boolean
+                    name:
+                      description: |-
+                        The column. Declared rows must have a value for it too, which they get
+                        back when they are declared again.
+                      maxLength: 63
+                      minLength: 1
+                      type: string
+                      x-kubernetes-validations:
+                      - message: 'a column name has at most 63 bytes: spell it as
+                          the table does'
+                        rule: size(bytes(self)) <= 63
+                    value:
+                      description: |-
+                        The value as text, which PostgreSQL parses as the column's type. Quote
+                        numbers and booleans.
+                      maxLength: 1024
+                      type: string
+                    valueFrom:
+                      description: Has the operator make the value.
+                      properties:
+                        generated:
+                          description: WriteTime is the time at which the row is retired.
+                            It is set once.
+                          enum:
+                          - WriteTime
+                          type: string
+                      required:
+                      - generated
+                      type: object
+                  required:
+                  - name
+                  type: object
+                  x-kubernetes-validations:
+                  - message: set exactly one of value, isNull and valueFrom
+                    rule: '(has(self.value) ? 1 : 0) + (has(self.isNull) && self.isNull
+                      ? 1 : 0) + (has(self.valueFrom) ? 1 : 0) == 1'
+                maxItems: 16
+                type: array
+                x-kubernetes-list-map-keys:
+                - name
+                x-kubernetes-list-type: map
               rows:
                 description: |-
                   Many rows, as a YAML, JSON or CSV document. Set exactly one of yaml, csv,
@@ -484,6 +675,14 @@ spec:
                     maxItems: 32
                     type: array
                     x-kubernetes-list-type: atomic
+                  overrides:
+                    description: |-
+                      A YAML list of partial rows, as text, for one environment. Each has the
+                      key of exactly one row, and replaces that row's values in its other
+                      columns.
+                    maxLength: 131072
+                    minLength: 1
+                    type: string
                   secretKeyRef:
                     description: |-
                       A key of a Secret in the writer's namespace that holds the document. Its
@@ -591,8 +790,8 @@ spec:
                 type: string
               suspend:
                 default: false
-                description: Stops all syncs. A deletion that would delete rows waits
-                  too.
+                description: Stops all syncs. A deletion that would delete or retire
+                  rows waits too.
                 type: boolean
               table:
                 description: |-
@@ -602,6 +801,38 @@ spec:
                 maxLength: 257
                 minLength: 1
                 type: string
+              undeclared:
+                description: |-
+                  Reports or prunes the rows of the table that no writer holds. Without it,
+                  they are ignored.
+                properties:
+                  policy:
+                    description: |-
+                      Report names them in the Attention condition. Prune treats them as rows
+                      that left the spec; it needs maxPrune, and a deletionPolicy other than
+                      Retain.
+                    enum:
+                    - Report
+                    - Prune
+                    type: string
+                  within:
+                    description: |-
+                      Only the rows that agree with some declared row in all of these columns.
+                      Without it, the whole table.
+                    items:
+                      maxLength: 63
+                      minLength: 1
+                      type: string
+                      x-kubernetes-validations:
+                      - message: 'a column name has at most 63 bytes: spell it as
+                          the table does'
+                        rule: size(bytes(self)) <= 63
+                    maxItems: 16
+                    type: array
+                    x-kubernetes-list-type: set
+                required:
+                - policy
+                type: object
             required:
             - table
             type: object
@@ -612,6 +843,22 @@ spec:
                 a new one'
               rule: has(self.connectionRef) == has(oldSelf.connectionRef) && (!has(self.connectionRef)
                 || self.connectionRef == oldSelf.connectionRef)
+            - fieldPath: .retire
+              message: 'retire is only for deletionPolicy Retire: set that policy,
+                or remove retire'
+              rule: '!has(self.retire) || size(self.retire) == 0 || self.?deletionPolicy.orValue(''Delete'')
+                == ''Retire'''
+            - fieldPath: .retire
+              message: 'deletionPolicy Retire needs retire: list the values that mark
+                a row as retired'
+              rule: self.?deletionPolicy.orValue('Delete') != 'Retire' || has(self.retire)
+                && size(self.retire) > 0
+            - fieldPath: .undeclared
+              message: 'policy Prune needs maxPrune, and a deletionPolicy other than
+                Retain: set those, or use Report'
+              rule: '!has(self.undeclared) || self.undeclared.policy != ''Prune''
+                || has(self.maxPrune) && self.?deletionPolicy.orValue(''Delete'')
+                != ''Retain'''
           status:
             default:
               phase: Pending
@@ -699,6 +946,12 @@ spec:
                     maximum: 2147483647
                     minimum: 0
                     type: integer
+                  retired:
+                    description: The number of rows retired.
+                    format: int32
+                    maximum: 2147483647
+                    minimum: 0
+                    type: integer
                   time:
                     description: When the sync committed.
                     format: date-time
@@ -710,6 +963,12 @@ spec:
                     minimum: 0
                     type: integer
                 type: object
+              lastHandledSyncRequest:
+                description: |-
+                  The value that the annotation db.postgreswriter.io/sync-requested-at had
+                  when the sync that this status describes began.
+                maxLength: 256
+                type: string
               ledgerID:
                 description: |-
                   Identifies the database in which the rows are held, so that the operator
@@ -737,10 +996,18 @@ spec:
                 - Deleting
                 type: string
               plan:
-                description: In mode Observe, what Enforce would do.
+                description: |-
+                  In mode Observe, what Enforce would do. While a prune is held, what its
+                  approval would do.
                 properties:
+                  approval:
+                    description: |-
+                      Present if the prune exceeds maxPrune. Add this token to the annotation
+                      db.postgreswriter.io/approve-prune to let exactly these rows go.
+                    maxLength: 64
+                    type: string
                   changes:
-                    description: The first 20 changes.
+                    description: The first 20 changes, deletes and retirements first.
                     items:
                       description: PlannedChange is what would happen to one row.
                       properties:
@@ -750,6 +1017,8 @@ spec:
                           - Insert
                           - Update
                           - Delete
+                          - Retire
+                          - Rename
                           type: string
                         columns:
                           description: The columns that would be written.
@@ -782,6 +1051,12 @@ spec:
                     maximum: 2147483647
                     minimum: 0
                     type: integer
+                  retire:
+                    description: The number of rows that would be retired.
+                    format: int32
+                    maximum: 2147483647
+                    minimum: 0
+                    type: integer
                   update:
                     description: The number of rows that would be updated.
                     format: int32
@@ -789,9 +1064,16 @@ spec:
                     minimum: 0
                     type: integer
                 type: object
+              retired:
+                description: The number of rows that the writer keeps retired.
+                format: int32
+                maximum: 2147483647
+                minimum: 0
+                type: integer
               rows:
                 default: 0
-                description: The number of rows that the writer holds.
+                description: The number of rows that the writer holds, not counting
+                  retired ones.
                 format: int32
                 maximum: 2147483647
                 minimum: 0
@@ -1025,6 +1307,12 @@ spec:
                     maximum: 2147483647
                     minimum: 0
                     type: integer
+                  retired:
+                    description: The number of rows retired.
+                    format: int32
+                    maximum: 2147483647
+                    minimum: 0
+                    type: integer
                   time:
                     description: When the sync committed.
                     format: date-time
@@ -1036,6 +1324,12 @@ spec:
                     minimum: 0
                     type: integer
                 type: object
+              lastHandledSyncRequest:
+                description: |-
+                  The value that the annotation db.postgreswriter.io/sync-requested-at had
+                  when the sync that this status describes began.
+                maxLength: 256
+                type: string
               ledgerID:
                 description: |-
                   Identifies the database in which the rows are held, so that the operator
@@ -1063,10 +1357,18 @@ spec:
                 - Deleting
                 type: string
               plan:
-                description: In mode Observe, what Enforce would do.
+                description: |-
+                  In mode Observe, what Enforce would do. While a prune is held, what its
+                  approval would do.
                 properties:
+                  approval:
+                    description: |-
+                      Present if the prune exceeds maxPrune. Add this token to the annotation
+                      db.postgreswriter.io/approve-prune to let exactly these rows go.
+                    maxLength: 64
+                    type: string
                   changes:
-                    description: The first 20 changes.
+                    description: The first 20 changes, deletes and retirements first.
                     items:
                       description: PlannedChange is what would happen to one row.
                       properties:
@@ -1076,6 +1378,8 @@ spec:
                           - Insert
                           - Update
                           - Delete
+                          - Retire
+                          - Rename
                           type: string
                         columns:
                           description: The columns that would be written.
@@ -1108,6 +1412,12 @@ spec:
                     maximum: 2147483647
                     minimum: 0
                     type: integer
+                  retire:
+                    description: The number of rows that would be retired.
+                    format: int32
+                    maximum: 2147483647
+                    minimum: 0
+                    type: integer
                   update:
                     description: The number of rows that would be updated.
                     format: int32
@@ -1115,9 +1425,16 @@ spec:
                     minimum: 0
                     type: integer
                 type: object
+              retired:
+                description: The number of rows that the writer keeps retired.
+                format: int32
+                maximum: 2147483647
+                minimum: 0
+                type: integer
               rows:
                 default: 0
-                description: The number of rows that the writer holds.
+                description: The number of rows that the writer holds, not counting
+                  retired ones.
                 format: int32
                 maximum: 2147483647
                 minimum: 0

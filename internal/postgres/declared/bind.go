@@ -33,8 +33,10 @@ type Binding struct {
 
 // LookupColumn is a Lookup whose own column has been found. By names a column of the parent.
 type LookupColumn struct {
-	Column *catalog.Column
-	By     string
+	Column     *catalog.Column
+	By         string
+	ByColumns  []string
+	References string
 }
 
 type binder struct {
@@ -78,6 +80,7 @@ func (b *binder) resolveNames() error {
 	names := slices.Concat(d.Key,
 		lists.Map(d.Columns, func(c Column) string { return c.Name }),
 		lists.Map(d.Lookups, func(l Lookup) string { return l.Column }),
+		lists.Map(d.Hashed, func(h Hashed) string { return h.Column }), d.MergeJSON,
 		lists.Filter(d.InsertOnly, func(name string) bool { return name != "*" }))
 	if d.Output != nil {
 		names = append(names, d.Output.Columns...)
@@ -140,7 +143,7 @@ func (b *binder) bindSettings() (err error) {
 		return err
 	}
 	for i, c := range looked {
-		b.Lookups = append(b.Lookups, LookupColumn{c, d.Lookups[i].By})
+		b.Lookups = append(b.Lookups, LookupColumn{c, d.Lookups[i].By, d.Lookups[i].ByColumns, d.Lookups[i].References})
 	}
 	all, named := slices.Contains(d.InsertOnly, "*"), lists.Map(d.InsertOnly, func(name string) *catalog.Column { return b.columns[name] })
 	b.insertOnly = func(c *catalog.Column) bool { return !slices.Contains(b.Key, c) && (all || slices.Contains(named, c)) }

@@ -143,7 +143,7 @@ func (b *binder) complete(r *Row, shared []Cell) error {
 		}
 	}
 	for _, l := range b.Lookups {
-		if l.By != "" {
+		if l.By != "" || len(l.ByColumns) > 0 {
 			continue
 		}
 		c := FindCell(r.Declared, l.Column)

@@ -1,6 +1,7 @@
 package declared
 
 import (
+	v1 "github.com/postgreswriter/postgres-writer-operator/api/v1"
 	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/catalog"
 	"github.com/postgreswriter/postgres-writer-operator/internal/rows"
 )
@@ -15,7 +16,17 @@ type Declaration struct {
 	Document   *Document
 	Lookups    []Lookup
 	InsertOnly []string
+	Hashed     []Hashed
+	MergeJSON  []string
 	Output     *Output
+}
+
+// Hashed has a column store the hash of its declared value.
+type Hashed struct {
+	Column    string
+	Algorithm v1.HashAlgorithm
+	// Cost is 0 for the algorithm's default.
+	Cost int
 }
 
 // Column is a value for every row.
@@ -32,6 +43,10 @@ type Column struct {
 // Lookup replaces a column's value by the key of the parent row whose column By has that value.
 type Lookup struct {
 	Column, By string
+	// ByColumns stands in for By, with a list for a value.
+	ByColumns []string
+	// References names the parent's table and column, where no foreign key does.
+	References string
 }
 
 // Output asks for stored values of the declared rows.

@@ -15,6 +15,9 @@ type ForeignKey struct {
 	ChildColumns, ParentColumns []string
 	// ActsOnDelete and ActsOnUpdate say that the key changes the child's rows rather than refusing.
 	ActsOnDelete, ActsOnUpdate bool
+	// Deferrable says that the check for a parent can be deferred. DefersDelete and DefersUpdate say the same of the check for
+	// children, which also takes NO ACTION.
+	Deferrable, DefersDelete, DefersUpdate bool
 	// Period says that the last columns are ranges, and that parents must cover the child's instead of equalling it.
 	Period bool
 	// Readable says that the role may select from the child, with no policy in the way.
@@ -41,6 +44,8 @@ SELECT k.conname AS name, (SELECT to_json(r) FROM (SELECT ` + RelationColumns + 
 		JOIN pg_catalog.pg_attribute ON attrelid = k.confrelid AND attnum = number ORDER BY place) AS parentcolumns,
 	k.confdeltype IN ('c', 'n', 'd') AND NOT to_jsonb(k) @> '{"conenforced": false}' AS actsondelete,
 	k.confupdtype IN ('c', 'n', 'd') AND NOT to_jsonb(k) @> '{"conenforced": false}' AS actsonupdate,
+	k.condeferrable AS deferrable,
+	k.condeferrable AND k.confdeltype = 'a' AS defersdelete, k.condeferrable AND k.confupdtype = 'a' AS defersupdate,
 	to_jsonb(k) @> '{"conperiod": true}' AS period,
 	pg_catalog.has_table_privilege(c.oid, 'SELECT') AND pg_catalog.has_schema_privilege(n.oid, 'USAGE')
 		AND NOT pg_catalog.row_security_active(c.oid) AS readable,

@@ -89,15 +89,15 @@ func (e *Executor) examine(tx *session.Tx, writes []*Write) {
 		return
 	}
 	e.repeatable = blamesSequence(tx, w)
-	if e.repeatable {
+	if e.repeatable || w.dependsOnOrder(tx, writes) {
 		return
 	}
 	e.current.sample = sampleOf(tx, w)
 	switch {
 	case e.current.sample != nil && w.failsByItself(writes):
 		e.current.retryOn = nothingElse
-	case e.current.sample == nil && w.culprit != nil && clash(w.cause):
-		// The row clashes with another of the writer's own.
+	case e.current.sample == nil && w.culprit != nil && clash(w.cause) && !w.followsOthers(writes):
+		// The row clashes with another of the writer's new ones.
 		e.current.retryOn = nothingElse
 	}
 }

@@ -29,10 +29,7 @@ type sample struct {
 
 // sampleOf returns nil if the row at fault, or else the first, does not fail on its own as the write did.
 func sampleOf(tx *session.Tx, w *Write) *sample {
-	r := w.records[0]
-	if w.culprit != nil {
-		r = *w.culprit
-	}
+	r := w.suspect()
 	found := &sample{record: w.digest(r), failure: failureKind(w.cause)}
 	switch session.SQLState(w.cause) {
 	case pgerrcode.QueryCanceled:
@@ -50,7 +47,27 @@ func sampleOf(tx *session.Tx, w *Write) *sample {
 	return found
 }
 
-// failsAgain is false too if the row is no longer among the writes.
+// suspect is the record at fault, or else the first.
+func (w *Write) suspect() recordset.Record {
+	if w.culprit != nil {
+		return *w.culprit
+	}
+	return w.records[0]
+}
+
+// dependsOnOrder says that no row can stand for the failed write: alone, it would clash even after the cause is mended.
+func (w *Write) dependsOnOrder(tx *session.Tx, writes []*Write) bool {
+	if w.inCycle || !clash(w.cause) || !w.followsOthers(writes) {
+		return w.inCycle
+	}
+	if rewrites, err := w.table.MayRewriteUpdates(tx); rewrites || err != nil {
+		return true
+	}
+	waits, err := waitsForOthers(tx, writes, w, w.suspect())
+	return waits || err != nil
+}
+
+// failsAgain is false too if the row is no longer among the writes, or clashes with one that is now to be moved out of its way.
 func (m *sample) failsAgain(tx *session.Tx, writes []*Write) (bool, error) {
 	for _, w := range writes {
 		i := slices.IndexFunc(w.records, func(r recordset.Record) bool { return w.digest(r) == m.record })
@@ -58,6 +75,9 @@ func (m *sample) failsAgain(tx *session.Tx, writes []*Write) (bool, error) {
 			continue
 		}
 		switch err := tryAlone(tx, w, w.records[i]); {
+		case failureKind(err) == m.failure && clash(err):
+			waits, err := waitsForOthers(tx, writes, w, w.records[i])
+			return !waits, err
 		case failureKind(err) == m.failure:
 			return true, nil
 		case !refusal(err) && !fault.Is[*fault.Error](err):
@@ -104,9 +124,7 @@ func blamesSequence(tx *session.Tx, w *Write) bool {
 // failsByItself says that the plan's other updates and deletes have no bearing on the failure. Otherwise the row might go on
 // failing alone, although it would succeed after them.
 func (w *Write) failsByItself(writes []*Write) bool {
-	others := slices.ContainsFunc(writes, func(other *Write) bool {
-		return other.action != inserting && (other != w || len(w.records) > 1)
-	})
+	others := w.followsOthers(writes)
 	switch session.SQLState(w.cause) {
 	case pgerrcode.CheckViolation, pgerrcode.NotNullViolation, pgerrcode.InsufficientPrivilege:
 		return true
@@ -116,6 +134,13 @@ func (w *Write) failsByItself(writes []*Write) bool {
 		return !others || !w.failedOnItself(w.cause)
 	}
 	return !others
+}
+
+// followsOthers says that a record of the write may have an update or a delete go before it.
+func (w *Write) followsOthers(writes []*Write) bool {
+	return slices.ContainsFunc(writes, func(other *Write) bool {
+		return other.action != inserting && (other != w || len(w.records) > 1)
+	})
 }
 
 // failureKind is equal for errors that say the same of whichever row.

@@ -21,18 +21,24 @@ func (t Target) updates(tx *session.Tx, changes []*Row, keys *catalog.ForeignKey
 	if !t.Cascade {
 		guarded.keys = mayActOnUpdate(t.Table, keys, all)
 	}
+	underGuard := func(part []recordset.Record, update func() (int, error)) (err error) {
+		pinned := guarded
+		if t.Table.HasTriggers || len(guarded.keys) > 0 {
+			if pinned, err = guarded.pin(tx, part, t.By); err != nil {
+				return err
+			}
+		}
+		return pinned.watch(tx, update)
+	}
 	return &Write{
-		table: t.Table, action: updating, records: all, name: t.name,
+		table: t.Table, action: updating, records: all, by: t.By, name: t.name, cascades: t.Cascade,
 		referring: lists.Filter(keys.Children,
 			func(k *catalog.ForeignKey) bool { return changesAny(changes, k.ParentColumns) || !k.SelfReferring() }),
-		try: func(part []recordset.Record) (err error) {
-			pinned := guarded
-			if t.Table.HasTriggers || len(guarded.keys) > 0 {
-				if pinned, err = guarded.pin(tx, part, t.By); err != nil {
-					return err
-				}
-			}
-			return pinned.watch(tx, func() (int, error) { return t.update(tx, part, changes) })
+		try: func(part []recordset.Record) error {
+			return underGuard(part, func() (int, error) { return t.update(tx, part, changes) })
+		},
+		tryLevels: func(levels [][]recordset.Record) error {
+			return underGuard(slices.Concat(levels...), func() (int, error) { return t.updateLevels(tx, levels, changes) })
 		},
 	}
 }
@@ -47,26 +53,36 @@ func (t Target) assignments(change *Row) []declared.Cell {
 	})
 }
 
-// update lets a trigger skip a row, which shows when it is read back. It cannot be a race: such rows are pinned.
 func (t Target) update(tx *session.Tx, all []recordset.Record, changes []*Row) (updated int, err error) {
 	for _, b := range recordset.Batches(all, nil) {
-		set := lists.Map(b[0].Cells, func(c declared.Cell) string { return sqltext.Quote(c.Column.Name) + " = " + c.Value() })
 		text := fmt.Sprintf("UPDATE %s AS t SET %s FROM d WHERE %s RETURNING d.n, %s",
-			t.Table.Only(), sqltext.Commas(set), t.By.Join(), recordset.SelectList(t.Returning))
-		written := 0
-		err := recordset.ReadStored(tx, b.OnTable(text), t.Returning, func(n int, stored *recordset.Stored) {
-			changes[n].Result = stored
-			written++
-		})
+			t.Table.Only(), setList(b), t.By.Join(), recordset.SelectList(t.Returning))
+		written, err := t.runUpdate(tx, b.OnTable(text), len(b), func(n int) *Row { return changes[n] })
 		if err != nil {
 			return 0, err
-		}
-		if written > len(b) || written < len(b) && !t.Table.HasTriggers {
-			return 0, session.ErrRaced
 		}
 		updated += written
 	}
 	return updated, nil
+}
+
+func setList(b recordset.Batch) string {
+	return sqltext.Commas(lists.Map(b[0].Cells, func(c declared.Cell) string { return sqltext.Quote(c.Column.Name) + " = " + assigned(c) }))
+}
+
+// assigned is SQL over t and d for what an update writes to the cell's column.
+func assigned(c declared.Cell) string { return c.Value() }
+
+// runUpdate lets a trigger skip a row, which shows when it is read back. It cannot be a race: such rows are pinned.
+func (t Target) runUpdate(tx *session.Tx, update session.Statement, rows int, numbered func(n int) *Row) (written int, err error) {
+	err = recordset.ReadStored(tx, update, t.Returning, func(n int, stored *recordset.Stored) {
+		numbered(n).Result = stored
+		written++
+	})
+	if err == nil && (written > rows || written < rows && !t.Table.HasTriggers) {
+		err = session.ErrRaced
+	}
+	return written, err
 }
 
 func changesAny(changes []*Row, names []string) bool {

@@ -25,15 +25,23 @@ type Write struct {
 	table   *catalog.Table
 	action  kind
 	records []recordset.Record
-	// try writes some of the records.
-	try  func([]recordset.Record) error
-	name func(recordset.Record) string
+	// by is what the addresses of updates and deletes are made of.
+	by recordset.Addressing
+	// try writes some of the records, in whichever order the server likes.
+	try func([]recordset.Record) error
+	// tryLevels is set for updates. It writes each level of records after the one before.
+	tryLevels func([][]recordset.Record) error
+	// cascades says that an update may have foreign keys change other rows.
+	cascades bool
+	name     func(recordset.Record) string
 	// referring are the foreign keys whose violation means that an update took a parent away, not that it lacks one.
 	referring []*catalog.ForeignKey
 
 	// cause is why the write failed, and culprit the record at fault, if one was found.
 	cause   error
 	culprit *recordset.Record
+	// inCycle says that the cause was records that wait for each other.
+	inCycle bool
 	// deferred says that the transaction's writes failed only at the check of a deferred constraint.
 	deferred bool
 }
@@ -121,10 +129,11 @@ func checkConstraints(tx *session.Tx) error {
 	return err
 }
 
-// runInOrder puts off a write that a constraint refuses until the others are done, where rows of the writer refer
-// to each other: a child may have to move to a new parent before its old one can go.
+// runInOrder tries each write whole, which nearly always works. At the first refused update it looks for an order of the
+// single rows. Where rows of the writer refer to each other it does so at a refused delete too, and puts off a refused
+// write until the others are done: a child may have to move to a new parent before its old one can go.
 func runInOrder(tx *session.Tx, writes []*Write) error {
-	reorder := mayReorder(writes)
+	reorder, looked := mayReorder(writes), false
 	// causes has the writes that have failed since the last one succeeded.
 	causes := map[*Write]error{}
 	for pending := slices.Clone(writes); len(pending) > 0; {
@@ -132,7 +141,17 @@ func runInOrder(tx *session.Tx, writes []*Write) error {
 		if w == nil {
 			return pending[0].nameCulprit(tx, causes[pending[0]])
 		}
-		switch err := tx.Savepoint(func() error { return w.try(w.records) }); {
+		err := tx.Savepoint(func() error { return w.try(w.records) })
+		if refusal(err) && !looked && (w.action == updating || reorder && w.action == deleting) {
+			looked = true
+			switch g, err := readDependencies(tx, w.table, pending); {
+			case err != nil:
+				return err
+			case g.hasEdges():
+				return runPhases(tx, g.schedule())
+			}
+		}
+		switch err = w.searchOrder(tx, w.records, err); {
 		case err == nil:
 			pending = slices.DeleteFunc(pending, func(other *Write) bool { return other == w })
 			clear(causes)

@@ -139,16 +139,16 @@ func TestAShiftThatFailsNamesTheRowAtFaultAndNoticesItsMend(t *testing.T) {
 		"the application's row is at its end": {
 			"INSERT INTO items (rank) VALUES (501)", ranked(0, last, 1), "code=500 clashes with another row", "DELETE FROM items WHERE code IS NULL",
 		},
-		"a row in its middle clashes under another index": {
-			"CREATE UNIQUE INDEX z ON items ((rank / 1000 + rank % 1000)); INSERT INTO items (rank) VALUES (1500)",
-			ranked(0, last, 1), "code=500 clashes with another row under constraint z", "DELETE FROM items WHERE code IS NULL",
+		"a row clashes under another index": {
+			"CREATE UNIQUE INDEX z ON items ((rank % 1000)) WHERE code = 77 OR code IS NULL; INSERT INTO items (rank) VALUES (1078)",
+			ranked(0, last, 1), "code=77 clashes with another row under constraint z", "DELETE FROM items WHERE code IS NULL",
 		},
 		"a row in its middle breaks a check": {
 			"ALTER TABLE items ADD CHECK (code <> 77 OR rank = 77 OR owner = 2)", ranked(0, last, 1),
 			"code=77 breaks constraint", "UPDATE items SET owner = 2 WHERE code = 77",
 		},
 		"two rows want the rank that a third gives up": {
-			"ALTER TABLE items DROP CONSTRAINT items_rank_key, ADD UNIQUE (rank, owner); UPDATE items SET owner = 1",
+			"ALTER TABLE items DROP CONSTRAINT items_rank_key, ADD UNIQUE (rank, owner)",
 			slices.Concat(ranked(1, 1, 2), ranked(2, last, 1)), "clashes with another row", "UPDATE items SET owner = 2 WHERE code = 1",
 		},
 		"it is a cycle": {
@@ -158,7 +158,8 @@ func TestAShiftThatFailsNamesTheRowAtFaultAndNoticesItsMend(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			db := newDatabase(t, rankedItemsDDL)
+			// An ANALYZE looks like a change of data, and so would start the waits between retries.
+			db := newDatabase(t, rankedItemsDDL+"ALTER TABLE items SET (autovacuum_enabled = off)")
 			w := db.writer("items", "items").key("code").lines(ranked(1, last, 0))
 			w.sync()
 			db.exec(c.application)

@@ -35,6 +35,8 @@ var (
 // Options say how a transaction runs.
 type Options struct {
 	ReadOnly bool
+	// Snapshot has all statements see the database as of one moment. It is for transactions that are ReadOnly.
+	Snapshot bool
 	// Owner, if not empty, names the writer whose advisory lock is held for the whole transaction.
 	Owner string
 	// LockTimeout bounds a wait for the application's locks. Zero means DefaultLockTimeout.
@@ -71,7 +73,15 @@ type Tx struct {
 	lastStatement callSite
 }
 
-// transact runs work in a READ COMMITTED transaction, so that what is read after taking a lock is current.
+// isolation is READ COMMITTED for all but a snapshot, so that what is read after taking a lock is current.
+func (o Options) isolation() sql.IsolationLevel {
+	if o.Snapshot {
+		return sql.LevelRepeatableRead
+	}
+	return sql.LevelReadCommitted
+}
+
+// transact runs work in one transaction.
 func transact(ctx context.Context, db *gorm.DB, options Options, work func(*Tx) error) error {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
@@ -89,7 +99,7 @@ func transact(ctx context.Context, db *gorm.DB, options Options, work func(*Tx) 
 				return err
 			}
 			return work(tx)
-		}, &sql.TxOptions{Isolation: sql.LevelReadCommitted, ReadOnly: options.ReadOnly})
+		}, &sql.TxOptions{Isolation: options.isolation(), ReadOnly: options.ReadOnly})
 	})
 
 	// database/sql reports a cancelled transaction in several ways, so the context is asked.

@@ -4,11 +4,13 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/postgreswriter/postgres-writer-operator/internal/cli/app"
+	"github.com/postgreswriter/postgres-writer-operator/internal/cli/importer"
 )
 
 func commands(a *app.App) []*cobra.Command {
 	return []*cobra.Command{
 		// From a database to manifests.
+		importer.Command(a),
 
 		// From manifests to a database.
 

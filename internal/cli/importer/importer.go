@@ -1,0 +1,243 @@
+// Package importer turns the rows of tables into PostgresWriters that also work in a database with other ids.
+//
+// Read takes these steps, all but the last in one read-only snapshot:
+//
+//  1. Describe the tables, and decide which columns to leave out (columns.go).
+//  2. Choose a natural key for each, and for the tables that they refer to (key.go).
+//  3. Turn foreign keys to generated ids into lookups. Where that fails, the parent keeps its ids (lookup.go).
+//  4. Read the rows, as lines of YAML (rows.go).
+//  5. Write the manifests, and check them as the operator would (manifest.go).
+package importer
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	v1 "github.com/postgreswriter/postgres-writer-operator/api/v1"
+	"github.com/postgreswriter/postgres-writer-operator/internal/fault"
+	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/catalog"
+	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/session"
+)
+
+// Options say what to import. Messages name them by their flags.
+type Options struct {
+	Tables []string
+	// Keys, Include and Exclude have columns by table. Keys may also name a table that is only referred to.
+	Keys, Include, Exclude map[string][]string
+	Where                  []Condition
+	// Connection is the name of the writers' PostgresConnection. Empty stands for the database's name.
+	Connection string
+	// Namespace, if set, goes into the writers.
+	Namespace string
+	// OnTable, if set, is told of each table before its rows are read.
+	OnTable func(name string)
+}
+
+// Result is a finished import.
+type Result struct {
+	Connection string
+	// Tables has parents before their children.
+	Tables []Table
+}
+
+// Table is the import of one table.
+type Table struct {
+	Name string
+	Rows int
+	Key  []string
+	// Files has one writer or, for a large table, several.
+	Files []File
+	// Notes say what was left out or could not be done, and what to do about it.
+	Notes []string
+	// stem is the name of the first writer, with which the others' begin.
+	stem string
+}
+
+// File is a manifest.
+type File struct {
+	Name    string
+	Content []byte
+}
+
+// Read imports the tables. It changes nothing in the database.
+func Read(ctx context.Context, db session.Database, options Options) (*Result, error) {
+	var im *importer
+	// With savepoints, an error about a value in --where does not make the transaction start over.
+	err := db.Run(ctx, "import", session.Options{ReadOnly: true, Snapshot: true, UseSavepoints: true}, func(tx *session.Tx) error {
+		im = &importer{options: options, db: tx, cache: catalog.Cache{}, known: map[uint32]*table{}}
+		for _, step := range []func() error{im.nameConnection, im.findTables, im.applyOptions, im.chooseLookups, im.readTables} {
+			if err := step(); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	return im.result()
+}
+
+// importer is one attempt at an import.
+type importer struct {
+	options Options
+	db      session.Reader
+	cache   catalog.Cache
+	// known has the imported tables, and those that their foreign keys lead to.
+	known    map[uint32]*table
+	imported []*table
+	// bytesRead is the size of all rows so far.
+	bytesRead int
+}
+
+// table is a table with all that the import has decided about it.
+type table struct {
+	*catalog.Table
+	traits   *catalog.Traits
+	imported bool
+	// roles has the columns that are not plain data.
+	roles  map[*catalog.Column]role
+	filter filter
+	// key is nil until it is needed.
+	key []*catalog.Column
+	// keepsIDs says that its generated ids are declared, and that its children refer to it by them.
+	keepsIDs bool
+	lookups  map[*catalog.Column]*lookup
+	rows     []*row
+	// filled has the columns in which some imported row has a value.
+	filled map[*catalog.Column]bool
+	notes  []string
+}
+
+func (t *table) notef(format string, args ...any) {
+	t.notes = append(t.notes, fmt.Sprintf(format, args...))
+}
+
+func refusal(format string, args ...any) error {
+	return fault.Permanent(v1.ReasonInvalidSpec, format, args...)
+}
+
+func (im *importer) nameConnection() error {
+	if im.options.Connection != "" {
+		return nil
+	}
+	var database string
+	if err := im.db.Scan(session.Raw("SELECT pg_catalog.current_database()::text"), &database); err != nil {
+		return err
+	}
+	im.options.Connection = objectName(database)
+	if im.options.Connection == "" {
+		return refusal("the database's name cannot be that of a PostgresConnection; pass --connection")
+	}
+	return nil
+}
+
+func (im *importer) findTables() error {
+	for _, name := range im.options.Tables {
+		t, err := im.find(name)
+		switch {
+		case err != nil:
+			return err
+		case t.imported:
+			continue
+		case !t.traits.Readable:
+			return fault.New(v1.ReasonPermissionDenied, "the role may not read %s; grant it SELECT on the table, and USAGE on its schema", t)
+		}
+		for _, other := range im.imported {
+			if other.Root == t.Root && (other.OID == t.Root || t.OID == t.Root) {
+				return refusal("%s and %s share rows, as one is a partition of the other; import only one of them", other, t)
+			}
+		}
+		t.imported, im.imported = true, append(im.imported, t)
+	}
+	return nil
+}
+
+// specPhrases are in the catalog's messages, which are written for a writer's spec.
+var specPhrases = strings.NewReplacer("create it, or correct spec.table", "correct the name", "create it, or write spec.table", "write it",
+	"spec.table", "it")
+
+// find resolves a user's name for a table.
+func (im *importer) find(text string) (*table, error) {
+	name, err := catalog.ParseTableName(text)
+	if err != nil {
+		return nil, err
+	}
+	found, err := catalog.Find(im.db, name, catalog.AllTables())
+	if known := fault.As(err); known != nil {
+		return nil, fault.New(known.Reason, "%s", specPhrases.Replace(known.Message))
+	}
+	if err != nil {
+		return nil, err
+	}
+	im.cache[found.OID] = found
+	return im.describe(found.OID)
+}
+
+func (im *importer) describe(oid uint32) (t *table, err error) {
+	if im.known[oid] != nil {
+		return im.known[oid], nil
+	}
+	t = &table{}
+	if t.Table, err = im.cache.Describe(im.db, oid); err != nil {
+		return nil, err
+	}
+	if t.traits, err = t.ReadTraits(im.db); err != nil {
+		return nil, err
+	}
+	if _, err = t.ReadKeys(im.db); err != nil {
+		return nil, err
+	}
+	t.assignRoles()
+	im.known[oid] = t
+	return t, nil
+}
+
+// applyOptions lets the user's choices replace ours.
+func (im *importer) applyOptions() error {
+	if err := im.applyConditions(); err != nil {
+		return err
+	}
+	for _, t := range im.imported {
+		if err := im.findSecretValues(t); err != nil {
+			return err
+		}
+	}
+	if err := im.eachChoice("--include", im.options.Include, (*table).include); err != nil {
+		return err
+	}
+	if err := im.eachChoice("--exclude", im.options.Exclude, (*table).exclude); err != nil {
+		return err
+	}
+	return im.eachChoice("--key", im.options.Keys, im.useKey)
+}
+
+// eachChoice resolves the names that a flag gives.
+func (im *importer) eachChoice(flag string, choices map[string][]string, apply func(*table, []*catalog.Column) error) error {
+	for _, name := range slices.Sorted(maps.Keys(choices)) {
+		t, err := im.find(name)
+		if known := fault.As(err); known != nil {
+			return refusal("%s: %s", flag, known.Message)
+		}
+		if err != nil {
+			return err
+		}
+		var columns []*catalog.Column
+		for _, column := range choices[name] {
+			c := t.Column(column)
+			if c == nil {
+				return refusal("%s: table %s has no column %q; its columns are %s", flag, t, column, catalog.ColumnList(t.Columns))
+			}
+			if !slices.Contains(columns, c) {
+				columns = append(columns, c)
+			}
+		}
+		if err := apply(t, columns); err != nil {
+			return err
+		}
+	}
+	return nil
+}

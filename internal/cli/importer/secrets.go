@@ -1,0 +1,63 @@
+package importer
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+
+	"github.com/postgreswriter/postgres-writer-operator/internal/lists"
+	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/catalog"
+	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/session"
+	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/sqltext"
+)
+
+const secretWords = `password|passwd|pwd|passphrase|secret|token|credential|(?:api|access|private|secret|signing|encryption|auth)_?key`
+
+// secretName goes by the end of a name, so that it takes password_hash and leaves token_type.
+var secretName = regexp.MustCompile(`(?:password|secret|(?:^|_)(?:` + secretWords + `|pass|salt|otp|(?:recovery|backup)_code))s?` +
+	`(?:_?(?:hash|hashed|digest|encrypted|enc|ciphertext|plain|value|sha\d*|md5))?$|^(?:encrypted|hashed)_`)
+
+// secretValue is for the server's regular expressions. It matches password hashes, private keys, URLs with a password,
+// and JSON with a string under a secret's name.
+const secretValue = `^(\$2[abxy]\$\d\d\$|\$?(argon2|scrypt|pbkdf2)\S*\$|\$[156y]\$\S+\$|SCRAM-SHA-256\$)` +
+	`|-----BEGIN [A-Z ]*PRIVATE KEY|://[^/:@\s]*:[^/@\s]+@|(` + secretWords + `)"\s*:\s*"[^"]`
+
+// looksSecret spares numbers, booleans and times, such as max_tokens and require_password.
+func looksSecret(c *catalog.Column) bool {
+	return (holdsText(c) || c.Leaf().Builtin == "bytea" || c.Leaf().Builtin == "uuid") && secretName.MatchString(snakeCase(c.Name))
+}
+
+func holdsText(c *catalog.Column) bool {
+	return c.Leaf().Category == catalog.StringCategory || isJSON(c.Leaf())
+}
+
+// findSecretValues marks the columns in which some row has what looks like a secret. The values stay on the server.
+func (im *importer) findSecretValues(t *table) error {
+	columns := lists.Filter(t.withRole(data), holdsText)
+	if len(columns) == 0 {
+		return nil
+	}
+	tests := lists.Map(columns, func(c *catalog.Column) string {
+		return fmt.Sprintf("coalesce(bool_or(%s ~* $%d), false)", sqltext.AsText(c.Stored()), len(t.filter.values)+1)
+	})
+	query := fmt.Sprintf("SELECT %s FROM (SELECT * FROM %s LIMIT %d) AS t", sqltext.Commas(tests), t.selected(), maxRows)
+	found := make([]bool, len(columns))
+	if err := im.db.Scan(session.Raw(query, append(slices.Clip(t.filter.values), secretValue)...), pointersTo(found)...); err != nil {
+		return err
+	}
+	for i, c := range columns {
+		if found[i] {
+			t.roles[c] = secret
+		}
+	}
+	return nil
+}
+
+// pointersTo are the destinations for scanning a row into values.
+func pointersTo[T any](values []T) []any {
+	pointers := make([]any, len(values))
+	for i := range values {
+		pointers[i] = &values[i]
+	}
+	return pointers
+}

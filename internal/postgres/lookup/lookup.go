@@ -9,108 +9,201 @@ import (
 	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/catalog"
 	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/declared"
 	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/session"
-	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/sqltext"
 )
 
 // Lookup turns a parent's natural key into the value that the foreign key wants.
 type Lookup struct {
 	column *catalog.Column
-	byName string
+	// listed says that a declared value is a list, with a value for each of by.
+	listed bool
 
-	parent *catalog.Table
-	// by is nil when the lookup means the parent's only row.
-	by, referenced *catalog.Column
+	// joins are the tables that are read: the parent, and then those that paths lead to.
+	joins      []*join
+	referenced *catalog.Column
+	// constrained says that a foreign key leads to the parent.
+	constrained bool
+	// by is empty when the lookup means the parent's only row.
+	by []*criterion
 	// scope is the other columns of a composite foreign key. The parent must agree with the row in them: else a slug
 	// of another tenant's would yield an id that means something else for this one.
-	scope []link
-	// period is the parent's range in a PERIOD key. It only has to overlap the row's.
-	period *catalog.Column
-	// own is the writer's table, if the parent may be one of its rows.
-	own *catalog.Table
+	scope []*criterion
+	// temporal says that the key has a PERIOD, so that one parent may have a row for each of its versions.
+	temporal bool
+	// own is the writer's declaration, if the parent may be one of its rows.
+	own *declared.Binding
 }
 
-// link is a column of a foreign key and the one that it refers to.
-type link struct{ child, parent *catalog.Column }
+// criterion is a column in which the parent, or a row that it refers to, must have a given value.
+type criterion struct {
+	// name is for messages.
+	name   string
+	join   *join
+	column *catalog.Column
+	// field carries the value. It has the column's type, but a number of its own, since two criteria may have one column,
+	// and the name of the looked-up column, where a bad value has to be mended.
+	field *catalog.Column
+	// child has the value, for a criterion of the scope.
+	child *catalog.Column
+	// overlaps is true of the range in a PERIOD key, which only has to overlap the row's.
+	overlaps bool
+}
 
-// Prepare finds the parent table of each of the binding's lookups.
+// schema reads the descriptions of the tables that a writer may read.
+type schema struct {
+	db      session.Reader
+	tables  catalog.Cache
+	allowed catalog.AllowList
+}
+
+// Prepare finds the tables and columns of each of the binding's lookups.
 func Prepare(db session.Reader, tables catalog.Cache, b *declared.Binding, allowed catalog.AllowList) ([]*Lookup, error) {
+	s := schema{db, tables, allowed}
 	var all []*Lookup
 	for _, wanted := range b.Lookups {
-		l := &Lookup{column: wanted.Column, byName: wanted.By}
-		if err := l.findParent(db, tables, b, allowed); err != nil {
+		l := &Lookup{column: wanted.Column, listed: len(wanted.ByColumns) > 0}
+		key, err := l.findParent(s, b.Table, wanted.References)
+		if err != nil {
 			return nil, err
+		}
+		l.constrained = key != nil
+		if err := l.findCriteria(s, wanted); err != nil {
+			return nil, err
+		}
+		if len(l.by) > 0 && l.parent().Root == b.Table.Root {
+			l.own = b
+		}
+		if len(l.by) > 0 && l.constrained {
+			if err := l.findScope(b.Table, key); err != nil {
+				return nil, err
+			}
 		}
 		all = append(all, l)
 	}
 	return all, nil
 }
 
-// findParent follows the column's foreign key.
-func (l *Lookup) findParent(db session.Reader, tables catalog.Cache, b *declared.Binding, allowed catalog.AllowList) error {
-	keys, err := b.Table.ReadKeys(db)
+// Column is the one that is looked up.
+func (l *Lookup) Column() *catalog.Column { return l.column }
+
+// Tables are those that the lookup reads.
+func (l *Lookup) Tables() []*catalog.Table {
+	return lists.Map(l.joins, func(j *join) *catalog.Table { return j.table })
+}
+
+func (l *Lookup) parent() *catalog.Table { return l.joins[0].table }
+
+// findParent goes by references, else by the column's foreign key. It returns the key to the parent, if there is one.
+func (l *Lookup) findParent(s schema, child *catalog.Table, references string) (*catalog.ForeignKey, error) {
+	keys, err := s.keysOf(child, l.column)
+	if err != nil {
+		return nil, err
+	}
+	parentColumn := func(k *catalog.ForeignKey) string {
+		return k.ParentColumns[slices.Index(k.ChildColumns, l.column.Name)]
+	}
+	if references != "" {
+		if err := l.findReferenced(s, references); err != nil {
+			return nil, err
+		}
+		return onlyKey(lists.Filter(keys, func(k *catalog.ForeignKey) bool {
+			return k.Parent == l.parent().OID && parentColumn(k) == l.referenced.Name
+		})), nil
+	}
+	key := onlyKey(keys)
+	if key == nil {
+		return nil, fault.New(v1.ReasonLookupFailed, "column %s of %s needs a foreign key to exactly one table for a lookup to follow; "+
+			"add one, or name the parent's table.column in the lookup's references", l.column, child)
+	}
+	parent, err := s.describe(key.Parent)
+	if err != nil {
+		return nil, err
+	}
+	referenced, err := parent.ColumnsNamed([]string{parentColumn(key)})
+	if err != nil {
+		return nil, err
+	}
+	l.joins, l.referenced = []*join{{table: parent}}, referenced[0]
+	return key, nil
+}
+
+func (l *Lookup) findReferenced(s schema, references string) error {
+	reference, err := catalog.ParseReference(references)
 	if err != nil {
 		return err
 	}
-	candidates := lists.Filter(keys.Parents, func(k *catalog.ForeignKey) bool { return slices.Contains(k.ChildColumns, l.column.Name) })
-	single := lists.Filter(candidates, func(k *catalog.ForeignKey) bool { return len(k.ChildColumns) == 1 })
-	if len(single) > 0 {
-		candidates = single
+	parent, column, err := s.tables.FindReferenced(s.db, reference, s.allowed)
+	l.joins, l.referenced = []*join{{table: parent}}, column
+	return err
+}
+
+func (l *Lookup) findCriteria(s schema, wanted declared.LookupColumn) error {
+	if wanted.By != "" {
+		column := l.parent().Column(wanted.By)
+		if column == nil {
+			return l.noColumn(l.parent(), wanted.By)
+		}
+		l.by = append(l.by, l.newCriterion(column.String(), l.joins[0], column))
 	}
-	if len(candidates) == 0 || slices.ContainsFunc(candidates, func(k *catalog.ForeignKey) bool { return k.Parent != candidates[0].Parent }) {
-		return fault.New(v1.ReasonLookupFailed,
-			"column %s of %s needs a foreign key to exactly one table for a lookup to follow; add one, or remove the lookup",
-			l.column, b.Table)
-	}
-	key := candidates[0]
-	if l.parent, err = tables.Describe(db, key.Parent); err != nil {
-		return err
-	}
-	if err := allowed.Check(l.parent.Relation); err != nil {
-		return err
-	}
-	referenced, err := l.parent.ColumnsNamed(key.ParentColumns)
-	if err != nil {
-		return err
-	}
-	l.referenced = referenced[slices.Index(key.ChildColumns, l.column.Name)]
-	if l.byName == "" {
-		return nil
-	}
-	l.by = l.parent.Column(l.byName)
-	if l.by == nil {
-		return fault.New(v1.ReasonColumnNotFound, "table %s has no column %s, which the lookup of %s goes by; its columns are %s",
-			l.parent, sqltext.Quote(l.byName), l.column, catalog.ColumnList(l.parent.Columns))
-	}
-	if key.SelfReferring() {
-		l.own = b.Table
-		// A partition's parent is its root, which was described at another moment.
-		if _, err := l.own.ColumnsNamed([]string{l.by.Name}); err != nil {
+	for _, path := range wanted.ByColumns {
+		c, err := l.followPath(s, path)
+		if err != nil {
 			return err
 		}
-	}
-	if key.Period && referenced[len(referenced)-1] != l.by {
-		l.period = referenced[len(referenced)-1]
-	}
-	for i, name := range key.ChildColumns {
-		if other := (link{b.Table.Column(name), referenced[i]}); other.child != l.column && other.parent != l.by {
-			l.scope = append(l.scope, other)
+		if slices.ContainsFunc(l.by, func(other *criterion) bool { return other.join == c.join && other.column == c.column }) {
+			return fault.Permanent(v1.ReasonInvalidSpec, "the lookup of %s has %s twice in byColumns; remove one", l.column, c.name)
 		}
+		l.by = append(l.by, c)
 	}
 	return nil
 }
 
-func (l *Lookup) ambiguous(probe *declared.Row) error {
-	return fault.New(v1.ReasonLookupFailed, "%s: several rows of %s have %s as their %s; look up by a column that is unique",
-		probe.At(l.column), l.parent, probe.Cells[0].Shown(), l.by)
-}
-
-func (l *Lookup) hiddenHint() string {
-	if l.parent.HidesRows {
-		return ". If it exists, row security hides it from the role"
+func (l *Lookup) findScope(child *catalog.Table, key *catalog.ForeignKey) error {
+	links, err := linksOf(key, child, l.parent())
+	if err != nil {
+		return err
 	}
-	return ""
+	for i, k := range links {
+		if k.child == l.column || !l.listed && k.parent == l.by[0].column {
+			continue
+		}
+		c := l.newCriterion(k.parent.String(), l.joins[0], k.parent)
+		c.child, c.overlaps = k.child, key.Period && i == len(links)-1
+		l.scope, l.temporal = append(l.scope, c), c.overlaps
+	}
+	return nil
 }
 
-func (l *Lookup) withoutPeriod(columns []*catalog.Column) []*catalog.Column {
-	return lists.Filter(columns, func(c *catalog.Column) bool { return c != l.period })
+func (l *Lookup) newCriterion(name string, j *join, column *catalog.Column) *criterion {
+	field := *column
+	field.Number, field.Name = len(l.by)+len(l.scope)+1, l.column.Name
+	return &criterion{name: name, join: j, column: column, field: &field}
+}
+
+// keysOf returns the foreign keys that the column is part of.
+func (s schema) keysOf(t *catalog.Table, column *catalog.Column) ([]*catalog.ForeignKey, error) {
+	keys, err := t.ReadKeys(s.db)
+	if err != nil {
+		return nil, err
+	}
+	return lists.Filter(keys.Parents, func(k *catalog.ForeignKey) bool { return slices.Contains(k.ChildColumns, column.Name) }), nil
+}
+
+// onlyKey prefers the keys of one column. It is nil unless they lead to exactly one table.
+func onlyKey(keys []*catalog.ForeignKey) *catalog.ForeignKey {
+	single := lists.Filter(keys, func(k *catalog.ForeignKey) bool { return len(k.ChildColumns) == 1 })
+	if len(single) > 0 {
+		keys = single
+	}
+	if len(keys) == 0 || slices.ContainsFunc(keys, func(k *catalog.ForeignKey) bool { return k.Parent != keys[0].Parent }) {
+		return nil
+	}
+	return keys[0]
+}
+
+func (s schema) describe(oid uint32) (*catalog.Table, error) {
+	t, err := s.tables.Describe(s.db, oid)
+	if err != nil {
+		return nil, err
+	}
+	return t, s.allowed.Check(t.Relation)
 }

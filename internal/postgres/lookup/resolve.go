@@ -1,10 +1,8 @@
 package lookup
 
 import (
-	"database/sql"
-	"errors"
-	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	v1 "github.com/postgreswriter/postgres-writer-operator/api/v1"
@@ -12,26 +10,27 @@ import (
 	"github.com/postgreswriter/postgres-writer-operator/internal/lists"
 	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/catalog"
 	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/declared"
-	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/recordset"
 	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/session"
-	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/sqltext"
 )
 
-// Resolve returns copies of the rows whose cells have what the parents hold now. A row whose parent is another
-// of the rows, and is not stored yet, lacks that cell and has a wait.
-func Resolve(db session.Reader, lookups []*Lookup, unresolved []*declared.Row) ([]*declared.Row, Waits, error) {
+// Resolve returns copies of the rows whose cells have what the parents hold, now or after the earlier plans. A row whose
+// parent has yet to be written, by its own writer or by an earlier plan, lacks that cell and has a wait.
+func Resolve(db session.Reader, lookups []*Lookup, unresolved []*declared.Row, earlier ...Planned) ([]*declared.Row, Waits, error) {
 	if len(lookups) == 0 {
 		return unresolved, nil, nil
 	}
 	resolved := lists.Map(unresolved, func(r *declared.Row) *declared.Row {
-		return &declared.Row{Number: r.Number, Line: r.Line, Declared: r.Declared, Cells: slices.Clone(r.Declared)}
+		copied := *r
+		copied.Cells = slices.Clone(r.Declared)
+		return &copied
 	})
-	waiting := Waits{}
+	waiting, planned := Waits{}, newForecast(earlier)
 	// One lookup's result may be in the scope of another, whose foreign key is then the longer.
 	lookups = slices.SortedStableFunc(slices.Values(lookups), func(a, b *Lookup) int { return len(a.scope) - len(b.scope) })
 	for i, l := range lookups {
-		r := resolver{l, db, resolved, lists.Map(lookups[i:], func(l *Lookup) *catalog.Column { return l.column }), waiting}
-		if err := r.resolve(); err != nil {
+		later := lists.Map(lookups[i:], func(l *Lookup) *catalog.Column { return l.column })
+		res := resolver{&query{Lookup: l, db: db}, planned, resolved, later, waiting}
+		if err := res.resolve(); err != nil {
 			return nil, nil, err
 		}
 	}
@@ -40,9 +39,9 @@ func Resolve(db session.Reader, lookups []*Lookup, unresolved []*declared.Row) (
 
 // resolver answers one lookup for all rows.
 type resolver struct {
-	*Lookup
-	db   session.Reader
-	rows []*declared.Row
+	*query
+	forecast *forecast
+	rows     []*declared.Row
 	// unresolved are the columns of this lookup and of those that come after it.
 	unresolved []*catalog.Column
 	waiting    Waits
@@ -50,12 +49,14 @@ type resolver struct {
 
 // search is one question to the parent table, and the rows that ask it.
 type search struct {
-	// probe has the values that the parent must have, as cells of the parent's columns.
-	probe    *declared.Row
+	// criteria are the lookup's own, and then those of its scope for which the rows have a value.
+	criteria []*criterion
+	// values has a cell for each criterion: of its field, or else the placeholder of a value that is not known yet.
+	values   []declared.Cell
 	children []*declared.Row
 }
 
-func (res resolver) resolve() error {
+func (res resolver) resolve() (err error) {
 	children := lists.Filter(res.rows, func(r *declared.Row) bool {
 		c := declared.FindCell(r.Declared, res.column)
 		return c != nil && !c.Null
@@ -63,19 +64,21 @@ func (res resolver) resolve() error {
 	if len(children) == 0 {
 		return nil
 	}
-	if res.by == nil {
-		value, err := res.onlyParent(res.db)
-		if err != nil {
-			return err
-		}
-		return res.substitute(children, value)
+	if res.overlays, err = res.forecast.overlays(res.query); err != nil {
+		return err
 	}
-	groups, err := res.searches(children, lists.Filter(res.scope, func(k link) bool { return !slices.Contains(res.unresolved, k.child) }))
+	if len(res.by) == 0 {
+		return res.resolveOnly(children)
+	}
+	groups, err := res.searches(children)
 	if err != nil {
 		return err
 	}
 	for _, group := range groups {
-		missing, err := res.findStored(res.db, group)
+		missing, err := res.findStored(group)
+		if err == nil && len(missing) > 0 && len(res.overlays) > 0 {
+			missing, err = res.findPossible(missing)
+		}
 		if err == nil && len(missing) > 0 {
 			err = res.findDeclared(missing)
 		}
@@ -86,151 +89,146 @@ func (res resolver) resolve() error {
 	return nil
 }
 
-// searches asks each question once, and groups those that go by the same columns.
-func (res resolver) searches(children []*declared.Row, scope []link) ([][]*search, error) {
+// searches asks each question once, and groups those that can share a statement.
+func (res resolver) searches(children []*declared.Row) ([][]*search, error) {
 	var groups [][]*search
-	place, asked := map[string]int{}, map[string]*search{}
+	place, asked := map[string]int{}, make(map[string]*search, len(children))
+	scope := lists.Filter(res.scope, func(c *criterion) bool { return !slices.Contains(res.unresolved, c.child) })
+	fields := lists.Map(res.by, func(c *criterion) *catalog.Column { return c.field })
+	names := lists.Map(res.by, func(c *criterion) string { return c.name })
 	for _, r := range children {
-		if slices.ContainsFunc(scope, func(k link) bool {
-			return declared.FindCell(r.Declared, k.child) != nil && declared.FindCell(r.Cells, k.child) == nil
-		}) {
-			res.waiting.add(r, res.column, nil)
+		s, known := res.scopeOf(r, scope)
+		if !known {
 			continue
 		}
-		by, err := declared.CheckValueFor(res.by, r, declared.FindCell(r.Declared, res.column))
-		if err != nil {
-			return nil, err
-		}
-		probe := &declared.Row{Number: r.Number, Line: r.Line, Cells: []declared.Cell{by}}
-		for _, k := range scope {
-			c := declared.FindCell(r.Cells, k.child)
-			if c != nil && !c.Null && c.Generator == declared.NotGenerated {
-				probe.Cells = append(probe.Cells, declared.Cell{Column: k.parent, Text: c.Text, Secret: c.Secret})
-			}
-		}
-		shape := string(recordset.Record{Cells: probe.Cells}.Shape(nil, nil))
-		question := shape + "\x00" + strings.Join(lists.Map(probe.Cells, func(c declared.Cell) string { return c.Text }), "\x00")
+		value := declared.FindCell(r.Declared, res.column)
+		question := s.shape() + strings.Join(lists.Map(s.values, func(c declared.Cell) string { return c.Text + "\x00" }), "") + value.Spelling()
 		if asked[question] == nil {
-			_, ok := place[shape]
-			if !ok {
-				place[shape], groups = len(groups), append(groups, nil)
+			wanted, err := res.checkValue(fields, names, r, value)
+			if err != nil {
+				return nil, err
 			}
-			asked[question] = &search{probe: probe}
-			groups[place[shape]] = append(groups[place[shape]], asked[question])
+			s.criteria, s.values = append(slices.Clip(res.by), s.criteria...), append(wanted, s.values...)
+			shape := s.shape()
+			i, ok := place[shape]
+			if !ok {
+				i, place[shape], groups = len(groups), len(groups), append(groups, nil)
+			}
+			asked[question], groups[i] = s, append(groups[i], s)
 		}
 		asked[question].children = append(asked[question].children, r)
 	}
 	return groups, nil
 }
 
-func (q *search) columns() []*catalog.Column {
-	return lists.Map(q.probe.Cells, func(c declared.Cell) *catalog.Column { return c.Column })
+func (l *Lookup) checkValue(fields []*catalog.Column, names []string, r *declared.Row, value *declared.Cell) ([]declared.Cell, error) {
+	if l.listed {
+		return declared.CheckListFor(fields, names, r, value)
+	}
+	wanted, err := declared.CheckValueFor(fields[0], r, value)
+	return []declared.Cell{wanted}, err
 }
 
-// findStored answers the searches that the parent table can, and returns the others.
-func (l *Lookup) findStored(db session.Reader, searches []*search) (missing []*search, err error) {
-	m := recordset.Matcher{Table: l.parent, Key: searches[0].columns(), Reads: []string{sqltext.AsText(l.referenced.Stored())}}
-	match := m.Match
-	if l.period != nil {
-		match = func(db session.Reader, probes []*declared.Row) ([]*recordset.Stored, error) {
-			return m.MatchInPeriod(db, probes, l.period)
+// scopeOf starts a search with the row's values for the scope. If one of them cannot be told yet, it has the row wait instead.
+func (res resolver) scopeOf(r *declared.Row, scope []*criterion) (s *search, known bool) {
+	s = &search{}
+	for _, c := range scope {
+		value := declared.FindCell(r.Cells, c.child)
+		from, pending := res.waiting[r].originOf(c.child)
+		switch {
+		case pending && !from.earlier:
+			res.waiting.add(r, res.column, origin{})
+			return nil, false
+		case pending && from.row == nil:
+			res.waiting.add(r, res.column, from)
+			return nil, false
+		case pending:
+			s.criteria, s.values = append(s.criteria, c), append(s.values, placeholderCell(c.field, res.forecast.placeholder(from)))
+		case value != nil && !value.Null && value.Generator == declared.NotGenerated:
+			s.criteria, s.values = append(s.criteria, c), append(s.values, declared.Cell{Column: c.field, Text: value.Text, Secret: value.Secret})
 		}
 	}
-	found, err := match(db, lists.Map(searches, func(q *search) *declared.Row { return q.probe }))
-	if several, ok := errors.AsType[recordset.AmbiguousMatchError](err); ok {
-		return nil, l.ambiguous(several.Row)
+	return s, true
+}
+
+// shape is what searches must have in common to share a statement.
+func (s *search) shape() string {
+	shape := make([]byte, 0, 32)
+	for _, c := range s.values {
+		shape = strconv.AppendInt(shape, int64(c.Column.Number), 10)
+		if c.Null {
+			shape = append(shape, '?')
+		}
+		shape = append(shape, ',')
 	}
+	return string(append(shape, 0))
+}
+
+// findStored answers the searches that the tables can, and returns the others.
+func (res resolver) findStored(searches []*search) (missing []*search, err error) {
+	answers, err := res.find(searches)
 	if err != nil {
 		return nil, err
 	}
-	for i, q := range searches {
-		if found[i] == nil {
-			missing = append(missing, q)
-		} else if err := l.substitute(q.children, found[i].Values[0]); err != nil {
-			return nil, err
+	for i, s := range searches {
+		switch a := answers[i]; {
+		case a.parents == 0:
+			missing = append(missing, s)
+		case a.parents > 1:
+			return nil, res.ambiguous(s)
+		default:
+			if err := res.substitute(s.children, a); err != nil {
+				return nil, err
+			}
 		}
 	}
 	return missing, nil
 }
 
-func (l *Lookup) substitute(children []*declared.Row, value sql.NullString) error {
-	if !value.Valid {
+// findPossible gives the benefit of the doubt to searches that a row of an earlier plan may answer, and returns the others.
+func (res resolver) findPossible(searches []*search) (missing []*search, err error) {
+	possible, err := res.mayFind(searches)
+	if err != nil {
+		return nil, err
+	}
+	for i, s := range searches {
+		if !possible[i] {
+			missing = append(missing, s)
+			continue
+		}
+		for _, r := range s.children {
+			res.waiting.add(r, res.column, origin{earlier: true})
+		}
+	}
+	return missing, nil
+}
+
+func (res resolver) substitute(children []*declared.Row, a answer) error {
+	if !a.value.Valid && a.placeholder == 0 {
 		return fault.New(v1.ReasonLookupFailed, "%s: the parent in %s has no %s to refer to; set it",
-			children[0].At(l.column), l.parent, l.referenced)
+			children[0].At(res.column), res.parent(), res.referenced)
 	}
 	for _, r := range children {
-		declared.FindCell(r.Cells, l.column).Text = value.String
+		if a.placeholder != 0 {
+			res.waiting.add(r, res.column, res.forecast.originOf(a.placeholder))
+		} else {
+			declared.FindCell(r.Cells, res.column).Text = a.value.String
+		}
 	}
 	return nil
 }
 
-func (l *Lookup) onlyParent(db session.Reader) (value sql.NullString, err error) {
-	var count int
-	query := fmt.Sprintf("SELECT count(*), min(value) FROM (SELECT %s AS value FROM %s AS t LIMIT 2) AS parents",
-		sqltext.AsText(l.referenced.Stored()), l.parent.Only())
-	switch err := db.Scan(session.Raw(query), &count, &value); {
+func (res resolver) resolveOnly(children []*declared.Row) error {
+	switch a, err := res.findOnly(); {
 	case err != nil:
-		return value, err
-	case count == 0:
-		return value, fault.New(v1.ReasonLookupFailed, "column %s: its parent table %s is empty; create the parent%s",
-			l.column, l.parent, l.hiddenHint())
-	case count > 1:
-		return value, fault.New(v1.ReasonLookupFailed, "column %s: its parent table %s has several rows; set the lookup's `by`, and give a value",
-			l.column, l.parent)
-	}
-	return value, nil
-}
-
-// findDeclared has the children of parents that are not stored wait for the declared rows that will become them.
-func (res resolver) findDeclared(missing []*search) error {
-	if res.own == nil {
-		return res.notFound(missing[0])
-	}
-	key := res.withoutPeriod(missing[0].columns())
-	own := lists.Map(key, func(c *catalog.Column) *catalog.Column { return res.own.Column(c.Name) })
-	lookedUp := slices.ContainsFunc(own, func(c *catalog.Column) bool { return slices.Contains(res.unresolved, c) })
-	// The other rows leave these values to the database, so any of them may turn out to be the parent.
-	candidates := lists.Filter(res.rows, func(r *declared.Row) bool { return !lookedUp && r.Has(own) })
-
-	b := make(recordset.Batch, 0, len(candidates)+len(missing))
-	for _, r := range candidates {
-		b = append(b, recordset.KeyRecord(len(b), r, own))
-	}
-	for _, q := range missing {
-		cells := lists.Filter(q.probe.Cells, func(c declared.Cell) bool { return c.Column != res.period })
-		for i := range cells {
-			cells[i].Column = own[i]
-		}
-		b = append(b, recordset.Record{N: len(b), Row: q.probe, Cells: cells})
-	}
-	equal, err := recordset.FirstEquals(res.db, b, own)
-	if err != nil {
 		return err
+	case a.parents == 0:
+		return fault.New(v1.ReasonLookupFailed, "column %s: its parent table %s is empty; create the parent%s",
+			res.column, res.parent(), res.hiddenHint())
+	case a.parents > 1:
+		return fault.New(v1.ReasonLookupFailed, "column %s: its parent table %s has several rows; set the lookup's `by`, and give a value",
+			res.column, res.parent())
+	default:
+		return res.substitute(children, a)
 	}
-	for i, q := range missing {
-		var parent *declared.Row
-		n := equal[len(candidates)+i]
-		if n < len(candidates) {
-			parent = candidates[n]
-		} else if len(candidates) == len(res.rows) {
-			return res.notFound(q)
-		}
-		for _, r := range q.children {
-			res.waiting.add(r, res.column, parent)
-		}
-	}
-	return nil
-}
-
-func (l *Lookup) notFound(q *search) error {
-	scope := ""
-	others := l.withoutPeriod(q.columns()[1:])
-	if len(others) > 0 {
-		scope = " and the same " + catalog.ColumnList(others)
-	}
-	if slices.Contains(q.columns(), l.period) {
-		scope += " and an overlapping " + l.period.String()
-	}
-	return fault.New(v1.ReasonLookupFailed, "%s: no row of %s has %s as its %s%s; create the parent, or correct the value%s",
-		q.probe.At(l.column), l.parent, q.probe.Cells[0].Shown(), l.by, scope, l.hiddenHint())
 }

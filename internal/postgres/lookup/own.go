@@ -1,0 +1,97 @@
+package lookup
+
+import (
+	"slices"
+
+	"github.com/postgreswriter/postgres-writer-operator/internal/lists"
+	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/catalog"
+	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/declared"
+	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/recordset"
+)
+
+// findDeclared has the children of parents that are not stored wait for the declared rows that will become them.
+func (res resolver) findDeclared(missing []*search) error {
+	if res.own == nil {
+		return res.notFound(missing[0])
+	}
+	rows := res.rows
+	places, exact := res.comparable(missing[0], res.unresolved)
+	if !exact {
+		// What a path or a lookup leads to shows only once rows are written. Until then, the other criteria can rule a parent out.
+		rows = res.own.Rows
+		places, _ = res.comparable(missing[0], lists.Map(res.own.Lookups, func(l declared.LookupColumn) *catalog.Column { return l.Column }))
+	}
+	parents, complete, err := res.firstAlike(rows, missing, places)
+	if err != nil {
+		return err
+	}
+	for i, s := range missing {
+		var from origin
+		switch {
+		case parents[i] == nil && complete:
+			return res.notFound(s)
+		case parents[i] != nil && exact:
+			from = origin{row: parents[i], column: res.referenced.Name}
+		}
+		for _, r := range s.children {
+			res.waiting.add(r, res.column, from)
+		}
+	}
+	return nil
+}
+
+// comparable returns the places of the search's criteria that the writer's own rows spell out, given the columns that they
+// do not. exact says that these decide alone.
+func (res resolver) comparable(s *search, lookedUp []*catalog.Column) (places []int, exact bool) {
+	exact = true
+	for i, c := range s.criteria {
+		// A partition's parent is its root, which was described at another moment, and may have other columns.
+		own := res.own.Table.Column(c.column.Name)
+		switch {
+		case c.overlaps:
+		case slices.ContainsFunc(places, func(n int) bool { return s.criteria[n].column == c.column }):
+			// The column is in byColumns and in the scope.
+			exact = false
+		case c.join.from != nil, own == nil, slices.Contains(lookedUp, own), s.values[i].Column != c.field:
+			exact = false
+		default:
+			places = append(places, i)
+		}
+	}
+	return places, exact
+}
+
+// firstAlike finds, for each search, the first row that has its values at the places. complete is false if some rows leave
+// these values to the database, so that any of them may turn out to be the parent.
+func (res resolver) firstAlike(rows []*declared.Row, searches []*search, places []int) (first []*declared.Row, complete bool, err error) {
+	first = make([]*declared.Row, len(searches))
+	if len(places) == 0 {
+		return first, false, nil
+	}
+	criteria := searches[0].criteria
+	own := lists.Map(places, func(i int) *catalog.Column { return res.own.Table.Column(criteria[i].column.Name) })
+	candidates := lists.Filter(rows, func(r *declared.Row) bool { return r.Has(own) })
+
+	b := make(recordset.Batch, 0, len(candidates)+len(searches))
+	for _, r := range candidates {
+		b = append(b, recordset.KeyRecord(len(b), r, own))
+	}
+	for _, s := range searches {
+		cells := lists.Map(places, func(i int) declared.Cell { return s.values[i] })
+		for i := range cells {
+			cells[i].Column = own[i]
+		}
+		b = append(b, recordset.Record{N: len(b), Row: s.children[0], Cells: cells})
+	}
+	equal, err := recordset.FirstEquals(res.db, b, own)
+	if err != nil {
+		return nil, false, err
+	}
+	for i := range searches {
+		n := equal[len(candidates)+i]
+		if n < len(candidates) {
+			first[i] = candidates[n]
+		}
+	}
+	return first, len(candidates) == len(rows), nil
+}

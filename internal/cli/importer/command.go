@@ -42,7 +42,8 @@ secrets are left out.`,
 	set.StringVar(&f.out, "out", "", "The folder to write to. It is created if need be")
 	set.StringVar(&f.connection, "connection", "",
 		"The PostgresConnection that the writers name, and that is read if no database is given. Default: the database's name")
-	set.StringArrayVar(&f.key, "key", nil, "The columns that tell a table's rows apart, as table=a,b. Also for a table that is only referred to")
+	set.StringArrayVar(&f.key, "key", nil,
+		"The columns that tell a table's rows apart, as table=a,b. Also for a table that is only referred to")
 	set.StringArrayVar(&f.where, "where", nil, "Only rows with this value, as column=value or table.column=value. Repeat a column for several")
 	set.StringArrayVar(&f.include, "include", nil, "Columns to import although they would be left out, as table=a,b")
 	set.StringArrayVar(&f.exclude, "exclude", nil, "Columns to leave out, as table=a,b")

@@ -56,7 +56,9 @@ func (im *importer) chooseKey(t *table) error {
 		return nil
 	}
 	key = t.IdentityColumns()
-	hidden := slices.ContainsFunc(key, func(c *catalog.Column) bool { return c.AlwaysDerive || t.roles[c] == secret || t.roles[c] == excluded })
+	hidden := slices.ContainsFunc(key, func(c *catalog.Column) bool {
+		return c.AlwaysDerive || t.roles[c] == secret || t.roles[c] == excluded
+	})
 	switch {
 	case hidden && t.imported:
 		return refusal("only %s tells the rows of %s apart, and it is computed, excluded or may be secret; name the key with --key %s=COLUMNS",

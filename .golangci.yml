@@ -177,6 +177,17 @@ linters:
           - github.com/postgreswriter/postgres-writer-operator/internal/postgres/sequence
           - github.com/postgreswriter/postgres-writer-operator/internal/postgres/session
           - github.com/postgreswriter/postgres-writer-operator/internal/postgres/sqltext
+        prune:
+          list-mode: lax
+          files: ["${base-path}/internal/postgres/prune/**", "!$test"]
+          deny: *upward
+          allow:
+          - github.com/postgreswriter/postgres-writer-operator/internal/postgres/catalog
+          - github.com/postgreswriter/postgres-writer-operator/internal/postgres/declared
+          - github.com/postgreswriter/postgres-writer-operator/internal/postgres/recordset
+          - github.com/postgreswriter/postgres-writer-operator/internal/postgres/session
+          - github.com/postgreswriter/postgres-writer-operator/internal/postgres/sqltext
+          - github.com/postgreswriter/postgres-writer-operator/internal/postgres/write
         ledger:
           list-mode: lax
           files: ["${base-path}/internal/postgres/ledger/**", "!$test"]

@@ -66,6 +66,29 @@ type PostgresWriterStatus struct {
 	// +optional
 	// +kubebuilder:validation:MaxLength=256
 	LastHandledSyncRequest string `json:"lastHandledSyncRequest,omitempty"`
+
+	// Tells the connection's history which old values it may keep, also once the
+	// spec no longer says so.
+	// +optional
+	Columns *StatusColumns `json:"columns,omitempty"`
+}
+
+// StatusColumns sorts a writer's columns by whether their values may be kept.
+type StatusColumns struct {
+	// The columns that the last sync declared with values fit to keep. Only set
+	// with history.
+	// +optional
+	// +listType=atomic
+	// +kubebuilder:validation:MaxItems=1600
+	// +kubebuilder:validation:items:MaxLength=63
+	Plain []string `json:"plain,omitempty"`
+
+	// The columns that have ever had a value from a Secret, or a hash.
+	// +optional
+	// +listType=atomic
+	// +kubebuilder:validation:MaxItems=1600
+	// +kubebuilder:validation:items:MaxLength=63
+	Concealed []string `json:"concealed,omitempty"`
 }
 
 // WriterPhase is the state of a writer in one word.

@@ -26,7 +26,6 @@
     - path: rows
       displayName: Rows held (deleting the writer deletes them, unless its deletion policy is Retain or Retire)
       description: Rows that were adopted with Manage stay too, and so do all rows in mode Observe. Under Retire, all are retired.
-    - {path: retired, displayName: Retired rows, description: "Rows that left the writer, and that it keeps retired."}
     - {path: lastChange.time, displayName: Time, description: When the operator last changed the table.}
     - path: conditions
       displayName: Conditions
@@ -196,10 +195,10 @@
       displayName: Renames
       description: Changes the key of a row in place, so that it keeps its id and the rows that refer to it.
       x-descriptors: *advanced
-    - {path: "renames[0].from", displayName: Old key, description: &keyValues "A value for each key column, in their order.", x-descriptors: *formOnly}
-    - {path: "renames[0].from[0]", displayName: Value, description: &keyValue As your rows spell it., x-descriptors: *formOnly}
-    - {path: "renames[0].to", displayName: New key, description: *keyValues, x-descriptors: *formOnly}
-    - {path: "renames[0].to[0]", displayName: Value, description: *keyValue, x-descriptors: *formOnly}
+    - {path: "renames[0].from", displayName: Old key, description: &keyValues "A value for each key column, in their order."}
+    - {path: "renames[0].from[0]", displayName: Value, description: &keyValue As your rows spell it.}
+    - {path: "renames[0].to", displayName: New key, description: *keyValues}
+    - {path: "renames[0].to[0]", displayName: Value, description: *keyValue}
     - path: undeclared
       displayName: Undeclared rows
       description: Rows of the table that no writer holds. They are ignored unless you choose a policy.

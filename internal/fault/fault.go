@@ -22,6 +22,8 @@ type Error struct {
 	DatabaseMissing bool
 	// Cause is for the log, where Message cannot say what went wrong. It holds no value either.
 	Cause string
+	// BlockedBy is the OID of the table, or of its partition root, whose rows keep a row from being deleted.
+	BlockedBy uint32
 }
 
 func (e *Error) Error() string { return e.Message }
@@ -63,4 +65,15 @@ func Is[E error](err error) bool {
 type Notice struct {
 	Reason  v1.Reason
 	Message string
+}
+
+// Within starts an Error's message with the field that it is about. It returns any other error as it is.
+func Within(field string, err error) error {
+	known := As(err)
+	if known == nil {
+		return err
+	}
+	within := *known
+	within.Message = field + ": " + known.Message
+	return &within
 }

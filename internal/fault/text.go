@@ -23,3 +23,11 @@ func List(names []string) string {
 	}
 	return strings.Join(names, ", ")
 }
+
+// Plural is "1 row" or "2 rows".
+func Plural(n int, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", n, noun)
+}

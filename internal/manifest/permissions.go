@@ -31,7 +31,7 @@ func Unrestricted() Permissions {
 func (p Permissions) Policy(w *v1.PostgresWriter, clusterID string) postgres.Policy {
 	return postgres.Policy{
 		Owner:    ledger.Owner{Cluster: clusterID, Namespace: w.Namespace, Name: w.Name, UID: string(w.UID)},
-		Adoption: p.adoption(&w.Spec), Deletion: p.deletion(&w.Spec), Tables: p.Tables,
+		Adoption: p.adoption(&w.Spec), Deletion: p.deletion(&w.Spec), Retire: retirement(&w.Spec), Tables: p.Tables,
 		Retrying: meta.IsStatusConditionFalse(w.Status.Conditions, string(v1.ConditionReady)),
 	}
 }
@@ -58,6 +58,8 @@ func (p Permissions) deletion(spec *v1.PostgresWriterSpec) postgres.Deletion {
 		}
 	case v1.DeletionRetain:
 		return postgres.Retain
+	case v1.DeletionRetire:
+		return postgres.Retire
 	case v1.DeletionDelete:
 	}
 	return postgres.Delete
@@ -91,6 +93,8 @@ func (p Permissions) checkPolicies(spec *v1.PostgresWriterSpec) error {
 			"adoption", "adoptionPolicy Never")
 	case adoptsWithoutRight:
 		return refuse("adoption", "adoption", "adoptionPolicy Never")
+	case spec.Undeclared != nil && !p.Adoption:
+		return refuse("spec.undeclared", "adoption", "a writer without it")
 	case spec.DeletionPolicy == v1.DeletionCascade && !p.Cascade:
 		return refuse("deletionPolicy Cascade", "cascade", "Delete")
 	case spec.SequencePolicy == v1.SequenceAdvance && !p.Advance:

@@ -65,6 +65,10 @@ func (w Writer) Request(from *Sources, allowed Permissions, clusterID string) (p
 		Declaration:      declaration,
 		Observe:          spec.Mode == v1.ModeObserve,
 		AdvanceSequences: spec.SequencePolicy == v1.SequenceAdvance,
+		UpdateOnly:       spec.InsertPolicy == v1.InsertNever,
+		Undeclared:       undeclared(spec.Undeclared),
+		MaxPrune:         pruneLimit(spec.MaxPrune),
+		Approvals:        w.object.Approvals(),
 		AdoptOnlyBy:      allowed.ownRowKeys(spec),
 	}, err
 }
@@ -84,6 +88,12 @@ func (w Writer) declare(from *Sources) (d declared.Declaration, err error) {
 	}
 	for _, hashed := range spec.Hashed {
 		d.Hashed = append(d.Hashed, declared.Hashed{Column: hashed.Column, Algorithm: hashed.Algorithm, Cost: int(hashed.Cost)})
+	}
+	for _, rename := range spec.Renames {
+		d.Renames = append(d.Renames, declared.Rename(rename))
+	}
+	if spec.Undeclared != nil {
+		d.Within = spec.Undeclared.Within
 	}
 	if spec.Output != nil {
 		d.Output = &declared.Output{Columns: spec.Output.Columns, Public: spec.Output.ConfigMapName != ""}

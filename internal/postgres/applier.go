@@ -9,6 +9,7 @@ import (
 	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/catalog"
 	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/declared"
 	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/ledger"
+	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/prune"
 	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/recordset"
 	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/session"
 	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/write"
@@ -81,14 +82,7 @@ func (a *applier) writeRows(plan *Plan, all []*declared.Row, more bool) ([]*reco
 		}
 		return &write.Row{Row: st.row, At: at, Changed: st.changed}
 	})
-	writes, err := removalWrites(a.tx, plan.removals, a.request.Deletion)
-	if err != nil {
-		return nil, err
-	}
-	if writes, err = target.Writes(a.tx, writes, changes); err != nil {
-		return nil, err
-	}
-	if err := a.executor.Write(a.tx, a.tables, writes, more); err != nil {
+	if err := a.execute(target, changes, plan.pruned(), more); err != nil {
 		return nil, err
 	}
 	if target.Cascade && counts.Deleted > 0 {
@@ -101,6 +95,29 @@ func (a *applier) writeRows(plan *Plan, all []*declared.Row, more bool) ([]*reco
 	}
 	// Only a trigger can make an insert store something else.
 	return a.readBack(steps, a.Table.HasTriggers || counts.Updated > 0)
+}
+
+// execute gives the target the retirements that it can address, so that they are ordered with its other updates.
+func (a *applier) execute(target write.Target, changes []*write.Row, pruned []*prune.Set, more bool) error {
+	var apart []*prune.Set
+	for _, set := range pruned {
+		if set.Retiring() && set.Table == target.Table && slices.Equal(set.By.Identity, target.By.Identity) && slices.Equal(set.By.Key, a.Key) {
+			changes = slices.Concat(set.Updates(), changes)
+		} else {
+			apart = append(apart, set)
+		}
+	}
+	writes, err := pruneWrites(a.tx, apart)
+	if err != nil {
+		return err
+	}
+	if writes, err = target.Writes(a.tx, writes, changes); err != nil {
+		return err
+	}
+	if err := a.executor.Write(a.tx, a.tables, writes, more); err != nil {
+		return withoutCascadeAdvice(err, target.Cascade)
+	}
+	return checkRetired(a.db, pruned)
 }
 
 func (a *applier) takesNewKey(st *step) bool {

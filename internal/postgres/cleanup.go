@@ -10,69 +10,93 @@ import (
 	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/write"
 )
 
-// Cleanup ends all of an owner's claims, deleting the rows that its policy says to delete. Its outcome has LedgerID,
-// Deleted, Abandoned, Released and Lapsed or, with an error, only Holding and FailedWrite.
+// Cleanup ends all of an owner's claims, deleting or retiring the rows as its policy says. Its outcome has LedgerID, Counts,
+// Changes, Changed, Abandoned, Released and Lapsed or, with an error, only Holding, Awaited and FailedWrite.
 func Cleanup(ctx context.Context, db session.Database, policy Policy) (Outcome, error) {
 	var outcome Outcome
+	var tables catalog.Cache
 	holding := false
 	writer := write.NewExecutor(policy.FailedWrite, func() [sha256.Size]byte { return policy.digest(nil) })
 	// The owner's lock also waits out a sync whose commit is still on its way.
-	err := db.Run(ctx, policy.Owner.UID, policy.options(false), func(tx *session.Tx) (err error) {
-		outcome, err = cleanup(ctx, tx, &policy, writer)
-		holding = holding || outcome.Holding
+	err := db.Run(ctx, policy.Owner.UID, policy.options(false), func(tx *session.Tx) error {
+		rm, err := readRemover(tx, &policy, false)
+		if err != nil {
+			return err
+		}
+		holding, tables = holding || rm.claims.Holding(), rm.tables
+		outcome, err = rm.cleanUp(ctx, tx, writer)
 		return writer.End(err)
 	})
 	if err != nil {
-		return Outcome{Holding: holding, FailedWrite: writer.Failed()}, err
+		return Outcome{Holding: holding, Awaited: awaited(err, nil, tables), FailedWrite: writer.Failed()}, err
 	}
-	outcome.Holding = false
 	return outcome, nil
 }
 
-func cleanup(ctx context.Context, tx *session.Tx, policy *Policy, writer *write.Executor) (outcome Outcome, err error) {
-	l, err := ledger.Open(tx, policy.ReserveClaims)
+// PlanCleanup shows what Cleanup would do, in a read-only transaction. Each of its changes has OtherTable.
+func PlanCleanup(ctx context.Context, db session.Database, policy Policy) (*Plan, error) {
+	plan := &Plan{withValues: true}
+	err := db.Run(ctx, policy.Owner.UID, policy.options(true), func(tx *session.Tx) error {
+		rm, err := readRemover(tx, &policy, true)
+		if err == nil {
+			plan.removals, err = rm.plan(keepNone)
+		}
+		return err
+	})
 	if err != nil {
-		return outcome, err
+		return nil, err
 	}
-	claims, err := l.ReadClaimsOf(policy.Owner, nil, false)
-	if err != nil {
-		return outcome, err
+	return plan, nil
+}
+
+func keepNone(ledger.ClaimID) bool { return false }
+
+func readRemover(db session.Reader, policy *Policy, readOnly bool) (rm remover, err error) {
+	rm = remover{db: db, tables: catalog.Cache{}, policy: policy}
+	if rm.ledger, err = ledger.Open(db, policy.ReserveClaims); err != nil {
+		return rm, err
 	}
-	outcome.LedgerID, outcome.Holding = l.ID(), claims.Holding()
-	if claims.Holding() {
-		if err := policy.confirm(ctx, true); err != nil {
+	rm.claims, err = rm.ledger.ReadClaimsOf(policy.Owner, nil, readOnly)
+	return rm, err
+}
+
+func (rm remover) cleanUp(ctx context.Context, tx *session.Tx, executor *write.Executor) (outcome Outcome, err error) {
+	writer := rm.ledger.Writer(tx)
+	if rm.claims.Holding() {
+		if err := rm.policy.confirm(ctx, true); err != nil {
 			return outcome, err
 		}
-		if claims, err = l.Writer(tx).LockTables(claims, nil); err != nil {
+		if rm.claims, err = writer.LockTables(rm.claims, nil); err != nil {
 			return outcome, err
 		}
-		if outcome.Released, err = removeAll(tx, l, claims, policy, writer); err != nil {
+		plan, err := rm.removeAll(tx, executor)
+		if err != nil {
 			return outcome, err
 		}
+		outcome.add(plan)
 	}
-	for _, r := range outcome.Released {
-		outcome.Deleted += r.Deleted
-	}
-	outcome.Abandoned = claims.Abandoned()
-	outcome.Lapsed, err = l.Writer(tx).ReportLapsed(claims)
+	outcome.LedgerID, outcome.Abandoned = rm.ledger.ID(), rm.claims.Abandoned()
+	outcome.Lapsed, err = writer.ReportLapsed(rm.claims)
 	return outcome, err
 }
 
-func removeAll(tx *session.Tx, l *ledger.Ledger, claims *ledger.OwnerClaims, policy *Policy, writer *write.Executor) ([]Released, error) {
-	tables := catalog.Cache{}
-	removals, err := planRemovals(l, claims, tables, policy, claims.Leftovers(func(ledger.ClaimID) bool { return false }))
+func (rm remover) removeAll(tx *session.Tx, executor *write.Executor) (plan *Plan, err error) {
+	plan, writer := &Plan{}, rm.ledger.Writer(tx)
+	if plan.removals, err = rm.plan(keepNone); err != nil {
+		return nil, err
+	}
+	writes, err := pruneWrites(tx, plan.pruned())
 	if err != nil {
 		return nil, err
 	}
-	writes, err := removalWrites(tx, removals, policy.Deletion)
-	if err != nil {
+	if err := executor.Write(tx, rm.tables, writes, false); err != nil {
 		return nil, err
 	}
-	if err := writer.Write(tx, tables, writes, false); err != nil {
+	if err := checkRetired(tx, plan.pruned()); err != nil {
 		return nil, err
 	}
-	if err := recordRemovals(l.Writer(tx), claims, removals); err != nil {
+	if err := recordRemovals(writer, rm.claims, plan.removals); err != nil {
 		return nil, err
 	}
-	return released(removals), l.Writer(tx).Tidy(claims)
+	return plan, writer.Tidy(rm.claims)
 }

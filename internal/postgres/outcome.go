@@ -1,7 +1,10 @@
 package postgres
 
 import (
+	"slices"
+
 	"github.com/postgreswriter/postgres-writer-operator/internal/fault"
+	"github.com/postgreswriter/postgres-writer-operator/internal/lists"
 	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/ledger"
 	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/write"
 )
@@ -14,11 +17,19 @@ type Outcome struct {
 	Table   string
 	// LedgerID identifies the database, also across a restore. It is empty while there is no ledger.
 	LedgerID string
-	Held     int
+	// Held are declared rows, and KeptRetired the others that the owner looks after.
+	Held, KeptRetired int
 	Counts
-	// Changes are the first MaxChanges inserts, updates and deletes.
+	// Changes are the first MaxChanges writes, deletes and retirements first.
 	Changes []Change
-	Output  []OutputRow
+	// Approval is the token of a prune that exceeds the limit. If that fails the sync, Counts and Changes are its plan.
+	Approval string
+	// PruneWaits comes with an error, and says that all but the prune was committed.
+	PruneWaits bool
+	// Changed are the tables whose rows or claims were written, and Awaited, with an error, those in which another owner's
+	// commit may end it. Both are OIDs of partition roots.
+	Changed, Awaited []uint32
+	Output           []OutputRow
 	// OutputTooLarge stands in for Output. It is no error, which would undo the rows and draw their ids anew on each retry.
 	OutputTooLarge bool
 	Notices        []fault.Notice
@@ -31,15 +42,17 @@ type Outcome struct {
 	Rewrites Rewrites
 	// FailedWrite comes only with an error, and is for the next sync's Policy.
 	FailedWrite *write.Failure
+	// FailedWithoutPrune is the same for the attempt to go ahead without a blocked prune.
+	FailedWithoutPrune *write.Failure
 }
 
 // Counts are numbers of rows.
 type Counts struct {
-	Inserted, Updated, Deleted int
+	Inserted, Updated, Deleted, Retired int
 }
 
 // Total is their sum.
-func (c Counts) Total() int { return c.Inserted + c.Updated + c.Deleted }
+func (c Counts) Total() int { return c.Inserted + c.Updated + c.Deleted + c.Retired }
 
 // MaxChanges caps Outcome.Changes.
 const MaxChanges = 20
@@ -54,12 +67,13 @@ type Released struct {
 // add counts a plan's writes.
 func (o *Outcome) add(plan *Plan) {
 	counts := plan.Counts()
-	o.Counts = Counts{o.Inserted + counts.Inserted, o.Updated + counts.Updated, o.Deleted + counts.Deleted}
-	o.Released = append(o.Released, released(plan.removals)...)
-	for change := range plan.changes(func(a Action) bool { return a == ActionInsert || a == ActionUpdate || a == ActionDelete }) {
-		if len(o.Changes) == MaxChanges {
-			return
-		}
-		o.Changes = append(o.Changes, change)
+	o.Counts = Counts{o.Inserted + counts.Inserted, o.Updated + counts.Updated, o.Deleted + counts.Deleted, o.Retired + counts.Retired}
+	o.Released, o.Approval = append(o.Released, released(plan.removals)...), plan.Approval()
+	for _, r := range lists.Filter(plan.removals, (*removal).pending) {
+		o.Changed = append(o.Changed, r.group.Table().Root)
 	}
+	// Only the last plan of a sync prunes.
+	others := plan.firstChanges(func(a Action) bool { return a.Writes() && !a.Prunes() })
+	o.Changes = slices.Concat(plan.firstChanges(Action.Prunes), o.Changes, others)
+	o.Changes = o.Changes[:min(len(o.Changes), MaxChanges)]
 }

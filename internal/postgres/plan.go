@@ -2,14 +2,15 @@ package postgres
 
 import (
 	"database/sql"
-	"iter"
 	"slices"
 
+	"github.com/postgreswriter/postgres-writer-operator/internal/fault"
 	"github.com/postgreswriter/postgres-writer-operator/internal/lists"
 	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/catalog"
 	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/declared"
 	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/ledger"
 	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/lookup"
+	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/prune"
 	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/recordset"
 )
 
@@ -20,6 +21,9 @@ type Plan struct {
 	// steps has one entry for each planned row, in declared order.
 	steps    []*step
 	removals []*removal
+	// undeclared is nil if such rows are ignored.
+	undeclared *undeclaredRows
+	excess     excess
 	// rewrites are the differences that were passed over, since a trigger is known to cause them.
 	rewrites   Rewrites
 	withValues bool
@@ -28,27 +32,41 @@ type Plan struct {
 // Action is what a plan does about a row.
 type Action string
 
-// The actions. Those of declared rows come first, then those of held rows that are no longer declared.
+// The actions. Those of declared rows come first, then those of rows that are not declared.
 const (
 	ActionNone   Action = "None"
 	ActionInsert Action = "Insert"
 	ActionUpdate Action = "Update"
+	// ActionRename is an update of a row that was found by its old key.
+	ActionRename Action = "Rename"
 	// ActionClaim changes only the ledger: the row is adopted, or taken over from a predecessor.
 	ActionClaim  Action = "Claim"
 	ActionDelete Action = "Delete"
+	ActionRetire Action = "Retire"
 	// ActionRelease ends the claim, and leaves the row.
 	ActionRelease Action = "Release"
 	// ActionAbandon leaves the row and its claim, since the connection no longer allows the table.
 	ActionAbandon Action = "Abandon"
 )
 
+// Prunes says that the action deletes or retires its row.
+func (a Action) Prunes() bool { return a == ActionDelete || a == ActionRetire }
+
+// Writes says that the action changes the table.
+func (a Action) Writes() bool {
+	return a.Prunes() || a == ActionInsert || a == ActionUpdate || a == ActionRename
+}
+
 // step is what one declared row needs.
 type step struct {
+	// action is ActionUpdate for a rename too.
 	action Action
 	// row has its lookups resolved.
 	row *declared.Row
 	// wait is set if the row's parent has to be written first.
 	wait *lookup.Wait
+	// renamed has the old key, if the row was found by that.
+	renamed *declared.Row
 	// stored is nil for an insert.
 	stored *recordset.Stored
 	// claim is the owner's or a predecessor's on the stored row, if there is one.
@@ -71,8 +89,31 @@ func (p *Plan) pending() []*step { return lists.Filter(p.steps, (*step).pending)
 
 // Empty says that neither the table nor the ledger has to change.
 func (p *Plan) Empty() bool {
-	return len(p.removals) == 0 && !slices.ContainsFunc(p.steps, (*step).pending)
+	return len(p.pruned()) == 0 && !slices.ContainsFunc(p.removals, (*removal).pending) && !slices.ContainsFunc(p.steps, (*step).pending)
 }
+
+// pruned are the rows to delete or retire. No set is empty.
+func (p *Plan) pruned() []*prune.Set {
+	sets := lists.Map(p.removals, func(r *removal) *prune.Set { return r.pruned })
+	if p.undeclared != nil && p.undeclared.prune {
+		sets = append(sets, p.undeclared.rows)
+	}
+	return lists.Filter(sets, func(set *prune.Set) bool { return len(set.Records) > 0 })
+}
+
+// retired counts the rows that are retired once the plan is carried out, and that stay so.
+func (p *Plan) retired() (n int) {
+	for _, r := range p.removals {
+		n += len(r.kept)
+	}
+	if p.undeclared != nil && p.undeclared.rows.Retiring() {
+		n += p.undeclared.count
+	}
+	return n
+}
+
+// Notices are what a person should look at, even if nothing has to change.
+func (p *Plan) Notices() []fault.Notice { return p.undeclared.notices() }
 
 // Counts are the rows to write.
 func (p *Plan) Counts() (counts Counts) {
@@ -84,63 +125,12 @@ func (p *Plan) Counts() (counts Counts) {
 			counts.Updated++
 		}
 	}
-	for _, r := range p.removals {
-		counts.Deleted += len(r.deleted.Records)
+	for _, set := range p.pruned() {
+		if set.Retiring() {
+			counts.Retired += len(set.Records)
+		} else {
+			counts.Deleted += len(set.Records)
+		}
 	}
 	return counts
-}
-
-// Change is the action for one row.
-type Change struct {
-	Action Action
-	// OtherTable is set for a held row that is not in the declared table.
-	OtherTable string
-	// Key is as in "code=pro", and shows nothing from a Secret.
-	Key string
-	// Columns are those that an insert names, or that an update changes.
-	Columns []string
-	// Values has an entry for each of Columns, in a plan that was made with values.
-	Values []ValueChange
-}
-
-// Changes has an entry for each declared row, in order, and then for each held row that is no longer declared.
-func (p *Plan) Changes() iter.Seq[Change] {
-	return p.changes(func(Action) bool { return true })
-}
-
-func (p *Plan) changes(wanted func(Action) bool) iter.Seq[Change] {
-	return func(yield func(Change) bool) {
-		for _, st := range p.steps {
-			if wanted(st.action) && !yield(p.describe(st)) {
-				return
-			}
-		}
-		for _, r := range p.removals {
-			change := Change{}
-			if r.group.Table().OID != p.table.OID {
-				change.OtherTable = r.group.Table().String()
-			}
-			for c, action := range r.actions() {
-				if !wanted(action) {
-					continue
-				}
-				change.Action, change.Key = action, r.group.Key(c.Address())
-				if !yield(change) {
-					return
-				}
-			}
-		}
-	}
-}
-
-func (p *Plan) describe(st *step) Change {
-	columns := st.changed
-	if st.action == ActionInsert {
-		columns = lists.Map(st.row.Declared, func(c declared.Cell) *catalog.Column { return c.Column })
-	}
-	change := Change{Action: st.action, Key: st.row.ShowKey(p.key), Columns: catalog.ColumnNames(columns)}
-	if p.withValues {
-		change.Values = st.values(columns)
-	}
-	return change
 }

@@ -8,6 +8,7 @@ import (
 	v1 "github.com/postgreswriter/postgres-writer-operator/api/v1"
 	"github.com/postgreswriter/postgres-writer-operator/internal/fault"
 	"github.com/postgreswriter/postgres-writer-operator/internal/lists"
+	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/catalog"
 	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/declared"
 	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/ledger"
 	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/lookup"
@@ -26,20 +27,31 @@ type planner struct {
 	matchable *ledger.ClaimSet
 }
 
+// progress is what earlier plans of a transaction have found. The first plan has none.
+type progress struct {
+	// settled are the rows that need nothing more, and so are left out of further plans.
+	settled rowsByClaim
+	// resolved are all declared rows, with their lookups as last answered.
+	resolved []*declared.Row
+	// more says that rows are left for a later plan, so that this one cannot tell what has left the spec.
+	more bool
+}
+
 // makePlan compares rows with what is stored. Claims that stand neither for one of them nor for a settled row are removed.
-func makePlan(ctx context.Context, s *snapshot, unresolved []*declared.Row, settled rowsByClaim) (*Plan, error) {
+func makePlan(ctx context.Context, s *snapshot, unresolved []*declared.Row, earlier *progress) (*Plan, error) {
+	earlier = cmp.Or(earlier, &progress{resolved: s.Rows})
 	resolved, waiting, err := lookup.Resolve(s.db, s.parents, unresolved)
 	if err != nil {
 		return nil, err
 	}
-	p := planner{snapshot: s, settled: settled, matched: rowsByClaim{}}
+	p := planner{snapshot: s, settled: earlier.settled, matched: rowsByClaim{}}
 	if p.matchable, err = s.ledger.Matchable(s.claims, s.index, s.tables); err != nil {
 		return nil, err
 	}
 	plan := &Plan{table: s.Table, key: s.Key, rewrites: Rewrites{}}
 	plan.steps = lists.Map(resolved, func(r *declared.Row) *step { return &step{row: r, wait: waiting[r], origin: ledger.Inserted} })
 	keyed := lists.Filter(plan.steps, func(st *step) bool { return st.row.Has(s.Key) })
-	for _, stage := range []func([]*step) error{p.findStored, p.findByFormerKey, p.checkInserts} {
+	for _, stage := range []func([]*step) error{p.findStored, p.findRenamed, p.compareRenamed, p.findByFormerKey, p.checkInserts} {
 		if err := stage(keyed); err != nil {
 			return nil, err
 		}
@@ -56,9 +68,36 @@ func makePlan(ctx context.Context, s *snapshot, unresolved []*declared.Row, sett
 	if stuck != nil && !slices.ContainsFunc(plan.steps, func(st *step) bool { return st.wait == nil && st.writes() }) {
 		return nil, stuck.wait.Unresolvable()
 	}
-	leftovers := s.claims.Leftovers(func(id ledger.ClaimID) bool { return p.rowOf(id) != nil })
-	plan.removals, err = planRemovals(s.ledger, s.claims, s.tables, &s.request.Policy, leftovers)
-	return plan, err
+	if earlier.more {
+		return plan, nil
+	}
+	return plan, p.planRemovals(plan, earlier.resolved)
+}
+
+// planRemovals decides about the rows that are not declared.
+func (p *planner) planRemovals(plan *Plan, resolved []*declared.Row) (err error) {
+	if plan.removals, err = p.remover().plan(func(id ledger.ClaimID) bool { return p.rowOf(id) != nil }); err != nil {
+		return err
+	}
+	named := plan.pruned()
+	if p.request.Undeclared != IgnoreUndeclared {
+		resolved = slices.Clone(resolved)
+		for _, st := range plan.steps {
+			resolved[st.row.Index()] = st.row
+		}
+		if plan.undeclared, err = p.findUndeclared(plan, resolved); err != nil {
+			return err
+		}
+		named = append(named, plan.undeclared.rows)
+	}
+	parents := map[*catalog.Column]string{}
+	for _, set := range named {
+		if err := set.ReadNaturalKeys(p.db, parents); err != nil {
+			return err
+		}
+	}
+	plan.excess, err = p.checkLimit(plan)
+	return err
 }
 
 func (p *planner) rowOf(id ledger.ClaimID) *declared.Row { return cmp.Or(p.matched[id], p.settled[id]) }
@@ -121,6 +160,11 @@ func (p *planner) findByFormerKey(steps []*step) error {
 
 // checkInserts refuses new rows that could only fail, before they cost the table a sequence value on every retry.
 func (p *planner) checkInserts(steps []*step) error {
+	missing := lists.First(steps, func(st *step) bool { return st.stored == nil })
+	if missing != nil && p.request.UpdateOnly {
+		return fault.New(v1.ReasonRowMissing, "%s is not in %s, and insertPolicy is Never; correct its key, or have the row created first",
+			missing.row.Labelled(p.Key), p.Table)
+	}
 	inKey := func(d recordset.Difference) bool { return slices.Contains(p.Key, d.Cell.Column) }
 	// A row found by its former key does not have its new one yet either.
 	newKeys := lists.Filter(steps, func(st *step) bool { return st.stored == nil || slices.ContainsFunc(st.stored.Differs, inKey) })

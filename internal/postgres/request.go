@@ -8,6 +8,7 @@ import (
 	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/catalog"
 	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/declared"
 	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/ledger"
+	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/prune"
 	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/session"
 	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/write"
 )
@@ -17,7 +18,9 @@ type Policy struct {
 	Owner    ledger.Owner
 	Adoption Adoption
 	Deletion Deletion
-	Tables   catalog.AllowList
+	// Retire is needed with the policy of that name.
+	Retire declared.Retirement
+	Tables catalog.AllowList
 	// Retrying says that the owner's previous sync failed.
 	Retrying bool
 	// FailedWrite comes from the owner's previous Outcome. Without it, a write that failed is repeated in full.
@@ -51,7 +54,7 @@ func (t *Policy) confirm(ctx context.Context, holding bool) error {
 // digest covers all that the owner can change about a write.
 func (t *Policy) digest(rows []*declared.Row) (digest [sha256.Size]byte) {
 	hash := sha256.New()
-	fmt.Fprintln(hash, t.Adoption, t.Deletion)
+	fmt.Fprintln(hash, t.Adoption, t.Deletion, t.Retire)
 	for _, r := range rows {
 		fmt.Fprintln(hash, r.Line)
 		declared.DigestCells(hash, r.Declared)
@@ -66,6 +69,14 @@ type Request struct {
 	// Observe plans in a read-only transaction.
 	Observe          bool
 	AdvanceSequences bool
+	// UpdateOnly refuses to insert a row.
+	UpdateOnly bool
+	Undeclared Undeclared
+	// MaxPrune, if set, holds a larger prune back, unless its token is among the Approvals.
+	MaxPrune  *prune.Limit
+	Approvals []string
+	// FailedWithoutPrune comes from the owner's previous Outcome, like FailedWrite.
+	FailedWithoutPrune *write.Failure
 	// AdoptOnlyBy, if not nil, allows adoption only when the key is a single one of these columns.
 	AdoptOnlyBy []string
 	// Rewrites comes from the owner's previous Outcome.

@@ -48,6 +48,9 @@ func (s *snapshot) read() (err error) {
 	if err := s.request.checkAdoptionKey(s.Binding); err != nil {
 		return err
 	}
+	if err := s.checkRetirement(); err != nil {
+		return err
+	}
 	if s.parents, err = lookup.Prepare(s.db, s.tables, s.Binding, s.request.Tables); err != nil {
 		return err
 	}
@@ -55,6 +58,22 @@ func (s *snapshot) read() (err error) {
 		return err
 	}
 	return session.AllowWorkMemory(s.db)
+}
+
+// checkRetirement finds a mistake in the values now, and not on the day when a row leaves the spec.
+func (s *snapshot) checkRetirement() error {
+	if s.request.Deletion != Retire {
+		return nil
+	}
+	values, err := bindRetirement(s.db, s.request.Retire, s.Table)
+	if err != nil {
+		return err
+	}
+	return values.CheckAgainst(s.Binding, s.request.Declaration)
+}
+
+func (s *snapshot) remover() remover {
+	return remover{db: s.db, ledger: s.ledger, claims: s.claims, tables: s.tables, policy: &s.request.Policy, declared: s.Table}
 }
 
 func (s *snapshot) matcher(key []*catalog.Column, compare bool) recordset.Matcher {

@@ -19,12 +19,31 @@ import (
 
 // Sync makes the table hold the declared rows, all or none, in one transaction. With nothing to do it writes
 // nothing and locks no row. Errors are *fault.Error, or the callbacks' own.
+//
+// There is one exception. If another owner's rows keep a row from being deleted, all else is committed, and Sync returns
+// both that outcome and an error.
 func Sync(ctx context.Context, db session.Database, request Request) (Outcome, error) {
-	var s *syncer
-	holding := false
+	whole, err := attempt(ctx, db, request, nil)
+	blocked := fault.As(err)
+	if blocked == nil || blocked.BlockedBy == 0 {
+		return whole, err
+	}
+	request.FailedWrite = request.FailedWithoutPrune
+	rest, err := attempt(ctx, db, request, blocked)
+	rest.Holding, rest.Awaited, rest.PruneWaits = rest.Holding || whole.Holding, whole.Awaited, err == nil
+	rest.FailedWithoutPrune, rest.FailedWrite = rest.FailedWrite, whole.FailedWrite
+	if len(rest.Changed) > 0 {
+		rest.FailedWrite = nil
+	}
+	return rest, pruneWaits(blocked, err)
+}
+
+// attempt runs one transaction. With blocked, which is why the prune has just failed, it leaves the prune out.
+func attempt(ctx context.Context, db session.Database, request Request, blocked *fault.Error) (Outcome, error) {
+	s, holding := &syncer{applier: applier{snapshot: &snapshot{}}}, false
 	writer := write.NewExecutor(request.FailedWrite, func() [sha256.Size]byte { return request.digest(s.Rows) })
 	err := db.Run(ctx, request.Table.String(), request.options(request.Observe), func(tx *session.Tx) error {
-		s = &syncer{applier: applier{&snapshot{request: &request, db: tx}, tx, writer, Rewrites{}}, settled: rowsByClaim{}}
+		s = &syncer{applier: applier{&snapshot{request: &request, db: tx}, tx, writer, Rewrites{}}, blocked: blocked}
 		err := s.read()
 		holding = holding || s.claims != nil && s.claims.Holding()
 		if err == nil {
@@ -33,9 +52,17 @@ func Sync(ctx context.Context, db session.Database, request Request) (Outcome, e
 		return writer.End(err)
 	})
 	if err != nil {
-		return Outcome{Holding: holding, FailedWrite: writer.Failed()}, err
+		failed := Outcome{Holding: holding, FailedWrite: writer.Failed()}
+		if s.Binding != nil {
+			failed.Awaited = awaited(err, s.Table, s.tables)
+		}
+		if s.held != nil {
+			failed.add(s.held)
+			failed.Released, failed.Changed = nil, nil
+		}
+		return failed, err
 	}
-	s.outcome.Holding = s.outcome.Held > 0
+	s.outcome.Holding = s.claims.Count() > 0
 	if request.Observe {
 		s.outcome.Holding = s.claims.Holding()
 	}
@@ -58,16 +85,18 @@ func (r *Request) advancing() bool { return r.AdvanceSequences && !r.Observe }
 type syncer struct {
 	applier
 	tablesLocked bool
-	// resolved are the declared rows with their lookups as last answered.
-	resolved []*declared.Row
-	// settled are the rows that need nothing more, and so are left out of further plans.
-	settled   rowsByClaim
-	sequences []*sequence.Sequence
-	outcome   Outcome
+	progress
+	blocked *fault.Error
+	// held is the plan that waits for an approval.
+	held *Plan
+	// undeclared is what the last plan says of such rows.
+	undeclared []fault.Notice
+	sequences  []*sequence.Sequence
+	outcome    Outcome
 }
 
 func (s *syncer) run(ctx context.Context) error {
-	s.resolved = slices.Clone(s.Rows)
+	s.progress = progress{settled: rowsByClaim{}, resolved: slices.Clone(s.Rows)}
 	// A first load of many rows takes the lock before it compares, since planning twice would cost more. A retry does
 	// not, so that a writer that keeps failing holds up no other.
 	firstLoad := len(s.Rows) >= session.ManyRows && s.ledger.Exists() && !s.claims.Holding()
@@ -85,16 +114,18 @@ func (s *syncer) run(ctx context.Context) error {
 	case s.request.Observe:
 		s.outcome.Held = len(lists.Filter(plan.steps, func(st *step) bool { return st.claim != nil && st.wait == nil }))
 		s.outcome.add(plan)
+		s.outcome.Changed = nil
 	case !plan.Empty():
 		if err := s.enforce(ctx, plan); err != nil {
 			return err
 		}
+		s.outcome.Changed = append(s.outcome.Changed, s.Table.Root)
 	}
 	return s.report()
 }
 
 func (s *syncer) plan(ctx context.Context, unsettled []*declared.Row) (*Plan, error) {
-	plan, err := makePlan(ctx, s.snapshot, unsettled, s.settled)
+	plan, err := makePlan(ctx, s.snapshot, unsettled, &s.progress)
 	if err != nil {
 		return nil, err
 	}
@@ -102,7 +133,17 @@ func (s *syncer) plan(ctx context.Context, unsettled []*declared.Row) (*Plan, er
 		s.resolved[st.row.Index()] = st.row
 	}
 	maps.Copy(s.rewrites, plan.rewrites)
-	return plan, nil
+	if plan.Held() && !s.request.Observe {
+		s.held = plan
+		return nil, plan.heldError(s.request)
+	}
+	s.outcome.KeptRetired, s.undeclared = plan.retired(), plan.Notices()
+	if s.blocked == nil {
+		return plan, nil
+	}
+	pruned := plan.pruned()
+	plan.removals, plan.undeclared = nil, nil
+	return plan, s.checkPruneMayWait(pruned, s.blocked)
 }
 
 // settle remembers the rows that needed nothing, ahead of another plan.
@@ -162,7 +203,7 @@ func (s *syncer) applyInRounds(ctx context.Context, plan *Plan) (last *Plan, err
 		}
 		if len(waiting) > 0 {
 			// A row that is to go may still be the parent of a waiting one.
-			round.removals = nil
+			round.removals, round.undeclared = nil, nil
 		}
 		after, err := s.apply(&round, s.resolved, len(round.steps) < len(plan.steps))
 		if err != nil {
@@ -178,6 +219,7 @@ func (s *syncer) applyInRounds(ctx context.Context, plan *Plan) (last *Plan, err
 		}
 		var ready []*declared.Row
 		ready, waiting = lookup.NextGeneration(waiting)
+		s.more = len(waiting) > 0
 		if plan, err = s.plan(ctx, ready); err != nil {
 			return nil, err
 		}
@@ -187,7 +229,7 @@ func (s *syncer) applyInRounds(ctx context.Context, plan *Plan) (last *Plan, err
 func (s *syncer) report() (err error) {
 	o := &s.outcome
 	o.Table, o.LedgerID, o.Rewrites = s.Table.String(), s.ledger.ID(), s.rewrites
-	o.Notices = append(s.rewrites.notices(), s.Notices...)
+	o.Notices = slices.Concat(s.undeclared, s.rewrites.notices(), s.Notices)
 	if s.request.Document != nil {
 		o.Notices = append(o.Notices, s.request.Document.Notices...)
 	}

@@ -51,7 +51,7 @@ func (w *writer) trySync() (postgres.Outcome, error) {
 	}
 	defer lease.Release()
 	outcome, err := postgres.Sync(w.db.tb.Context(), lease, w.Request)
-	w.FailedWrite = outcome.FailedWrite
+	w.FailedWrite, w.FailedWithoutPrune = outcome.FailedWrite, outcome.FailedWithoutPrune
 	if err == nil {
 		w.Rewrites = outcome.Rewrites
 	}

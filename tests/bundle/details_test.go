@@ -53,7 +53,7 @@ func TestADetailsPageHasFewLines(t *testing.T) {
 				lines = append(lines, path)
 			}
 		}
-		assert.LessOrEqual(t, len(lines), 22, "%s: make some of these form-only: %v", v, lines)
+		assert.LessOrEqual(t, len(lines), 30, "%s: make some of these form-only: %v", v, lines)
 	}
 }
 

@@ -88,9 +88,10 @@ func (c installed) readFirstCondition(t *testing.T) {
 // withBoolean is the least input and one boolean. In a list it goes into an item that is valid without it.
 func (c installed) withBoolean(t *testing.T, v tab, path string, value bool) *unstructured.Unstructured {
 	t.Helper()
-	name, inColumn := strings.CutPrefix(path, "columns[0].")
-	if inColumn {
-		return c.fill(t, v, leastInput[v.Kind], fmt.Sprintf(`{columns: [{name: age, value: "7", %s: %t}]}`, name, value))
+	list, name, inList := strings.Cut(path, "[0].")
+	if inList {
+		policy := map[string]string{"columns": "Delete", "retire": "Retire"}[list]
+		return c.fill(t, v, leastInput[v.Kind], fmt.Sprintf(`{deletionPolicy: %s, %s: [{name: age, value: "7", %s: %t}]}`, policy, list, name, value))
 	}
 	depth := strings.Count(path, ".") + 1
 	input := fmt.Sprintf("{%s: %t%s", strings.ReplaceAll(path, ".", ": {"), value, strings.Repeat("}", depth))

@@ -864,6 +864,31 @@ spec:
               phase: Pending
             description: What the operator last found and did.
             properties:
+              columns:
+                description: |-
+                  Tells the connection's history which old values it may keep, also once the
+                  spec no longer says so.
+                properties:
+                  concealed:
+                    description: The columns that have ever had a value from a Secret,
+                      or a hash.
+                    items:
+                      maxLength: 63
+                      type: string
+                    maxItems: 1600
+                    type: array
+                    x-kubernetes-list-type: atomic
+                  plain:
+                    description: |-
+                      The columns that the last sync declared with values fit to keep. Only set
+                      with history.
+                    items:
+                      maxLength: 63
+                      type: string
+                    maxItems: 1600
+                    type: array
+                    x-kubernetes-list-type: atomic
+                type: object
               conditions:
                 description: |-
                   Ready says whether the last sync succeeded, and if not, what to do. The
@@ -1225,6 +1250,31 @@ spec:
               phase: Pending
             description: What the operator last found and did.
             properties:
+              columns:
+                description: |-
+                  Tells the connection's history which old values it may keep, also once the
+                  spec no longer says so.
+                properties:
+                  concealed:
+                    description: The columns that have ever had a value from a Secret,
+                      or a hash.
+                    items:
+                      maxLength: 63
+                      type: string
+                    maxItems: 1600
+                    type: array
+                    x-kubernetes-list-type: atomic
+                  plain:
+                    description: |-
+                      The columns that the last sync declared with values fit to keep. Only set
+                      with history.
+                    items:
+                      maxLength: 63
+                      type: string
+                    maxItems: 1600
+                    type: array
+                    x-kubernetes-list-type: atomic
+                type: object
               conditions:
                 description: |-
                   Ready says whether the last sync succeeded, and if not, what to do. The

@@ -140,7 +140,7 @@ func (r *reconciler) storeStatus(ctx context.Context, object *v1.PostgresConnect
 	r.events.Transition(ctx, object, before.Conditions, after.Conditions)
 	if after.AbandonedRows > before.AbandonedRows {
 		r.events.Warn(ctx, object, v1.ReasonRowsAbandoned,
-			"the database has "+report.Plural(int(after.AbandonedRows), "abandoned row")+"; status.abandoned says whose and where")
+			"the database has "+fault.Plural(int(after.AbandonedRows), "abandoned row")+"; status.abandoned says whose and where")
 	}
 	return true
 }

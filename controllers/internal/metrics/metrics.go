@@ -39,6 +39,7 @@ var (
 	rowsInserted = rowsWritten.WithLabelValues("insert")
 	rowsUpdated  = rowsWritten.WithLabelValues("update")
 	rowsDeleted  = rowsWritten.WithLabelValues("delete")
+	rowsRetired  = rowsWritten.WithLabelValues("retire")
 
 	syncDuration = registered.NewHistogramVec(prometheus.HistogramOpts{
 		Name:    "postgreswriter_pass_duration_seconds",
@@ -55,6 +56,7 @@ func RecordRows(written postgres.Counts) {
 	rowsInserted.Add(float64(written.Inserted))
 	rowsUpdated.Add(float64(written.Updated))
 	rowsDeleted.Add(float64(written.Deleted))
+	rowsRetired.Add(float64(written.Retired))
 }
 
 // RecordSync times a sync or cleanup that was not postponed.

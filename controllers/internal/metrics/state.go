@@ -70,6 +70,7 @@ func countWriters(writers []v1.PostgresWriter) *kindCounts {
 		{string(v1.WriterSuspended), v1.ReasonSuspended}:        0,
 		{string(v1.WriterDeleting), v1.ReasonDeleting}:          0,
 		{string(v1.WriterFailed), v1.ReasonDatabaseUnavailable}: 0,
+		{string(v1.WriterFailed), v1.ReasonPruneHeld}:           0,
 	}}
 	for i := range writers {
 		counts.add(&writers[i], string(writers[i].Status.Phase), writers[i].Status.Conditions)

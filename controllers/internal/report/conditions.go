@@ -1,7 +1,6 @@
 package report
 
 import (
-	"fmt"
 	"math"
 	"strings"
 
@@ -69,12 +68,4 @@ func Truncate(text string, most int) string {
 		return text
 	}
 	return strings.ToValidUTF8(text[:most-len(ellipsis)], "") + ellipsis
-}
-
-// Plural is "1 row" or "2 rows".
-func Plural(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
 }

@@ -29,6 +29,11 @@ func (e Events) Warn(ctx context.Context, object client.Object, reason v1.Reason
 	e.record(ctx, object, corev1.EventTypeWarning, reason, message)
 }
 
+// Inform records something that was asked for.
+func (e Events) Inform(ctx context.Context, object client.Object, reason v1.Reason, message string) {
+	e.record(ctx, object, corev1.EventTypeNormal, reason, message)
+}
+
 // Transition records a new failure, or the end of one, if the Ready condition shows either.
 func (e Events) Transition(ctx context.Context, object client.Object, before, after []metav1.Condition) {
 	eventType, reason, message := transitionEvent(

@@ -28,11 +28,11 @@ type cleanup struct {
 	// removed says that the API server no longer has the writer.
 	removed bool
 
-	// retain says that no row is to be deleted, so that nothing is worth waiting for.
+	// retain says that no row is to be deleted or retired, so that nothing is worth waiting for.
 	retain bool
 	// timeout is the connection's deletionTimeout. It is 0 if there is none, or the connection was not found.
 	timeout time.Duration
-	written postgres.Counts
+	outcome postgres.Outcome
 }
 
 // abandonError is a reason to leave the rows and their claims as they are, and let the deletion finish.
@@ -47,7 +47,7 @@ func (c *cleanup) finalize(ctx context.Context) result {
 	if !postponed && !errors.Is(ctx.Err(), context.Canceled) {
 		err = c.release(ctx, err)
 	}
-	return result{written: c.written, err: err}
+	return result{written: c.outcome.Counts, changed: c.outcome.Changed, awaited: c.outcome.Awaited, err: err}
 }
 
 // release removes the finalizer, unless the cleanup's failure has to block the deletion.
@@ -133,12 +133,11 @@ func (c *cleanup) endClaims(ctx context.Context, conn *database.Connection, poli
 	}
 	policy.BeforeWrite, policy.ReserveClaims, policy.FailedWrite = c.beforeWrite, memory.growForClaims, c.state.failedWrite
 	outcome, err := postgres.Cleanup(ctx, lease, policy)
-	c.state.failedWrite = outcome.FailedWrite
+	c.outcome, c.state.failedWrite = outcome, outcome.FailedWrite
 	if err != nil {
 		return err
 	}
-	c.written = outcome.Counts
-	log.FromContext(ctx).Info("Cleaned up", "deleted", outcome.Deleted)
+	log.FromContext(ctx).Info("Cleaned up", "deleted", outcome.Deleted, "retired", outcome.Retired)
 	if c.removed {
 		// The other claims under its name may belong to a writer that has been created since.
 		outcome.Abandoned = nil
@@ -179,7 +178,7 @@ func (c *cleanup) whyAbandon(failure error) string {
 // blocked adds the ways out to a failure's message, and notes the deadline.
 func (c *cleanup) blocked(failure error) error {
 	f := *report.Explain(failure)
-	f.Message += ". To finish the deletion and leave the rows in the database, run: " + c.patchCommand(`{"deletionPolicy":"Retain"}`)
+	f.Message += ". To finish the deletion and leave the rows in the database, run: " + c.patchCommand(retainPatch(&c.w.Spec))
 	c.state.deadline = time.Time{}
 	if c.timeout > 0 {
 		c.state.deadline = c.w.DeletionTimestamp.Add(c.timeout)
@@ -189,6 +188,18 @@ func (c *cleanup) blocked(failure error) error {
 		return errors.Join(&f, pool.ErrBusy) // The backoff has to see it.
 	}
 	return &f
+}
+
+// retainPatch also removes the fields that the schema refuses beside Retain.
+func retainPatch(spec *v1.PostgresWriterSpec) string {
+	patch := `{"deletionPolicy":"Retain"`
+	if len(spec.Retire) > 0 {
+		patch += `,"retire":null`
+	}
+	if spec.Undeclared != nil {
+		patch += `,"undeclared":null`
+	}
+	return patch + "}"
 }
 
 func (c *cleanup) patchCommand(spec string) string {

@@ -86,7 +86,7 @@ func (l *lateCleanups) run(ctx context.Context, config *Config, key client.Objec
 	for _, late := range l.take(key) {
 		c := &cleanup{Config: config, w: late.w, state: &late.state, removed: true}
 		err := c.run(ctx)
-		metrics.RecordRows(c.written)
+		metrics.RecordRows(c.outcome.Counts)
 		if err == nil {
 			continue
 		}

@@ -123,7 +123,7 @@ func wantedFinalizers(w *v1.PostgresWriter, allowed []string) []string {
 	wanted := slices.DeleteFunc(slices.Clone(w.Finalizers), func(name string) bool {
 		return len(allowed) > 0 && name != v1.CleanupFinalizer && !isKubernetesFinalizer(name) && !slices.Contains(allowed, name)
 	})
-	if w.Status.Rows > 0 && w.Spec.Mode != v1.ModeObserve && !kube.Deleting(w) && !kube.NeedsCleanup(w) {
+	if heldRows(w) > 0 && w.Spec.Mode != v1.ModeObserve && !kube.Deleting(w) && !kube.NeedsCleanup(w) {
 		wanted = append(wanted, v1.CleanupFinalizer)
 	}
 	return wanted

@@ -41,7 +41,8 @@ func writerChanged(before, after *v1.PostgresWriter) bool {
 	newFailure := after.Status.Phase == v1.WriterFailed && before.Status.Phase != v1.WriterFailed
 	return kube.SpecVersion(before) != kube.SpecVersion(after) || kube.Deleting(before) != kube.Deleting(after) || statusLost || newFailure ||
 		!slices.Equal(before.Finalizers, after.Finalizers) && !ownFinalizer ||
-		before.Annotations[v1.SyncRequestedAtAnnotation] != after.Annotations[v1.SyncRequestedAtAnnotation]
+		before.Annotations[v1.SyncRequestedAtAnnotation] != after.Annotations[v1.SyncRequestedAtAnnotation] ||
+		before.Annotations[v1.ApprovePruneAnnotation] != after.Annotations[v1.ApprovePruneAnnotation]
 }
 
 // connectionChanged includes a recovery, so that the writers need not wait out their backoff.
@@ -102,6 +103,11 @@ func (t *priorityTracker) Done(request ctrl.Request) {
 // addFirst puts a writer ahead of all that are queued. It is for one that has memory set aside, which lies idle meanwhile.
 func (t *priorityTracker) addFirst(key client.ObjectKey) {
 	t.AddWithOpts(priorityqueue.AddOpts{Priority: new(1)}, ctrl.Request{NamespacedName: key})
+}
+
+// addSoon puts a writer behind those that have changed, which it may be waiting for too, and ahead of periodic syncs.
+func (t *priorityTracker) addSoon(key client.ObjectKey) {
+	t.AddWithOpts(priorityqueue.AddOpts{Priority: new(handler.LowPriority / 2)}, ctrl.Request{NamespacedName: key})
 }
 
 // isPeriodic says that the object's reconcile was started by the clock or by the operator's start, not by a change.

@@ -21,9 +21,10 @@ import (
 
 type reconciler struct {
 	Config
-	states kube.PerObject[state]
-	queue  priorityTracker
-	late   lateCleanups
+	states  kube.PerObject[state]
+	queue   priorityTracker
+	late    lateCleanups
+	waiters waiters
 }
 
 // Setup adds the reconciler to a manager.
@@ -51,6 +52,7 @@ func (r *reconciler) reconcile(ctx context.Context, key client.ObjectKey) (ctrl.
 	err := r.API.GetAtLeast(ctx, key, w, s.written)
 	if apierrors.IsNotFound(err) {
 		r.states.Forget(key)
+		r.waiters.forget(key)
 	}
 	if err != nil {
 		return ctrl.Result{}, client.IgnoreNotFound(err)
@@ -60,8 +62,11 @@ func (r *reconciler) reconcile(ctx context.Context, key client.ObjectKey) (ctrl.
 	}
 	defer func() { s.written = w.ResourceVersion }()
 
-	start := time.Now()
+	start, seen := time.Now(), r.waiters.now()
 	done := r.act(ctx, w, s)
+	for _, woken := range r.waiters.record(key, seen, done.changed, done.awaited) {
+		r.queue.addSoon(woken)
+	}
 	metrics.RecordRows(done.written)
 	later, postponed := s.backoff.Postpone(done.err)
 	if postponed {
@@ -76,7 +81,7 @@ func (r *reconciler) act(ctx context.Context, w *v1.PostgresWriter, s *state) re
 	defer cancel()
 	requested := w.Annotations[v1.SyncRequestedAtAnnotation]
 	if requested != s.syncRequest {
-		s.syncRequest, s.failedWrite = requested, nil
+		s.syncRequest, s.failedWrite, s.failedWithoutPrune = requested, nil, nil
 	}
 	if err := r.API.SetFinalizers(ctx, w, wantedFinalizers(w, r.AllowedFinalizers)); err != nil {
 		return result{err: err}

@@ -44,16 +44,20 @@ type state struct {
 	// deadline is when a blocked deletion gives up, if it ever does.
 	deadline time.Time
 	// failedWrite keeps retries from repeating a write in vain, until syncRequest, an annotation's value, changes.
-	failedWrite *write.Failure
-	syncRequest string
+	failedWrite, failedWithoutPrune *write.Failure
+	syncRequest                     string
 	// finalizerSeen is when the wait before the first write began.
 	finalizerSeen time.Time
 }
 
 // result is how a sync or cleanup went. It may have all fields: the rows can commit and the output then fail.
 type result struct {
-	// outcome is that of a sync that got its rows right.
+	// outcome is that of a sync that got its rows right, but for a prune that waits.
 	outcome *postgres.Outcome
+	// held is the plan of a sync that waits for the approval of its prune.
+	held    *v1.Plan
 	written postgres.Counts
-	err     error
+	// changed and awaited are tables, as in postgres.Outcome.
+	changed, awaited []uint32
+	err              error
 }

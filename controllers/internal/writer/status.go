@@ -15,10 +15,11 @@ import (
 // newStatus follows from the last result alone, except that a failure keeps what is known about the rows.
 func newStatus(w *v1.PostgresWriter, done result, change *v1.LastChange) v1.PostgresWriterStatus {
 	status := *w.Status.DeepCopy()
-	status.ObservedGeneration, status.Plan, status.LastChange = w.Generation, nil, cmp.Or(change, status.LastChange)
+	status.ObservedGeneration, status.Plan, status.LastChange = w.Generation, done.held, cmp.Or(change, status.LastChange)
+	status.LastHandledSyncRequest = report.Truncate(w.Annotations[v1.SyncRequestedAtAnnotation], v1.MaxSyncRequestLength)
 	outcome, observing := done.outcome, w.Spec.Mode == v1.ModeObserve
 	if outcome != nil && !observing {
-		status.Rows, status.LedgerID = report.Count(outcome.Held), outcome.LedgerID
+		status.Rows, status.Retired, status.LedgerID = report.Count(outcome.Held), report.Count(outcome.KeptRetired), outcome.LedgerID
 		status.Table = report.Truncate(outcome.Table, v1.MaxTableLength)
 	}
 
@@ -29,7 +30,7 @@ func newStatus(w *v1.PostgresWriter, done result, change *v1.LastChange) v1.Post
 		status.Phase = v1.WriterFailed
 	case kube.Deleting(w):
 		c.Finalized()
-		status.Rows = 0
+		status.Rows, status.Retired = 0, 0
 	case w.Spec.Suspend:
 		// It is as its spec asks, and tools that wait for Ready would otherwise wait for ever.
 		c.SetTrue(v1.ConditionReady, v1.ReasonSuspended, "the writer is suspended: it neither checks nor writes its rows")
@@ -38,7 +39,7 @@ func newStatus(w *v1.PostgresWriter, done result, change *v1.LastChange) v1.Post
 		setObserved(c, outcome)
 		status.Phase, status.Plan = v1.WriterObserved, planOf(outcome)
 	default:
-		c.SetTrue(v1.ConditionReady, v1.ReasonSynced, fmt.Sprintf("%s in sync in %s", report.Plural(outcome.Held, "row"), outcome.Table))
+		c.SetTrue(v1.ConditionReady, v1.ReasonSynced, fmt.Sprintf("%s in sync in %s", fault.Plural(outcome.Held, "row"), outcome.Table))
 		status.Phase = v1.WriterSynced
 	}
 	if kube.Deleting(w) {
@@ -56,8 +57,15 @@ func setObserved(c *report.Conditions, outcome *postgres.Outcome) {
 		c.SetTrue(v1.ConditionReady, v1.ReasonObserved, outcome.Table+" has the declared rows")
 		return
 	}
-	message := fmt.Sprintf("in %s, mode Enforce would insert %d, update %d and delete %d; status.plan has the details",
-		outcome.Table, outcome.Inserted, outcome.Updated, outcome.Deleted)
+	prune := fmt.Sprintf("delete %d", outcome.Deleted)
+	if outcome.Retired > 0 {
+		prune = fmt.Sprintf("retire %d", outcome.Retired)
+	}
+	if outcome.Approval != "" {
+		prune += ", which exceeds maxPrune"
+	}
+	message := fmt.Sprintf("in %s, mode Enforce would insert %d, update %d and %s; status.plan has the details",
+		outcome.Table, outcome.Inserted, outcome.Updated, prune)
 	c.SetTrue(v1.ConditionReady, v1.ReasonObserved, message)
 	c.SetTrue(v1.ConditionDrifted, v1.ReasonObserved, message)
 }
@@ -71,7 +79,10 @@ func setAttention(c *report.Conditions, notices []fault.Notice) {
 }
 
 func planOf(outcome *postgres.Outcome) *v1.Plan {
-	plan := &v1.Plan{Insert: report.Count(outcome.Inserted), Update: report.Count(outcome.Updated), Delete: report.Count(outcome.Deleted)}
+	plan := &v1.Plan{
+		Insert: report.Count(outcome.Inserted), Update: report.Count(outcome.Updated), Delete: report.Count(outcome.Deleted),
+		Retire: report.Count(outcome.Retired), Approval: outcome.Approval,
+	}
 	for _, change := range outcome.Changes {
 		plan.Changes = append(plan.Changes, v1.PlannedChange{
 			Action: v1.Action(change.Action), Key: report.Truncate(change.Key, v1.MaxPlanKeyLength), Columns: change.Columns,

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/log"
@@ -48,15 +47,19 @@ func (s *syncer) run(ctx context.Context, priority pool.Priority) result {
 		// It may hold rows without having written, as when it takes over from an earlier writer of its name.
 		err = cmp.Or(s.API.AddFinalizer(ctx, s.w, v1.CleanupFinalizer), err)
 	}
-	if err != nil {
-		return result{err: err}
+	done := result{err: err, changed: outcome.Changed, awaited: outcome.Awaited}
+	if fault.HasReason(err, v1.ReasonPruneHeld) && outcome.Approval != "" {
+		done.held = planOf(&outcome)
 	}
-	done := result{outcome: &outcome}
+	if err != nil && !outcome.PruneWaits {
+		return done
+	}
+	done.outcome = &outcome
 	if enforcing {
 		done.written = outcome.Counts
 		s.record(ctx, outcome)
 	}
-	done.err = output.Publish(ctx, s.API, s.w, &outcome)
+	done.err = cmp.Or(err, output.Publish(ctx, s.API, s.w, &outcome))
 	return done
 }
 
@@ -93,11 +96,11 @@ func (s *syncer) syncRows(ctx context.Context, priority pool.Priority) (postgres
 	if err != nil || unavailable != nil {
 		return postgres.Outcome{}, cmp.Or(err, unstallIfSourced(unavailable, &s.w.Spec))
 	}
-	request.Rewrites, request.FailedWrite = s.state.rewrites, s.state.failedWrite
+	request.Rewrites, request.FailedWrite, request.FailedWithoutPrune = s.state.rewrites, s.state.failedWrite, s.state.failedWithoutPrune
 	request.OwnerExists, request.ReserveClaims = s.API.OwnerExists, memory.growForClaims
 	request.BeforeWrite = handshake{api: s.API, w: s.w, state: s.state, conn: s.conn, login: login, version: s.version}.beforeWrite
 	outcome, err := postgres.Sync(ctx, lease, request)
-	s.state.failedWrite = outcome.FailedWrite
+	s.state.failedWrite, s.state.failedWithoutPrune = outcome.FailedWrite, outcome.FailedWithoutPrune
 	return outcome, unstallIfSourced(err, &s.w.Spec)
 }
 
@@ -130,7 +133,7 @@ func (s *syncer) readRequest(ctx context.Context, memory *reservation) (request 
 func unstallIfSourced(err error, spec *v1.PostgresWriterSpec) error {
 	known := fault.As(err)
 	if known == nil || !known.Permanent || len(manifest.SourceRefs(spec)) == 0 ||
-		known.Reason == v1.ReasonInvalidSpec || known.Reason == v1.ReasonNotAllowed {
+		known.Reason == v1.ReasonInvalidSpec || known.Reason == v1.ReasonNotAllowed || known.Reason == v1.ReasonPruneHeld {
 		return err
 	}
 	retried := *known
@@ -141,7 +144,10 @@ func unstallIfSourced(err error, spec *v1.PostgresWriterSpec) error {
 // record remembers what a successful sync did, and tells of it in events, metrics and the log.
 func (s *syncer) record(ctx context.Context, outcome postgres.Outcome) {
 	unchanged := inputsUnchanged(s.w, s.state.syncedVersion, s.version)
-	s.state.syncedVersion, s.state.rewrites = s.version, outcome.Rewrites
+	s.state.rewrites = outcome.Rewrites
+	if !outcome.PruneWaits {
+		s.state.syncedVersion = s.version
+	}
 	for _, message := range append(leftRows(s.w, outcome), lostClaims(s.w, outcome, unchanged)...) {
 		s.Events.Warn(ctx, s.w, v1.ReasonRowsAbandoned, message)
 	}
@@ -151,15 +157,18 @@ func (s *syncer) record(ctx context.Context, outcome postgres.Outcome) {
 	s.state.unreported = &v1.LastChange{
 		Time:     metav1.Now(),
 		Inserted: report.Count(outcome.Inserted), Updated: report.Count(outcome.Updated), Deleted: report.Count(outcome.Deleted),
+		Retired: report.Count(outcome.Retired),
+	}
+	if outcome.Deleted+outcome.Retired > 0 {
+		s.Events.Inform(ctx, s.w, v1.ReasonRowsPruned, rowsPruned(outcome))
 	}
 	if unchanged && !changedDatabase(s.w, outcome) {
 		metrics.RepairedRows.Add(float64(outcome.Total()))
-		s.Events.Warn(ctx, s.w, v1.ReasonDriftRepaired, fmt.Sprintf("%s had changed outside the writer: inserted %d, updated %d, deleted %d",
-			outcome.Table, outcome.Inserted, outcome.Updated, outcome.Deleted))
+		s.Events.Warn(ctx, s.w, v1.ReasonDriftRepaired, driftRepaired(outcome))
 		return
 	}
 	log.FromContext(ctx).Info("Wrote rows", "table", outcome.Table,
-		"inserted", outcome.Inserted, "updated", outcome.Updated, "deleted", outcome.Deleted)
+		"inserted", outcome.Inserted, "updated", outcome.Updated, "deleted", outcome.Deleted, "retired", outcome.Retired)
 }
 
 // inputsUnchanged says that the spec and sources are those that were last in sync, so that any write repairs drift.

@@ -22,11 +22,13 @@ const (
 
 // Binding is a declaration with every name resolved against its table and every value checked.
 type Binding struct {
-	Table   *catalog.Table
-	Key     []*catalog.Column
-	Rows    []*Row
-	Lookups []LookupColumn
-	Output  []*catalog.Column
+	Table      *catalog.Table
+	Key        []*catalog.Column
+	Rows       []*Row
+	Lookups    []LookupColumn
+	FormerKeys []FormerKey
+	Within     []*catalog.Column
+	Output     []*catalog.Column
 	// Notices are about values that are taken as documented, but may not be meant so.
 	Notices []fault.Notice
 }
@@ -56,7 +58,10 @@ func Bind(t *catalog.Table, d Declaration) (*Binding, error) {
 	for _, c := range t.Columns {
 		b.rules[c] = rulesFor(c)
 	}
-	for _, stage := range []func() error{b.checkShape, b.resolveNames, b.bindSettings, b.bindRows, b.reviewValues, b.checkOutput} {
+	for _, stage := range []func() error{
+		b.checkShape, b.resolveNames, b.bindSettings, b.bindRows, b.reviewValues, b.checkOutput,
+		b.bindRenames, b.bindWithin,
+	} {
 		if err := stage(); err != nil {
 			return nil, err
 		}
@@ -77,7 +82,7 @@ func (b *binder) resolveNames() error {
 		}
 	}
 	d := b.declaration
-	names := slices.Concat(d.Key,
+	names := slices.Concat(d.Key, d.Within,
 		lists.Map(d.Columns, func(c Column) string { return c.Name }),
 		lists.Map(d.Lookups, func(l Lookup) string { return l.Column }),
 		lists.Map(d.Hashed, func(h Hashed) string { return h.Column }), d.MergeJSON,

@@ -18,7 +18,10 @@ type Declaration struct {
 	InsertOnly []string
 	Hashed     []Hashed
 	MergeJSON  []string
-	Output     *Output
+	Renames    []Rename
+	// Within are the columns in which an undeclared row has to agree with a declared one.
+	Within []string
+	Output *Output
 }
 
 // Hashed has a column store the hash of its declared value.

@@ -91,6 +91,9 @@ func FindCell(cells []Cell, c *catalog.Column) *Cell {
 	return nil
 }
 
+// SecretKey stands for a stored key that came from a Secret.
+const SecretKey = "(from a Secret)"
+
 // ShowKey spells a key for a message, as in "tenant=acme, code=pro".
 func ShowKey(names []string, values []sql.NullString) string {
 	parts := make([]string, len(names))

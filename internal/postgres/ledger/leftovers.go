@@ -37,10 +37,13 @@ func (held *OwnerClaims) Leftovers(keep func(ClaimID) bool) (groups []Group) {
 // Table is where the group's rows are.
 func (g Group) Table() catalog.Relation { return *g.target.Table }
 
+// SecretKey says that the group's keys came from a Secret.
+func (g Group) SecretKey() bool { return g.holder.SecretKey }
+
 // Key spells the key at an address of the group's for a message.
 func (g Group) Key(at recordset.Address) string {
 	if g.holder.SecretKey {
-		return "(from a Secret)"
+		return declared.SecretKey
 	}
 	names := lists.Map(g.target.current.KeyColumns, func(c targetColumn) string { return c.Name })
 	values := sqltext.SplitArray(at.MatchKey)

@@ -34,6 +34,15 @@ func Deletes(tx *session.Tx, found *recordset.Located, cascade bool, key func(re
 	}, nil
 }
 
+// CheckUnreferenced fails if the role can see rows that refer to the found ones through the foreign key.
+func CheckUnreferenced(tx *session.Tx, found *recordset.Located, k *catalog.ForeignKey) error {
+	err := guard{table: found.Table, keys: []*catalog.ForeignKey{k}}.look(tx, found.Records, found.By)
+	if fault.Is[cascadeError](err) {
+		return referenced("a row of "+found.Table.String(), deleting, k.Child.String(), k.Child.Root, k.Name, nil)
+	}
+	return err
+}
+
 // deleteRows tells a race from a trigger by undoing a delete that fell short: only a trigger leaves every row in place.
 func deleteRows(tx *session.Tx, found *recordset.Located, part recordset.Batch) (int, error) {
 	all := func() error {

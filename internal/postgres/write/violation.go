@@ -74,21 +74,28 @@ func violation(tx *session.Tx, subject string, cause error) error {
 	return fault.New(v1.ReasonConstraintViolation, "%s %s", subject, problem)
 }
 
-func referenced(subject string, action kind, child, constraint string, cause error) error {
-	remedy := "remove those rows first"
+// referenced explains that rows of child are in the way. root is that table's partition root.
+func referenced(subject string, action kind, child string, root uint32, constraint string, cause error) error {
+	failure := fault.New(v1.ReasonRowReferenced, "cannot %s %s: rows of %s refer to it through foreign key %s; remove those rows first",
+		action, subject, child, sqltext.Display(constraint))
 	if action == deleting {
-		remedy += ", or set deletionPolicy to Retain"
+		failure.Message, failure.BlockedBy = failure.Message+", or set deletionPolicy to Retain or Retire", root
 	}
-	if _, acts := errors.AsType[cascadeError](cause); acts {
-		remedy += ", or set deletionPolicy to Cascade to let the foreign key change them"
+	if fault.Is[cascadeError](cause) {
+		failure.Message += CascadeAdvice
 	}
-	return fault.New(v1.ReasonRowReferenced, "cannot %s %s: rows of %s refer to it through foreign key %s; %s",
-		action, subject, child, sqltext.Display(constraint), remedy)
+	return failure
 }
+
+// CascadeAdvice ends the message about a foreign key that would change other rows.
+const CascadeAdvice = ", or set deletionPolicy to Cascade to let the foreign key change them"
+
+const rootQuery = `SELECT coalesce(max(coalesce(pg_catalog.pg_partition_root(c.oid)::oid, c.oid)::int8), 0)
+FROM pg_catalog.pg_class c JOIN pg_catalog.pg_namespace n ON n.oid = c.relnamespace WHERE n.nspname = $1 AND c.relname = $2`
 
 func (w *Write) explain(tx *session.Tx, subject string, cause error) error {
 	if guarded, ok := errors.AsType[cascadeError](cause); ok {
-		return referenced(subject, w.action, guarded.key.Child.String(), guarded.key.Name, cause)
+		return referenced(subject, w.action, guarded.key.Child.String(), guarded.key.Child.Root, guarded.key.Name, cause)
 	}
 	server, ok := errors.AsType[*pgconn.PgError](cause)
 	if ok && (server.Code == pgerrcode.ForeignKeyViolation || server.Code == pgerrcode.RestrictViolation) {
@@ -96,7 +103,11 @@ func (w *Write) explain(tx *session.Tx, subject string, cause error) error {
 			return k.Child.Schema == server.SchemaName && k.Child.Name == server.TableName
 		})
 		if w.action == deleting || fromChild {
-			return referenced(subject, w.action, sqltext.Display(server.SchemaName, server.TableName), server.ConstraintName, cause)
+			var root uint32
+			if err := tx.Scan(session.Raw(rootQuery, server.SchemaName, server.TableName), &root); err != nil {
+				return err
+			}
+			return referenced(subject, w.action, sqltext.Display(server.SchemaName, server.TableName), root, server.ConstraintName, cause)
 		}
 	}
 	if w.action == deleting {

@@ -1,0 +1,137 @@
+package declared
+
+import (
+	"slices"
+
+	v1 "github.com/postgreswriter/postgres-writer-operator/api/v1"
+	"github.com/postgreswriter/postgres-writer-operator/internal/fault"
+	"github.com/postgreswriter/postgres-writer-operator/internal/lists"
+	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/catalog"
+	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/sqltext"
+)
+
+// Retirement says what a retired row looks like. It needs no source, so that a cleanup can do without them.
+type Retirement struct {
+	Values []Column
+	// Living are those of spec.columns that are literal, or generated on every write.
+	Living []Column
+}
+
+// RetiredValues is a Retirement bound to a table.
+type RetiredValues struct {
+	// Fixed are kept true in a retired row.
+	Fixed []Cell
+	// Once are generated only while the row does not have them yet.
+	Once []Once
+	// Stamps are generated whenever the row is written.
+	Stamps []Cell
+}
+
+// Once is a generated value, and what its column holds until it is set. NULL always counts as not set.
+type Once struct{ Value, Unset Cell }
+
+// Bind checks the values as far as the table's description can.
+func (r Retirement) Bind(t *catalog.Table) (*RetiredValues, error) {
+	bound, living := &RetiredValues{}, map[*catalog.Column]Column{}
+	for _, declared := range r.Living {
+		c := t.Column(declared.Name)
+		living[c] = declared
+		if c != nil && declared.Generator == WriteTime {
+			bound.Stamps = append(bound.Stamps, Cell{Column: c, Generator: WriteTime})
+		}
+	}
+	var named []*catalog.Column
+	for _, declared := range r.Values {
+		c := t.Column(declared.Name)
+		switch {
+		case c == nil:
+			return nil, fault.New(v1.ReasonColumnNotFound, "spec.retire: table %s has no column %s; add it, or correct the spelling",
+				t, sqltext.Quote(declared.Name))
+		case slices.Contains(named, c):
+			return nil, fault.Permanent(v1.ReasonInvalidSpec, "spec.retire names column %s twice; remove one", c)
+		}
+		named = append(named, c)
+		if err := bound.add(c, declared, living); err != nil {
+			return nil, err
+		}
+	}
+	if len(bound.Fixed)+len(bound.Once) == 0 {
+		return nil, fault.Permanent(v1.ReasonInvalidSpec,
+			"spec.retire has no value that tells a retired row from a declared one; add one, such as is_active: false")
+	}
+	return bound, nil
+}
+
+func (v *RetiredValues) add(c *catalog.Column, declared Column, living map[*catalog.Column]Column) error {
+	value, err := plainCell(c, declared)
+	if err != nil {
+		return fault.Within("spec.retire", err)
+	}
+	before, shared := living[c]
+	switch {
+	case before.Generator == WriteTime && value.Generator == WriteTime:
+		// It is among the stamps.
+	case before.Generator == WriteTime:
+		return notRestored(c)
+	case value.Generator == NotGenerated:
+		v.Fixed = append(v.Fixed, value)
+	case shared:
+		unset, err := plainCell(c, before)
+		v.Once = append(v.Once, Once{value, unset})
+		return err
+	default:
+		v.Once = append(v.Once, Once{value, Cell{Column: c, Null: true}})
+	}
+	return nil
+}
+
+func plainCell(c *catalog.Column, declared Column) (Cell, error) {
+	return rulesFor(c).apply(&Row{}, Cell{Column: c, Text: declared.Value.Text, Null: declared.Value.Null, Generator: declared.Generator})
+}
+
+func notRestored(c *catalog.Column) error {
+	return fault.Permanent(v1.ReasonInvalidSpec, "spec.retire: declared rows do not all have a value for column %s that is kept true, "+
+		"so a row that is declared again would stay retired; give one in spec.columns, and leave the column out of insertOnly", c)
+}
+
+// Columns are those that tell a retired row from a declared one.
+func (v *RetiredValues) Columns() []*catalog.Column {
+	return append(lists.Map(v.Fixed, func(c Cell) *catalog.Column { return c.Column }),
+		lists.Map(v.Once, func(o Once) *catalog.Column { return o.Value.Column })...)
+}
+
+// CheckAgainst makes sure that a retired row can be found again, and that declaring it again undoes the retirement.
+func (v *RetiredValues) CheckAgainst(b *Binding, d Declaration) error {
+	refuse := func(c *catalog.Column, what string) error {
+		return fault.Permanent(v1.ReasonInvalidSpec, "spec.retire: column %s is %s; mark retired rows in another column", c, what)
+	}
+	for _, c := range v.Columns() {
+		fixed := FindCell(v.Fixed, c)
+		switch {
+		case slices.Contains(b.Key, c), slices.Contains(b.Table.IdentityColumns(), c):
+			return refuse(c, "part of the key or primary key")
+		case d.transforms(b.Table, c):
+			return refuse(c, "in hashed or mergeJSON")
+		case slices.ContainsFunc(b.Lookups, func(l LookupColumn) bool { return l.Column == c }) && (fixed == nil || !fixed.Null):
+			return refuse(c, "in lookups, and so can only be set to NULL")
+		case slices.ContainsFunc(b.Rows, func(r *Row) bool { return FindCell(r.Declared, c) == nil || !FindCell(r.Declared, c).Enforced() }):
+			return notRestored(c)
+		}
+	}
+	for _, once := range v.Once {
+		for _, r := range b.Rows {
+			own := FindCell(r.Declared, once.Value.Column)
+			if !own.Null && (once.Unset.Null || own.Text != once.Unset.Text) {
+				return fault.Permanent(v1.ReasonInvalidSpec, "%s: spec.retire generates this column, and could not tell this value from "+
+					"the time of a retirement; declare NULL, or one literal value for all rows in spec.columns", r.At(own.Column))
+			}
+		}
+	}
+	return nil
+}
+
+// transforms says that the column does not store its declared value as it is.
+func (d Declaration) transforms(t *catalog.Table, c *catalog.Column) bool {
+	names := append(lists.Map(d.Hashed, func(h Hashed) string { return h.Column }), d.MergeJSON...)
+	return slices.ContainsFunc(names, func(name string) bool { return t.Column(name) == c })
+}

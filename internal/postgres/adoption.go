@@ -55,6 +55,11 @@ func (r *Request) checkAdoptionKey(b *declared.Binding) error {
 
 // checkAdoption decides, for each stored row that a step matched, whether the owner may have it, and as what.
 func (p *planner) checkAdoption(ctx context.Context, steps []*step) error {
+	if slices.ContainsFunc(steps, func(st *step) bool { return p.claims.IsNamesakes(st.claim) }) {
+		if err := p.ledger.VerifyCopy(ctx, p.request.CopyOf.Namesake(p.request.Owner)); err != nil {
+			return err
+		}
+	}
 	policy, overlaps := p.request.Adoption, p.index.Overlaps()
 	var doubtful []*step
 	for _, st := range lists.Filter(steps, func(st *step) bool { return st.stored != nil }) {
@@ -92,31 +97,28 @@ func (p *planner) checkAdoption(ctx context.Context, steps []*step) error {
 	return nil
 }
 
-// checkAbandoned fails unless the claim's owner is gone. It then returns words that say so.
+// checkAbandoned fails unless the claim's owner is gone, or is an original of this copy. It then returns words that say so.
 func (p *planner) checkAbandoned(ctx context.Context, st *step, c *ledger.Claim) (string, error) {
 	rival, err := p.ledger.OwnerOf(c)
 	if err != nil {
 		return "", err
 	}
-	abandoned := fmt.Sprintf("writer %s/%s abandoned it", rival.Namespace, rival.Name)
-	if rival.UID == "" {
-		return abandoned, nil
+	owner, name := p.request.Owner, rival.Namespace+"/"+rival.Name
+	if p.request.CopyOf.IsOriginal(rival, owner) {
+		return "it came with the copy from writer " + name, p.ledger.VerifyCopy(ctx, rival)
 	}
-	held := fmt.Sprintf("%s in %s is held by writer %s/%s", st.row.Labelled(p.Key), p.Table, rival.Namespace, rival.Name)
-	if rival.Cluster != p.request.Owner.Cluster {
-		return "", fault.New(v1.ReasonRowConflict,
-			"%[1]s of cluster %[2]s; remove it from one of the two writers or, if this cluster replaces that one, "+
-				"start the operator with CLUSTER_ID=%[2]s",
-			held, rival.Cluster)
-	}
-	exists := true
-	if p.request.OwnerExists != nil {
+	exists := rival.UID != ""
+	if exists && rival.Cluster == owner.Cluster && p.request.OwnerExists != nil {
 		if exists, err = p.request.OwnerExists(ctx, rival); err != nil {
 			return "", session.CallerError{Err: err}
 		}
 	}
-	if exists {
-		return "", fault.New(v1.ReasonRowConflict, "%s; remove it from one of the two writers", held)
+	if !exists {
+		return fmt.Sprintf("writer %s abandoned it", name), nil
 	}
-	return abandoned, nil
+	if rival.Cluster != owner.Cluster {
+		name += " of cluster " + rival.Cluster
+	}
+	return "", fault.New(v1.ReasonRowConflict, "%s in %s is held by writer %s. %s",
+		st.row.Labelled(p.Key), p.Table, name, conflictRemedy(owner, rival))
 }

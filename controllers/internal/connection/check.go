@@ -43,8 +43,9 @@ func (c *checker) checkObject(ctx context.Context, object *v1.PostgresConnection
 	if err != nil {
 		return result{writers: len(served), err: err}
 	}
+	counter.Copy = c.copyUsers(object, served)
 	found := c.checkDatabase(ctx, conn, counter)
-	found.writers, found.err = len(served), cmp.Or(database.ValidateAllow(object.Spec.Allow), found.err)
+	found.writers, found.err = len(served), cmp.Or(manifest.ValidateAllow(object.Spec.Allow), c.validateCopyOf(object), found.err)
 	return found
 }
 
@@ -55,10 +56,16 @@ func (c *checker) checkDatabase(ctx context.Context, conn *database.Connection, 
 		return result{err: err}
 	}
 	defer lease.Release()
-	abandoned, err := counter.Count(ctx, lease, c.clusterID, func(owner ledger.Owner) bool {
+	exists := func(owner ledger.Owner) bool {
 		// A writer that is past its cleanup, and waits for another controller's finalizer, has abandoned what it left.
 		w := c.api.CachedOwner(ctx, owner)
 		return w != nil && (!kube.Deleting(w) || kube.NeedsCleanup(w))
+	}
+	var abandoned []ledger.Abandoned
+	err = conn.CheckCopy(login, func(copyOf ledger.CopyOf) (err error) {
+		counter.Copy.CopyOf = copyOf
+		abandoned, err = counter.Count(ctx, lease, c.clusterID, exists)
+		return err
 	})
 	if err != nil {
 		return result{err: err}

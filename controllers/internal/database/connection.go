@@ -14,6 +14,7 @@ import (
 	"github.com/postgreswriter/postgres-writer-operator/internal/fault"
 	"github.com/postgreswriter/postgres-writer-operator/internal/manifest"
 	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/endpoint"
+	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/ledger"
 	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/pool"
 )
 
@@ -26,6 +27,8 @@ type definition interface {
 	// Protect makes sure that the connection, and credentials that have just worked, outlive the writers' rows.
 	Protect(ctx context.Context, working endpoint.Endpoint) error
 
+	// copyOf is for a check of the connection.
+	copyOf() ledger.CopyOf
 	currentLogin(ctx context.Context) (endpoint.Endpoint, error)
 	// savedLogin returns credentials that once led to the database, or errNoSavedLogin.
 	savedLogin(ctx context.Context) (endpoint.Endpoint, error)
@@ -42,6 +45,8 @@ type Connection struct {
 	// DeletionTimeout is how long a writer's deletion may be blocked, or 0 for ever.
 	DeletionTimeout time.Duration
 
+	// version changes with the spec.
+	version  string
 	pools    *pool.Pools
 	poolSize int
 	state    *state
@@ -53,6 +58,8 @@ type state struct {
 	resolved, saved atomic.Pointer[versionedLogin]
 	// lastLease and lastSavedLease are when the pools of the current and the saved credentials last gave out a session.
 	lastLease, lastSavedLease atomic.Pointer[time.Time]
+	// notACopy is set while the last check found that spec.copyOf is untrue.
+	notACopy atomic.Pointer[refusal]
 }
 
 // versionedLogin is what Secrets held at some version.
@@ -84,8 +91,19 @@ func Describe(key client.ObjectKey) string {
 
 func (c *Connection) String() string { return Describe(c.Key) }
 
-// Lease returns a session, and the current credentials with which it was asked for.
+// Lease returns a session, and the current credentials with which it was asked for. While spec.copyOf is known to be
+// untrue, only a check gets one.
 func (c *Connection) Lease(ctx context.Context, priority pool.Priority) (*pool.Lease, endpoint.Endpoint, error) {
+	lease, login, err := c.lease(ctx, priority)
+	refused := c.notACopy(login)
+	if err == nil && refused != nil && priority != pool.Check {
+		lease.Release()
+		return nil, login, refused
+	}
+	return lease, login, err
+}
+
+func (c *Connection) lease(ctx context.Context, priority pool.Priority) (*pool.Lease, endpoint.Endpoint, error) {
 	login, err := c.currentLogin(ctx)
 	if fault.Is[*fault.Error](err) {
 		// The credentials are gone or invalid, so sessions that were opened with them end too.
@@ -119,7 +137,7 @@ var ErrDropped = errors.New("the database has been dropped")
 // LeaseForCleanup falls back on the saved credentials. Only they can prove the database dropped: with credentials that
 // never worked, a mistyped name would look the same.
 func (c *Connection) LeaseForCleanup(ctx context.Context) (*pool.Lease, error) {
-	lease, current, currentErr := c.Lease(ctx, pool.Awaited)
+	lease, current, currentErr := c.lease(ctx, pool.Awaited)
 	if currentErr == nil || errors.Is(currentErr, pool.ErrBusy) {
 		return lease, currentErr
 	}

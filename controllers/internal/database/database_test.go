@@ -8,12 +8,12 @@ import (
 	"github.com/stretchr/testify/require"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/validation"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/yaml"
 
 	v1 "github.com/postgreswriter/postgres-writer-operator/api/v1"
 	"github.com/postgreswriter/postgres-writer-operator/controllers/internal/kube"
 	"github.com/postgreswriter/postgres-writer-operator/internal/fault"
+	"github.com/postgreswriter/postgres-writer-operator/internal/manifest"
 )
 
 func TestWhatASharedConnectionAllowsAnotherNamespace(t *testing.T) {
@@ -32,7 +32,9 @@ func TestWhatASharedConnectionAllowsAnotherNamespace(t *testing.T) {
 	} {
 		var allow *v1.Allow
 		require.NoError(t, yaml.UnmarshalStrict([]byte(c.allow), &allow))
-		got, err := sharedPermissions(client.ObjectKey{Namespace: "data", Name: "db"}, allow, namespace)
+		got, err := manifest.ConnectionPermissions(&v1.PostgresConnection{
+			ObjectMeta: metav1.ObjectMeta{Namespace: "data", Name: "db"}, Spec: v1.PostgresConnectionSpec{Allow: allow},
+		}, namespace)
 		if c.want != "" {
 			assert.True(t, fault.HasReason(err, c.want), "%s: %v", name, err)
 			continue

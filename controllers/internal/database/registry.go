@@ -70,7 +70,8 @@ func (r *Registry) Default() (*Connection, error) {
 // For returns the connection that an object defines. Protect updates the object's finalizers and resource version.
 func (r *Registry) For(object *v1.PostgresConnection) *Connection {
 	conn := r.newConnection(client.ObjectKeyFromObject(object), cmp.Or(int(object.Spec.MaxConnections), v1.DefaultMaxConnections))
-	conn.definition, conn.Deleting = resourceDefinition{r.api, conn.Key, object, conn.state}, kube.Deleting(object)
+	conn.definition, conn.Deleting = resourceDefinition{r.api, conn.Key, object, conn.state, r}, kube.Deleting(object)
+	conn.version = kube.SpecVersion(object)
 	conn.DeletionTimeout, _ = object.Spec.DeletionTimeout.Parse() // It is 0 if unset or invalid.
 	return conn
 }

@@ -5,15 +5,12 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/labels"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	v1 "github.com/postgreswriter/postgres-writer-operator/api/v1"
 	"github.com/postgreswriter/postgres-writer-operator/controllers/internal/kube"
 	"github.com/postgreswriter/postgres-writer-operator/internal/fault"
 	"github.com/postgreswriter/postgres-writer-operator/internal/manifest"
-	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/catalog"
 	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/endpoint"
 )
 
@@ -23,58 +20,25 @@ type resourceDefinition struct {
 	key    client.ObjectKey
 	object *v1.PostgresConnection
 	state  *state
+	// registry finds the connections of a copy's originals.
+	registry *Registry
 }
 
 func (d resourceDefinition) Permissions(ctx context.Context, namespaces client.Reader, name string) (manifest.Permissions, error) {
-	if name == d.key.Namespace {
-		return manifest.Unrestricted(), nil
-	}
 	namespace := kube.NamespaceMetadata()
-	err := namespaces.Get(ctx, client.ObjectKey{Name: name}, namespace)
-	if apierrors.IsNotFound(err) {
-		err = d.api.Live.Get(ctx, client.ObjectKey{Name: name}, namespace)
+	namespace.Name = name
+	if name != d.key.Namespace {
+		err := namespaces.Get(ctx, client.ObjectKey{Name: name}, namespace)
+		if apierrors.IsNotFound(err) {
+			err = d.api.Live.Get(ctx, client.ObjectKey{Name: name}, namespace)
+		}
+		if err != nil {
+			return manifest.Permissions{}, err
+		}
 	}
-	if err != nil {
-		return manifest.Permissions{}, err
-	}
-	return sharedPermissions(d.key, d.object.Spec.Allow, &namespace.ObjectMeta)
-}
-
-// sharedPermissions are those of a namespace other than the connection's own.
-func sharedPermissions(key client.ObjectKey, allow *v1.Allow, namespace *metav1.ObjectMeta) (manifest.Permissions, error) {
-	selector, tables, err := compileAllow(allow)
-	if !selector.Matches(labels.Set(namespace.Labels)) {
-		return manifest.Permissions{}, fault.New(v1.ReasonNotAllowed,
-			"%s does not serve namespace %s; have its spec.allow.namespaceSelector select this namespace", Describe(key), namespace.Name)
-	}
-	if err != nil {
-		return manifest.Permissions{}, fault.New(v1.ReasonInvalidConnection, "%s: %v", Describe(key), err)
-	}
-	return manifest.Permissions{
-		Tables: tables, Adoption: allow.Adoption, Cascade: allow.Cascade, Advance: allow.Advance, Connection: Describe(key),
-		Remedy: func(permission string) string { return "have the connection's spec.allow." + permission + " set" },
-	}, nil
-}
-
-// ValidateAllow checks a connection's spec.allow.
-func ValidateAllow(allow *v1.Allow) error {
-	_, _, err := compileAllow(allow)
-	return err
-}
-
-// compileAllow returns a selector even with an error: that of all the namespaces that may be meant. Their writers then
-// wait for the correction, where NotAllowed would make a deleted writer abandon its rows.
-func compileAllow(allow *v1.Allow) (selector labels.Selector, tables catalog.AllowList, err error) {
-	if allow == nil {
-		return labels.Nothing(), tables, nil
-	}
-	if selector, err = allow.NamespaceSelector.AsSelector(); err != nil {
-		return labels.Everything(), tables, fault.Permanent(v1.ReasonInvalidSpec, "spec.allow.namespaceSelector: %v", err)
-	}
-	if tables, err = catalog.ParseAllowList(allow.Tables, "have it added to the connection's spec.allow.tables"); err != nil {
-		return selector, tables, fault.Permanent(v1.ReasonInvalidSpec, "spec.allow.tables: %v", err)
-	}
-	return selector, tables, nil
+	allowed, err := manifest.ConnectionPermissions(d.object, &namespace.ObjectMeta)
+	allowed.CopyOf.Verify = d.verifyCopy
+	return allowed, err
 }
 
 func (d resourceDefinition) Confirm(ctx context.Context) (closed bool, err error) {

@@ -27,6 +27,8 @@ const (
 // A claim counts only if its row is still there, which costs the server a lookup. So the counter remembers the results
 // for large holders, and each count repeats only the oldest of them.
 type AbandonedCounter struct {
+	// Copy may change between counts.
+	Copy  Copy
 	known map[claimGroup]lookupResult
 	round int
 }
@@ -42,7 +44,8 @@ type claimGroup struct {
 // lookupResult is how many of a group's rows were stored, and in which count.
 type lookupResult struct{ stored, round int }
 
-// Count lists the rows of the cluster's owners that no longer exist, by owner and table. It writes nothing.
+// Count lists the rows of the cluster's owners that no longer exist, and of a copy's originals, by owner and table.
+// It writes nothing.
 func (c *AbandonedCounter) Count(ctx context.Context, db session.Database, cluster string, exists func(Owner) bool) ([]Abandoned, error) {
 	var count *abandonedCount
 	c.round++
@@ -54,7 +57,7 @@ func (c *AbandonedCounter) Count(ctx context.Context, db session.Database, clust
 		if count.Ledger, err = Open(tx, nil); err != nil || !count.Exists() {
 			return err
 		}
-		return count.run(cluster, exists)
+		return count.run(ctx, cluster, exists)
 	})
 	if err != nil {
 		return nil, err
@@ -91,15 +94,42 @@ type abandonedCount struct {
 	unlisted int
 }
 
-func (c *abandonedCount) run(cluster string, exists func(Owner) bool) error {
+func (c *abandonedCount) run(ctx context.Context, cluster string, exists func(Owner) bool) error {
+	copied, holding := c.counter.Copy, map[Owner]bool{}
+	err := c.addEach(func(h *holder) (bool, error) {
+		if h.Cluster == copied.Namesake(h.owner()).Cluster && h.Namespace == copied.Namespace {
+			return false, nil // It is an original.
+		}
+		living := h.UID != "" && exists(h.owner())
+		if living && copied.IsSet() {
+			holding[h.owner()] = true
+		}
+		return !living, nil
+	}, "cluster = ?", cluster)
+	if err != nil || !copied.IsSet() {
+		return err
+	}
+	return c.addOriginals(ctx, cluster, holding)
+}
+
+// addEach counts the rows of the holders that meet an SQL condition, and are abandoned.
+func (c *abandonedCount) addEach(abandoned func(*holder) (bool, error), condition string, args ...any) error {
 	for after := int64(0); ; {
-		var page []*holder
-		err := c.db.Find(&page, holdersTable, holderPage, "cluster = ? AND id > ?", cluster, after)
+		var page, left []*holder
+		err := c.db.Find(&page, holdersTable, holderPage, "id > ? AND "+condition, append([]any{after}, args...)...)
 		if err != nil {
 			return c.explain(err)
 		}
-		err = c.add(lists.Filter(page, func(h *holder) bool { return h.UID == "" || !exists(h.owner()) }))
-		if err != nil || len(page) < holderPage {
+		for _, h := range page {
+			counts, err := abandoned(h)
+			if err != nil {
+				return err
+			}
+			if counts {
+				left = append(left, h)
+			}
+		}
+		if err := c.add(left); err != nil || len(page) < holderPage {
 			return err
 		}
 		after = page[len(page)-1].ID
@@ -167,7 +197,8 @@ func (c *abandonedCount) stillStored(rt *resolvedTarget, groups []claimGroup) ma
 // list is in order of owner and table. It also drops from memory the entries that are past MaxAbandonedListed.
 func (c *abandonedCount) list() []Abandoned {
 	found := slices.SortedFunc(maps.Keys(c.rows), func(a, b Abandoned) int {
-		return cmp.Or(cmp.Compare(a.Owner.Namespace, b.Owner.Namespace), cmp.Compare(a.Owner.Name, b.Owner.Name), cmp.Compare(a.Table, b.Table))
+		return cmp.Or(cmp.Compare(a.Owner.Namespace, b.Owner.Namespace), cmp.Compare(a.Owner.Name, b.Owner.Name),
+			cmp.Compare(a.Table, b.Table), cmp.Compare(a.Owner.Cluster, b.Owner.Cluster))
 	})
 	listed := min(len(found), MaxAbandonedListed)
 	for _, entry := range found[listed:] {

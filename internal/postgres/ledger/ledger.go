@@ -25,6 +25,7 @@ type Ledger struct {
 	// epoch changes when the database is restored from a dump, which gives every table a new OID. It is in which server,
 	// where and by which transaction the format row was stored: two fresh servers may well agree on the last two.
 	epoch string
+	copy  copyState
 }
 
 // formatQuery looks for the claims' primary key because a restore adds keys last: until then tables may be half

@@ -32,8 +32,12 @@ func (l *Ledger) ReadClaimsOf(owner Owner, t *catalog.Table, readOnly bool) (*Ow
 	if !l.Exists() {
 		return held, nil
 	}
-	err := l.db.Find(&held.holders, holdersTable, -1,
-		"cluster = ? AND namespace = ? AND name = ?", owner.Cluster, owner.Namespace, owner.Name)
+	condition, args := "cluster = ? AND namespace = ? AND name = ?", []any{owner.Cluster, owner.Namespace, owner.Name}
+	if l.copy.IsSet() {
+		namesake := l.copy.Namesake(owner)
+		condition, args = "("+condition+") OR ("+condition+")", append(args, namesake.Cluster, namesake.Namespace, namesake.Name)
+	}
+	err := l.db.Find(&held.holders, holdersTable, -1, condition, args...)
 	if err != nil {
 		return nil, l.explain(err)
 	}
@@ -56,7 +60,9 @@ func (l *Ledger) findTargets(held *OwnerClaims, t *catalog.Table, readOnly bool)
 		return session.PrerequisiteError(followCatalog)
 	}
 	held.targets = lists.Filter(targets, func(rt *resolvedTarget) bool { return rt.current != nil })
-	held.lapsed = append(held.lapsed, lists.Filter(held.holders, func(h *holder) bool { return held.target(h.TargetID) == nil })...)
+	held.lapsed = append(held.lapsed, lists.Filter(held.holders, func(h *holder) bool {
+		return held.target(h.TargetID) == nil && !held.namesake(h)
+	})...)
 	held.holders = lists.Filter(held.holders, func(h *holder) bool { return held.target(h.TargetID) != nil })
 	return nil
 }
@@ -94,7 +100,9 @@ func (held *OwnerClaims) Abandoned() []Abandoned {
 	var left []Abandoned
 	for _, h := range held.holders {
 		if !held.own(h) && counts[h.ID] > 0 {
-			left = append(left, Abandoned{Owner: h.owner(), Table: held.target(h.TargetID).Table.String(), Rows: counts[h.ID]})
+			left = append(left, Abandoned{
+				Owner: h.owner(), Table: held.target(h.TargetID).Table.String(), Rows: counts[h.ID], Copied: held.namesake(h),
+			})
 		}
 	}
 	return left
@@ -109,4 +117,6 @@ type Abandoned struct {
 	Owner Owner
 	Table string
 	Rows  int
+	// Copied is set only by a sync or a cleanup, for the rows of its owner's namesake.
+	Copied bool
 }

@@ -11,5 +11,6 @@
 //
 // The tables' own locks and those of rows follow, with a short timeout so that the operator gives way to the application.
 // The ledger's lock is taken alone, in a transaction of its own, to create the ledger or to record a rename.
+// A Mark is never waited for, and so has no place in the order.
 // Every release must take the same locks.
 package session

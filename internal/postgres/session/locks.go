@@ -15,6 +15,7 @@ const (
 	ledgerLocks int32 = 0x50475700 + iota
 	ownerLocks
 	tableLocks
+	markLocks
 )
 
 func ownerLockKey(owner string) int32 {

@@ -75,8 +75,8 @@ func TestAPlanHasAnActionForEveryRowAndIsWhatASyncThenDoes(t *testing.T) {
 	var before string
 	require.NoError(t, db.app.QueryRow(t.Context(), everything).Scan(&before))
 	require.Equal(t, []string{
+		`Delete code=old "\`, "Release code=borrowed", "Release code=gone",
 		"Insert code=new", "None code=same", "Update code=dearer", "Claim code=theirs",
-		"Release code=borrowed", `Delete code=old "\`, "Release code=gone",
 	}, actions(w.changes(false)))
 	db.requireRows(everything, "("+before+")")
 
@@ -93,12 +93,12 @@ func TestAPlanNamesTheTableOfRowsThatAreLeftElsewhere(t *testing.T) {
 	w := db.plansWriter("plans", "[{code: free}]")
 	w.sync()
 	w.table("offers")
-	require.Equal(t, []string{"Insert code=free", "Delete code=free public.plans"}, actions(w.changes(false)))
+	require.Equal(t, []string{"Delete code=free public.plans", "Insert code=free"}, actions(w.changes(false)))
 
 	var err error
 	w.Tables, err = catalog.ParseAllowList([]string{"offers"}, "")
 	require.NoError(t, err)
-	require.Equal(t, []string{"Insert code=free", "Abandon code=free public.plans"}, actions(w.changes(false)))
+	require.Equal(t, []string{"Abandon code=free public.plans", "Insert code=free"}, actions(w.changes(false)))
 }
 
 func TestAPlanHasValuesOnRequestButNoneFromASecret(t *testing.T) {

@@ -91,6 +91,9 @@ func (p *planner) planRemovals(plan *Plan, resolved []*declared.Row) (err error)
 		named = append(named, plan.undeclared.rows)
 	}
 	parents := map[*catalog.Column]string{}
+	for _, l := range p.parents {
+		parents[l.Column()] = l.NaturalKey()
+	}
 	for _, set := range named {
 		if err := set.ReadNaturalKeys(p.db, parents); err != nil {
 			return err

@@ -198,6 +198,12 @@ linters:
           - github.com/postgreswriter/postgres-writer-operator/internal/postgres/recordset
           - github.com/postgreswriter/postgres-writer-operator/internal/postgres/session
           - github.com/postgreswriter/postgres-writer-operator/internal/postgres/sqltext
+        cli: # It runs on laptops, so it has neither the manager nor the operator's pools.
+          files: ["${base-path}/internal/cli/**", "${base-path}/cmd/kubectl-pgw/**", "!$test"]
+          deny:
+          - {pkg: sigs.k8s.io/controller-runtime$, desc: it imports the manager}
+          - {pkg: sigs.k8s.io/controller-runtime/pkg/manager, desc: the command line runs no controller}
+          - {pkg: github.com/postgreswriter/postgres-writer-operator/internal/postgres/pool, desc: take a database.Target}
         manifest: # A command line uses it too, so it has no Kubernetes client.
           list-mode: strict
           files: ["${base-path}/internal/manifest/**", "!$test"]
@@ -304,7 +310,7 @@ linters:
           - {pkg: database/sql, desc: SQL belongs in internal/postgres}
         manager: # Flags and wiring.
           list-mode: strict
-          files: ["${base-path}/cmd/**", "!$test"]
+          files: ["${base-path}/cmd/manager/**", "!$test"]
           allow:
           - $gostd
           - github.com/postgreswriter/postgres-writer-operator/api/

@@ -495,27 +495,23 @@ spec:
                   description: Rename changes the key of a held row in place.
                   properties:
                     from:
-                      description: A value for each key column, in their order.
+                      description: |-
+                        The old key: a value for each column of spec.key, in that order, as the
+                        rows spell it. Quote numbers.
                       items:
-                        description: As your rows spell it.
                         maxLength: 1024
-                        title: Value
                         type: string
                       maxItems: 16
                       minItems: 1
-                      title: Old key
                       type: array
                       x-kubernetes-list-type: atomic
                     to:
-                      description: A value for each key column, in their order.
+                      description: The new key, which a declared row has.
                       items:
-                        description: As your rows spell it.
                         maxLength: 1024
-                        title: Value
                         type: string
                       maxItems: 16
                       minItems: 1
-                      title: New key
                       type: array
                       x-kubernetes-list-type: atomic
                   required:
@@ -871,6 +867,31 @@ spec:
               phase: Pending
             description: What the operator last found and did.
             properties:
+              columns:
+                description: |-
+                  Tells the connection's history which old values it may keep, also once the
+                  spec no longer says so.
+                properties:
+                  concealed:
+                    description: The columns that have ever had a value from a Secret,
+                      or a hash.
+                    items:
+                      maxLength: 63
+                      type: string
+                    maxItems: 1600
+                    type: array
+                    x-kubernetes-list-type: atomic
+                  plain:
+                    description: |-
+                      The columns that the last sync declared with values fit to keep. Only set
+                      with history.
+                    items:
+                      maxLength: 63
+                      type: string
+                    maxItems: 1600
+                    type: array
+                    x-kubernetes-list-type: atomic
+                type: object
               conditions:
                 description: |-
                   Ready says whether the last sync succeeded, and if not, what to do. The
@@ -1228,6 +1249,31 @@ spec:
               phase: Pending
             description: What the operator last found and did.
             properties:
+              columns:
+                description: |-
+                  Tells the connection's history which old values it may keep, also once the
+                  spec no longer says so.
+                properties:
+                  concealed:
+                    description: The columns that have ever had a value from a Secret,
+                      or a hash.
+                    items:
+                      maxLength: 63
+                      type: string
+                    maxItems: 1600
+                    type: array
+                    x-kubernetes-list-type: atomic
+                  plain:
+                    description: |-
+                      The columns that the last sync declared with values fit to keep. Only set
+                      with history.
+                    items:
+                      maxLength: 63
+                      type: string
+                    maxItems: 1600
+                    type: array
+                    x-kubernetes-list-type: atomic
+                type: object
               conditions:
                 description: |-
                   Ready says whether the last sync succeeded, and if not, what to do. The

@@ -404,6 +404,18 @@ spec:
         path: renames
         x-descriptors:
         - urn:alm:descriptor:com.tectonic.ui:advanced
+      - description: A value for each key column, in their order.
+        displayName: Old key
+        path: renames[0].from
+      - description: As your rows spell it.
+        displayName: Value
+        path: renames[0].from[0]
+      - description: A value for each key column, in their order.
+        displayName: New key
+        path: renames[0].to
+      - description: As your rows spell it.
+        displayName: Value
+        path: renames[0].to[0]
       - description: Rows of the table that no writer holds. They are ignored unless
           you choose a policy.
         displayName: Undeclared rows
@@ -524,9 +536,6 @@ spec:
         displayName: Rows held (deleting the writer deletes them, unless its deletion
           policy is Retain or Retire)
         path: rows
-      - description: Rows that left the writer, and that it keeps retired.
-        displayName: Retired rows
-        path: retired
       - description: When the operator last changed the table.
         displayName: Time
         path: lastChange.time
@@ -582,9 +591,6 @@ spec:
         displayName: Rows held (deleting the writer deletes them, unless its deletion
           policy is Retain or Retire)
         path: rows
-      - description: Rows that left the writer, and that it keeps retired.
-        displayName: Retired rows
-        path: retired
       - description: When the operator last changed the table.
         displayName: Time
         path: lastChange.time

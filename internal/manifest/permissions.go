@@ -16,6 +16,8 @@ type Permissions struct {
 	Adoption, Cascade, Advance bool
 	// AdoptOwnRow allows, without Adoption, the adoption of the one row whose key is the writer's namespace and name.
 	AdoptOwnRow bool
+	// CopyOf lets the writers take over their namesakes' claims.
+	CopyOf ledger.CopyOf
 
 	// Connection is its name in a refusal. Remedy says how to get a permission, which is named as in spec.allow.
 	Connection string
@@ -31,7 +33,7 @@ func Unrestricted() Permissions {
 func (p Permissions) Policy(w *v1.PostgresWriter, clusterID string) postgres.Policy {
 	return postgres.Policy{
 		Owner:    ledger.Owner{Cluster: clusterID, Namespace: w.Namespace, Name: w.Name, UID: string(w.UID)},
-		Adoption: p.adoption(&w.Spec), Deletion: p.deletion(&w.Spec), Retire: retirement(&w.Spec), Tables: p.Tables,
+		Adoption: p.adoption(&w.Spec), Deletion: p.deletion(&w.Spec), Retire: retirement(&w.Spec), Tables: p.Tables, CopyOf: p.CopyOf,
 		Retrying: meta.IsStatusConditionFalse(w.Status.Conditions, string(v1.ConditionReady)),
 	}
 }

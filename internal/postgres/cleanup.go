@@ -53,7 +53,7 @@ func keepNone(ledger.ClaimID) bool { return false }
 
 func readRemover(db session.Reader, policy *Policy, readOnly bool) (rm remover, err error) {
 	rm = remover{db: db, tables: catalog.Cache{}, policy: policy}
-	if rm.ledger, err = ledger.Open(db, policy.ReserveClaims); err != nil {
+	if rm.ledger, err = policy.openLedger(db); err != nil {
 		return rm, err
 	}
 	rm.claims, err = rm.ledger.ReadClaimsOf(policy.Owner, nil, readOnly)

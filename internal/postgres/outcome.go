@@ -19,6 +19,8 @@ type Outcome struct {
 	LedgerID string
 	// Held are declared rows, and KeptRetired the others that the owner looks after.
 	Held, KeptRetired int
+	// FreshCopy says that the database is a copy in which the owner held nothing yet, as after a refresh.
+	FreshCopy bool
 	Counts
 	// Changes are the first MaxChanges writes, deletes and retirements first.
 	Changes []Change

@@ -27,6 +27,8 @@ type Plan struct {
 	// rewrites are the differences that were passed over, since a trigger is known to cause them.
 	rewrites   Rewrites
 	withValues bool
+	// notices are about the declaration, in a plan made by MakePlan.
+	notices []fault.Notice
 }
 
 // Action is what a plan does about a row.
@@ -75,6 +77,8 @@ type step struct {
 	changed []*catalog.Column
 	// old are the stored values of the changed columns, if they were asked for.
 	old []sql.NullString
+	// printed are the declared values as the server would print them, if values were asked for.
+	printed []sql.NullString
 }
 
 func (st *step) pending() bool { return st.action != ActionNone }
@@ -113,7 +117,7 @@ func (p *Plan) retired() (n int) {
 }
 
 // Notices are what a person should look at, even if nothing has to change.
-func (p *Plan) Notices() []fault.Notice { return p.undeclared.notices() }
+func (p *Plan) Notices() []fault.Notice { return slices.Concat(p.notices, p.undeclared.notices()) }
 
 // Counts are the rows to write.
 func (p *Plan) Counts() (counts Counts) {

@@ -21,6 +21,7 @@ type Policy struct {
 	// Retire is needed with the policy of that name.
 	Retire declared.Retirement
 	Tables catalog.AllowList
+	CopyOf ledger.CopyOf
 	// Retrying says that the owner's previous sync failed.
 	Retrying bool
 	// FailedWrite comes from the owner's previous Outcome. Without it, a write that failed is repeated in full.
@@ -69,6 +70,8 @@ type Request struct {
 	// Observe plans in a read-only transaction.
 	Observe          bool
 	AdvanceSequences bool
+	// Unchecked names those of Columns whose Secret is not at hand. MakePlan takes them as declared, and does not compare them.
+	Unchecked []string
 	// UpdateOnly refuses to insert a row.
 	UpdateOnly bool
 	Undeclared Undeclared

@@ -1,6 +1,7 @@
 package postgres
 
 import (
+	"cmp"
 	"errors"
 
 	v1 "github.com/postgreswriter/postgres-writer-operator/api/v1"
@@ -32,7 +33,7 @@ func (s *snapshot) read() (err error) {
 	if tableErr != nil && !fault.Is[*fault.Error](tableErr) {
 		return tableErr
 	}
-	if s.ledger, err = ledger.Open(s.db, s.request.ReserveClaims); err != nil {
+	if s.ledger, err = s.request.openLedger(s.db); err != nil {
 		return err
 	}
 	if s.claims, err = s.ledger.ReadClaimsOf(s.request.Owner, t, s.request.Observe); err != nil {
@@ -45,7 +46,7 @@ func (s *snapshot) read() (err error) {
 	if s.Binding, err = declared.Bind(t, s.request.Declaration); err != nil {
 		return err
 	}
-	if err := s.request.checkAdoptionKey(s.Binding); err != nil {
+	if err := cmp.Or(s.request.checkCopyOf(), s.request.checkAdoptionKey(s.Binding)); err != nil {
 		return err
 	}
 	if err := s.checkRetirement(); err != nil {

@@ -97,6 +97,7 @@ type syncer struct {
 
 func (s *syncer) run(ctx context.Context) error {
 	s.progress = progress{settled: rowsByClaim{}, resolved: slices.Clone(s.Rows)}
+	s.outcome.FreshCopy = s.request.CopyOf.IsSet() && !s.claims.Holding()
 	// A first load of many rows takes the lock before it compares, since planning twice would cost more. A retry does
 	// not, so that a writer that keeps failing holds up no other.
 	firstLoad := len(s.Rows) >= session.ManyRows && s.ledger.Exists() && !s.claims.Holding()

@@ -48,15 +48,19 @@ func abandonedOnDeletion(w *v1.PostgresWriter, why string) string {
 }
 
 // changedDatabase says that the writer held rows in another database than the one that its connection now leads to.
+// A refresh replaces a copy on purpose, whatever becomes of the ledger's id.
 func changedDatabase(w *v1.PostgresWriter, outcome postgres.Outcome) bool {
-	return heldRows(w) > 0 && w.Status.LedgerID != "" && w.Status.LedgerID != outcome.LedgerID
+	return heldRows(w) > 0 && w.Status.LedgerID != "" && w.Status.LedgerID != outcome.LedgerID && !outcome.FreshCopy
 }
 
 // leftRows describes the rows that the writer no longer looks after.
 func leftRows(w *v1.PostgresWriter, outcome postgres.Outcome) (messages []string) {
 	for _, left := range outcome.Abandoned {
-		messages = append(messages, fmt.Sprintf("left %s in %s, from an earlier writer of this name or a table that is no longer allowed; %s",
-			fault.Plural(left.Rows, "row"), left.Table, abandonedRemedy))
+		from := "from an earlier writer of this name or a table that is no longer allowed"
+		if left.Copied {
+			from = fmt.Sprintf("which came with the copy from writer %s/%s", left.Owner.Namespace, left.Owner.Name)
+		}
+		messages = append(messages, fmt.Sprintf("left %s in %s, %s; %s", fault.Plural(left.Rows, "row"), left.Table, from, abandonedRemedy))
 	}
 	if changedDatabase(w, outcome) {
 		// The old host and database came from a Secret, so the ledger's id has to stand for them.

@@ -143,7 +143,8 @@ func unstallIfSourced(err error, spec *v1.PostgresWriterSpec) error {
 
 // record remembers what a successful sync did, and tells of it in events, metrics and the log.
 func (s *syncer) record(ctx context.Context, outcome postgres.Outcome) {
-	unchanged := inputsUnchanged(s.w, s.state.syncedVersion, s.version)
+	// What a refresh has undone is no drift.
+	unchanged := inputsUnchanged(s.w, s.state.syncedVersion, s.version) && !outcome.FreshCopy
 	s.state.rewrites = outcome.Rewrites
 	if !outcome.PruneWaits {
 		s.state.syncedVersion = s.version

@@ -1,8 +1,12 @@
 package v1
 
-import "fmt"
+import (
+	"errors"
+	"fmt"
+)
 
 // HashedColumn is a column that gets the hash of its declared value.
+// +kubebuilder:validation:XValidation:rule="!has(self.cost) || (self.algorithm == 'Bcrypt' ? self.cost >= 4 && self.cost <= 15 : self.algorithm == 'Argon2id' ? self.cost <= 10 : self.algorithm == 'DjangoPBKDF2' && self.cost >= 1000)",message="cost is 4 to 15 for Bcrypt, 1 to 10 for Argon2id and 1000 to 10000000 for DjangoPBKDF2, and SHA256 has none: correct it, or leave it out"
 type HashedColumn struct {
 	// The column. Its declared value is the plain text.
 	// +required
@@ -16,7 +20,9 @@ type HashedColumn struct {
 	// +required
 	Algorithm HashAlgorithm `json:"algorithm"`
 
-	// The work that a new hash takes, in the algorithm's own unit.
+	// The work that a new hash takes. Bcrypt: 4 to 15, by default 12. Argon2id:
+	// 1 to 10 passes over 19 MiB, by default 2. DjangoPBKDF2: 1000 to 10000000
+	// iterations, by default 1000000. SHA256 has none. Stored hashes keep theirs.
 	// +optional
 	// +kubebuilder:validation:Minimum=1
 	// +kubebuilder:validation:Maximum=10000000
@@ -35,6 +41,38 @@ const (
 	HashSHA256       HashAlgorithm = "SHA256"
 )
 
+// HashCosts are the costs that an algorithm takes, in its own unit. They are all 0 for one that has no cost.
+// +kubebuilder:object:generate=false
+type HashCosts struct {
+	Min, Default, Max int
+}
+
+// Costs bounds HashedColumn.Cost. The largest take a few seconds for one hash.
+func (a HashAlgorithm) Costs() HashCosts {
+	switch a {
+	case HashBcrypt:
+		return HashCosts{Min: 4, Default: 12, Max: 15}
+	case HashArgon2id:
+		return HashCosts{Min: 1, Default: 2, Max: 10}
+	case HashDjangoPBKDF2:
+		return HashCosts{Min: 1000, Default: 1_000_000, Max: 10_000_000}
+	case HashSHA256:
+	}
+	return HashCosts{}
+}
+
+// CheckCost refuses a cost that the algorithm does not take. 0 stands for its default.
+func (a HashAlgorithm) CheckCost(cost int) error {
+	switch costs := a.Costs(); {
+	case cost == 0 || costs.Min <= cost && cost <= costs.Max:
+		return nil
+	case costs.Max == 0:
+		return errors.New("this algorithm has no cost: leave it out")
+	default:
+		return fmt.Errorf("the cost of %s is %d to %d: correct it, or leave it out for %d", a, costs.Min, costs.Max, costs.Default)
+	}
+}
+
 func (f *faults) hashed(hashed []HashedColumn) {
 	names := make([]string, len(hashed))
 	for i, h := range hashed {
@@ -44,6 +82,9 @@ func (f *faults) hashed(hashed []HashedColumn) {
 			f.add(path+".algorithm", "is required: name the format that the application expects")
 		}
 		enum(f, path+".algorithm", h.Algorithm, HashBcrypt, HashArgon2id, HashDjangoPBKDF2, HashSHA256)
+		if err := h.Algorithm.CheckCost(int(h.Cost)); err != nil {
+			f.add(path+".cost", "%v", err)
+		}
 	}
 	f.columnNames("spec.hashed", ".column", names, MaxHashedColumns)
 }

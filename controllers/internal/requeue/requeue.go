@@ -1,8 +1,8 @@
 // Package requeue decides when an object is reconciled next.
 //
 // A reconcile ends in one of three ways. It is postponed, and reports nothing, if it only has to wait: for the cache, a
-// session or memory. It fails, and is retried with a growing delay, since repairing a table or a grant raises no event.
-// Or it succeeds, and is repeated after the object's interval.
+// session, memory or hashes. It fails, and is retried with a growing delay, since repairing a table or a grant raises no
+// event. Or it succeeds, and is repeated after the object's interval.
 package requeue
 
 import (
@@ -17,6 +17,8 @@ import (
 
 	"github.com/postgreswriter/postgres-writer-operator/controllers/internal/kube"
 	"github.com/postgreswriter/postgres-writer-operator/internal/budget"
+	"github.com/postgreswriter/postgres-writer-operator/internal/fault"
+	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/hashing"
 	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/pool"
 )
 
@@ -51,8 +53,8 @@ func (b *Backoff) Postpone(err error) (later ctrl.Result, postponed bool) {
 		return ctrl.Result{RequeueAfter: early.Wait}, true
 	case errors.Is(err, kube.ErrStale):
 		return ctrl.Result{RequeueAfter: StaleDelay}, true
-	case errors.Is(err, budget.ErrWaiting):
-		// The budget queues the writer when its memory is free, so this is only a safety net.
+	case errors.Is(err, budget.ErrWaiting), fault.Is[hashing.NeededError](err):
+		// The writer is queued when its memory is free or its hashes are ready, so this is only a safety net.
 		b.busySince = time.Time{}
 		return ctrl.Result{RequeueAfter: jitter(MaxDelay)}, true
 	case errors.Is(err, pool.ErrNoRoom):

@@ -4,13 +4,14 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"strconv"
 
 	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/sqltext"
 )
 
 // This file is the one place that says how a declared value is compared with the stored one, and how it is written.
 
-// Generator has the server make up a value, which is then never compared.
+// Generator makes up the value that is written. The cell's text is then neither sent nor compared.
 type Generator uint8
 
 // The generators.
@@ -19,14 +20,35 @@ const (
 	InsertTime
 	WriteTime
 	UUID
+	// Hash is for a value of a hashed column, until WithHash gives the cell one to write.
+	Hash
 )
 
 // Enforced says whether the stored value is compared with this one, and kept equal to it.
 func (c Cell) Enforced() bool { return c.Generator == NotGenerated && !c.insertOnly }
 
+// InsertOnly says that the value is left to the application once the row exists.
+func (c Cell) InsertOnly() bool { return c.insertOnly }
+
+// Shape appends to a buffer what cells must have in common to share their SQL.
+func (c Cell) Shape(buffer []byte) []byte {
+	return append(strconv.AppendInt(buffer, int64(c.Column.Number), 10), 'a'+byte(c.Generator), 'A'+c.mergeDepth)
+}
+
+// Transit is catalog.Column.Transit, but for a patch, which need not meet the constraints of its column's domain.
+func (c Cell) Transit() (kind, cast, collate string) {
+	if c.Merges() {
+		return c.Column.Carrier(), "::" + c.jsonType(), ""
+	}
+	return c.Column.Transit()
+}
+
 // Differs is SQL for "the stored value's text is not this one's". Where equal values always print alike, it spares the
 // server the printing.
 func (c Cell) Differs() string {
+	if c.Merges() {
+		return c.patchChanges()
+	}
 	stored, declared := c.Column.Stored(), c.Column.Declared()
 	if slices.Contains([]string{"bool", "int2", "int4", "int8", "date", "timestamp", "timestamptz", "uuid"}, c.Column.Layers[0].Builtin) {
 		return stored + " IS DISTINCT FROM " + declared
@@ -34,14 +56,17 @@ func (c Cell) Differs() string {
 	return sqltext.AsText(stored) + " IS DISTINCT FROM " + sqltext.AsText(declared)
 }
 
-// Value is SQL for what an insert or an update writes to the column.
+// Value is SQL for what an insert or an update writes to the column. An insert must take the cell from ForInsert.
 func (c Cell) Value() string {
 	switch c.Generator {
 	case InsertTime, WriteTime:
 		return "pg_catalog.now()"
 	case UUID:
 		return "pg_catalog.gen_random_uuid()"
-	case NotGenerated:
+	case NotGenerated, Hash:
+	}
+	if c.Merges() {
+		return c.patched()
 	}
 	return c.Column.Declared()
 }
@@ -50,7 +75,7 @@ func (c Cell) Value() string {
 // value, so a hashing trigger does not hash twice.
 func (c Cell) SetOnUpdate() bool {
 	switch c.Generator {
-	case InsertTime, UUID:
+	case InsertTime, UUID, Hash:
 		return false
 	case NotGenerated, WriteTime:
 	}
@@ -60,7 +85,7 @@ func (c Cell) SetOnUpdate() bool {
 // DigestCells writes to a hash all that decides what the cells do.
 func DigestCells(hash io.Writer, cells []Cell) {
 	for _, c := range cells {
-		_, _ = fmt.Fprintln(hash, c.Column.Number, c.Null, c.Secret, c.Generator, c.insertOnly, len(c.Text))
+		_, _ = fmt.Fprintln(hash, c.Column.Number, c.Null, c.Secret, c.Generator, c.insertOnly, c.mergeDepth, len(c.Text))
 		_, _ = io.WriteString(hash, c.Text)
 	}
 }

@@ -62,9 +62,9 @@ func (f factored) asArrays(p *parameters, numbered bool) string {
 		add("match_key", "text", "::text[]", keys)
 	}
 	for _, i := range f.varying {
-		c := b[0].Cells[i].Column
+		c := b[0].Cells[i]
 		kind, cast, collate := c.Transit()
-		add(c.Field(), kind, cast+collate, p.add(sqltext.ArrayOf(b, func(r Record) sql.NullString {
+		add(c.Column.Field(), kind, cast+collate, p.add(sqltext.ArrayOf(b, func(r Record) sql.NullString {
 			return sql.NullString{String: r.Cells[i].Text, Valid: !r.Cells[i].Null}
 		})))
 	}

@@ -1,6 +1,12 @@
 package recordset
 
 import (
+	"github.com/jackc/pgerrcode"
+
+	v1 "github.com/postgreswriter/postgres-writer-operator/api/v1"
+	"github.com/postgreswriter/postgres-writer-operator/internal/fault"
+	"github.com/postgreswriter/postgres-writer-operator/internal/lists"
+	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/catalog"
 	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/declared"
 	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/session"
 )
@@ -20,6 +26,19 @@ func blameValue(db session.Reader, b Batch, cause error) error {
 		}
 	}
 	return cause
+}
+
+// blameStoredJSON explains a comparison that failed although all declared values parse, if the batch merges into a json column.
+// That type stores texts which the server cannot take apart.
+func blameStoredJSON(b Batch, cause error) error {
+	merged := lists.Filter(b[0].Cells, func(c declared.Cell) bool { return c.Merges() && c.Column.Base().Builtin == "json" })
+	if len(merged) == 0 || !pgerrcode.IsDataException(session.SQLState(cause)) {
+		return cause
+	}
+	return fault.New(v1.ReasonInvalidValue,
+		`column %s has a value that PostgreSQL cannot merge, as one with \u0000 or a number past the range of numeric; `+
+			"correct the stored value, or take the column out of spec.mergeJSON",
+		catalog.ColumnList(lists.Map(merged, func(c declared.Cell) *catalog.Column { return c.Column })))
 }
 
 // FirstFailing keeps a half that succeeds, so that a clash between two records shows at the second; the caller fails

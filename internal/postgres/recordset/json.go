@@ -43,7 +43,7 @@ func (f factored) asJSON(p *parameters, numbered bool) string {
 func fields(cells []declared.Cell) (selected, defined []string) {
 	for _, c := range cells {
 		field := c.Column.Field()
-		kind, cast, collate := c.Column.Transit()
+		kind, cast, collate := c.Transit()
 		selected, defined = append(selected, field+cast+" AS "+field), append(defined, field+" "+kind+collate)
 	}
 	return selected, defined

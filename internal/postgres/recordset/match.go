@@ -63,7 +63,7 @@ func (m Matcher) Each(db session.Reader, rows []*declared.Row, visit func(n int,
 		err := db.TryRead(func() error { return m.read(db, b, all, visit) })
 		switch {
 		case session.AboutData(err):
-			return blameValue(db, b, err)
+			return blameStoredJSON(b, blameValue(db, b, err))
 		case fault.Is[AmbiguousMatchError](err):
 			return m.firstAmbiguous(db, b, rows)
 		case err != nil:
@@ -113,8 +113,7 @@ func (m Matcher) query(b Batch, compared []int) string {
 	selected := []string{"d.n", SelectList(m.Reads)}
 	for _, i := range compared {
 		c := b[0].Cells[i]
-		selected = append(selected, fmt.Sprintf(
-			"CASE WHEN %s THEN coalesce(pg_catalog.hashtextextended(%s, 0), 0) END", c.Differs(), sqltext.AsText(c.Column.Stored())))
+		selected = append(selected, fmt.Sprintf("CASE WHEN %s THEN %s END", c.Differs(), DifferenceSum(c.Column)))
 	}
 	query := fmt.Sprintf("SELECT %s FROM d LEFT JOIN %s", sqltext.Commas(selected), m.joined(b))
 	if m.Among != "" {

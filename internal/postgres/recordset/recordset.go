@@ -57,7 +57,7 @@ func Runs(all []Record, key []*catalog.Column) []Batch {
 // Shape appends to a buffer what records must have in common to share a statement.
 func (r Record) Shape(buffer []byte, key []*catalog.Column) []byte {
 	for _, c := range r.Cells {
-		buffer = append(strconv.AppendInt(buffer, int64(c.Column.Number), 10), 'a'+byte(c.Generator))
+		buffer = c.Shape(buffer)
 	}
 	for _, k := range key {
 		buffer = strconv.AppendBool(buffer, declared.FindCell(r.Cells, k).Null)

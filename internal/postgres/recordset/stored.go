@@ -4,6 +4,7 @@ import (
 	"database/sql"
 	"slices"
 
+	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/catalog"
 	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/declared"
 	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/session"
 	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/sqltext"
@@ -22,6 +23,11 @@ type Difference struct {
 	Cell *declared.Cell
 	// Stored is a hash, so that the value itself, which may be large and is not ours, stays in the database.
 	Stored int64
+}
+
+// DifferenceSum is SQL for a Difference's Stored.
+func DifferenceSum(c *catalog.Column) string {
+	return "coalesce(pg_catalog.hashtextextended(" + sqltext.AsText(c.Stored()) + ", 0), 0)"
 }
 
 // storedScanner makes a Stored of a result's partition and the texts after it.

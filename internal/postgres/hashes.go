@@ -42,6 +42,9 @@ func (r *Request) run(ctx context.Context, db session.Database, work func(*sessi
 
 // forgetOtherHashes keeps the memory of hashes as small as the declaration.
 func (s *snapshot) forgetOtherHashes() {
+	if len(s.Hashes.Columns) == 0 {
+		return
+	}
 	declares := s.Hashes.IDs()
 	s.request.Hashes.Keep(func(id hashing.ID) bool { return declares[id] })
 }

@@ -131,12 +131,17 @@ linters:
           allow:
           - github.com/postgreswriter/postgres-writer-operator/internal/postgres/session
           - github.com/postgreswriter/postgres-writer-operator/internal/postgres/sqltext
+        hashing:
+          list-mode: lax
+          files: ["${base-path}/internal/postgres/hashing/**", "!$test"]
+          deny: *upward
         declared:
           list-mode: lax
           files: ["${base-path}/internal/postgres/declared/**", "!$test"]
           deny: *upward
           allow:
           - github.com/postgreswriter/postgres-writer-operator/internal/postgres/catalog
+          - github.com/postgreswriter/postgres-writer-operator/internal/postgres/hashing
           - github.com/postgreswriter/postgres-writer-operator/internal/postgres/sqltext
         recordset:
           list-mode: lax

@@ -79,6 +79,7 @@ const ReasonInternalError Reason = "InternalError"
 
 // Reasons of events only.
 const (
+	ReasonHashing       Reason = "Hashing"
 	ReasonRecovered     Reason = "Recovered"
 	ReasonDriftRepaired Reason = "DriftRepaired"
 	ReasonRowsAbandoned Reason = "RowsAbandoned"

@@ -281,6 +281,13 @@ spec:
                   - algorithm
                   - column
                   type: object
+                  x-kubernetes-validations:
+                  - message: 'cost is 4 to 15 for Bcrypt, 1 to 10 for Argon2id and
+                      1000 to 10000000 for DjangoPBKDF2, and SHA256 has none: correct
+                      it, or leave it out'
+                    rule: '!has(self.cost) || (self.algorithm == ''Bcrypt'' ? self.cost
+                      >= 4 && self.cost <= 15 : self.algorithm == ''Argon2id'' ? self.cost
+                      <= 10 : self.algorithm == ''DjangoPBKDF2'' && self.cost >= 1000)'
                 maxItems: 16
                 type: array
                 x-kubernetes-list-map-keys:

@@ -31,7 +31,7 @@ type ValueChange struct {
 // MakePlan shows what Sync would do, in a read-only transaction. With values, it also reads what updates would replace.
 func MakePlan(ctx context.Context, db session.Database, request Request, withValues bool) (plan *Plan, err error) {
 	request.Observe = true
-	err = db.Run(ctx, request.Table.String(), request.options(true), func(tx *session.Tx) (err error) {
+	err = request.run(ctx, db, func(tx *session.Tx) (err error) {
 		s := &snapshot{request: &request, db: tx}
 		if err := s.read(); err != nil {
 			return err
@@ -40,6 +40,9 @@ func MakePlan(ctx context.Context, db session.Database, request Request, withVal
 			return err
 		}
 		plan.withValues = true
+		if err := showMerges(s, plan.steps); err != nil {
+			return err
+		}
 		return readOldValues(s, lists.Filter(plan.steps, func(st *step) bool { return st.action == ActionUpdate }))
 	})
 	if err != nil {

@@ -40,7 +40,7 @@ type progress struct {
 // makePlan compares rows with what is stored. Claims that stand neither for one of them nor for a settled row are removed.
 func makePlan(ctx context.Context, s *snapshot, unresolved []*declared.Row, earlier *progress) (*Plan, error) {
 	earlier = cmp.Or(earlier, &progress{resolved: s.Rows})
-	resolved, waiting, err := lookup.Resolve(s.db, s.parents, unresolved)
+	resolved, waiting, err := lookup.Resolve(s.db, s.parents, s.asDeclared(unresolved))
 	if err != nil {
 		return nil, err
 	}
@@ -57,6 +57,9 @@ func makePlan(ctx context.Context, s *snapshot, unresolved []*declared.Row, earl
 		}
 	}
 	if err := p.checkAdoption(ctx, keyed); err != nil {
+		return nil, err
+	}
+	if err := p.chooseValues(plan.steps); err != nil {
 		return nil, err
 	}
 	for _, st := range plan.steps {

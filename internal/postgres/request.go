@@ -7,6 +7,7 @@ import (
 
 	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/catalog"
 	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/declared"
+	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/hashing"
 	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/ledger"
 	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/prune"
 	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/session"
@@ -84,6 +85,9 @@ type Request struct {
 	AdoptOnlyBy []string
 	// Rewrites comes from the owner's previous Outcome.
 	Rewrites Rewrites
+	// Hashes is the owner's, and is kept from sync to sync. With it, a sync that needs hashes computed ends with a
+	// hashing.NeededError, and the caller repeats it once that work is done. Without it, the sync does all that itself.
+	Hashes *hashing.Memory
 	// OwnerExists says whether another owner in this cluster still exists. Without it, all do.
 	OwnerExists func(ctx context.Context, other ledger.Owner) (bool, error)
 }

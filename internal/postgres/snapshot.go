@@ -3,6 +3,7 @@ package postgres
 import (
 	"cmp"
 	"errors"
+	"slices"
 
 	v1 "github.com/postgreswriter/postgres-writer-operator/api/v1"
 	"github.com/postgreswriter/postgres-writer-operator/internal/fault"
@@ -46,6 +47,7 @@ func (s *snapshot) read() (err error) {
 	if s.Binding, err = declared.Bind(t, s.request.Declaration); err != nil {
 		return err
 	}
+	s.forgetOtherHashes()
 	if err := cmp.Or(s.request.checkCopyOf(), s.request.checkAdoptionKey(s.Binding)); err != nil {
 		return err
 	}
@@ -78,7 +80,7 @@ func (s *snapshot) remover() remover {
 }
 
 func (s *snapshot) matcher(key []*catalog.Column, compare bool) recordset.Matcher {
-	return recordset.Matcher{Table: s.Table, Key: key, Reads: s.index.Reads(), Compare: compare}
+	return recordset.Matcher{Table: s.Table, Key: key, Reads: slices.Concat(s.index.Reads(), s.hashReads()), Compare: compare}
 }
 
 // match reads the stored rows that have the steps' keys.

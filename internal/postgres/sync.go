@@ -42,7 +42,7 @@ func Sync(ctx context.Context, db session.Database, request Request) (Outcome, e
 func attempt(ctx context.Context, db session.Database, request Request, blocked *fault.Error) (Outcome, error) {
 	s, holding := &syncer{applier: applier{snapshot: &snapshot{}}}, false
 	writer := write.NewExecutor(request.FailedWrite, func() [sha256.Size]byte { return request.digest(s.Rows) })
-	err := db.Run(ctx, request.Table.String(), request.options(request.Observe), func(tx *session.Tx) error {
+	err := request.run(ctx, db, func(tx *session.Tx) error {
 		s = &syncer{applier: applier{&snapshot{request: &request, db: tx}, tx, writer, Rewrites{}}, blocked: blocked}
 		err := s.read()
 		holding = holding || s.claims != nil && s.claims.Holding()

@@ -280,8 +280,10 @@ spec:
                           the table does'
                         rule: size(bytes(self)) <= 63
                     cost:
-                      description: The work that a new hash takes, in the algorithm's
-                        own unit.
+                      description: |-
+                        The work that a new hash takes. Bcrypt: 4 to 15, by default 12. Argon2id:
+                        1 to 10 passes over 19 MiB, by default 2. DjangoPBKDF2: 1000 to 10000000
+                        iterations, by default 1000000. SHA256 has none. Stored hashes keep theirs.
                       format: int32
                       maximum: 10000000
                       minimum: 1
@@ -290,6 +292,13 @@ spec:
                   - algorithm
                   - column
                   type: object
+                  x-kubernetes-validations:
+                  - message: 'cost is 4 to 15 for Bcrypt, 1 to 10 for Argon2id and
+                      1000 to 10000000 for DjangoPBKDF2, and SHA256 has none: correct
+                      it, or leave it out'
+                    rule: '!has(self.cost) || (self.algorithm == ''Bcrypt'' ? self.cost
+                      >= 4 && self.cost <= 15 : self.algorithm == ''Argon2id'' ? self.cost
+                      <= 10 : self.algorithm == ''DjangoPBKDF2'' && self.cost >= 1000)'
                 maxItems: 16
                 type: array
                 x-kubernetes-list-map-keys:

@@ -16,7 +16,6 @@ import (
 	"github.com/postgreswriter/postgres-writer-operator/controllers/internal/kube"
 	"github.com/postgreswriter/postgres-writer-operator/controllers/internal/metrics"
 	"github.com/postgreswriter/postgres-writer-operator/controllers/internal/requeue"
-	"github.com/postgreswriter/postgres-writer-operator/internal/budget"
 )
 
 type reconciler struct {
@@ -25,17 +24,18 @@ type reconciler struct {
 	queue   priorityTracker
 	late    lateCleanups
 	waiters waiters
+	hasher  *hasher
 }
 
 // Setup adds the reconciler to a manager.
 func Setup(mgr ctrl.Manager, config Config) error {
 	r := &reconciler{Config: config}
-	r.memory = budget.New(r.MemoryBudget, r.Workers, func(id writerID) { r.queue.addFirst(id.key) })
+	r.memory, r.hasher = newMemoryAndHasher(r.MemoryBudget, r.Workers, r.queue.addFirst)
 	err := watches(mgr, r.API).
 		Watches(&v1.PostgresWriter{}, handler.Funcs{DeleteFunc: r.late.onDelete}).
 		WithOptions(controller.Options{MaxConcurrentReconciles: r.Workers, CacheSyncTimeout: kube.CacheSyncTimeout, NewQueue: r.queue.open}).
 		Complete(r)
-	return errors.Join(err, mgr.Add(metrics.MemoryBudget(r.memory)))
+	return errors.Join(err, mgr.Add(metrics.MemoryBudget(r.memory)), mgr.Add(r.hasher))
 }
 
 func (r *reconciler) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.Result, error) {
@@ -53,6 +53,7 @@ func (r *reconciler) reconcile(ctx context.Context, key client.ObjectKey) (ctrl.
 	if apierrors.IsNotFound(err) {
 		r.states.Forget(key)
 		r.waiters.forget(key)
+		r.hasher.Remove(key)
 	}
 	if err != nil {
 		return ctrl.Result{}, client.IgnoreNotFound(err)
@@ -70,8 +71,10 @@ func (r *reconciler) reconcile(ctx context.Context, key client.ObjectKey) (ctrl.
 	metrics.RecordRows(done.written)
 	later, postponed := s.backoff.Postpone(done.err)
 	if postponed {
+		r.queueHashing(ctx, w, done.err)
 		return later, nil
 	}
+	r.hasher.Remove(key)
 	metrics.RecordSync(time.Since(start), done.written, done.err)
 	return r.finish(ctx, w, s, done), nil
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/postgreswriter/postgres-writer-operator/controllers/internal/requeue"
 	"github.com/postgreswriter/postgres-writer-operator/internal/budget"
 	"github.com/postgreswriter/postgres-writer-operator/internal/postgres"
+	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/hashing"
 	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/write"
 )
 
@@ -39,6 +40,7 @@ type state struct {
 	// syncedVersion is the kube.InputVersion that was last in sync, which tells drift from an edit.
 	syncedVersion string
 	rewrites      postgres.Rewrites
+	hashes        *hashing.Memory
 	// unreported is a committed change that has not reached the status yet.
 	unreported *v1.LastChange
 	// deadline is when a blocked deletion gives up, if it ever does.

@@ -26,6 +26,8 @@ type Binding struct {
 	Key        []*catalog.Column
 	Rows       []*Row
 	Lookups    []LookupColumn
+	Hashes     Hashes
+	Merged     []*catalog.Column
 	FormerKeys []FormerKey
 	Within     []*catalog.Column
 	Output     []*catalog.Column
@@ -59,8 +61,8 @@ func Bind(t *catalog.Table, d Declaration) (*Binding, error) {
 		b.rules[c] = rulesFor(c)
 	}
 	for _, stage := range []func() error{
-		b.checkShape, b.resolveNames, b.bindSettings, b.bindRows, b.reviewValues, b.checkOutput,
-		b.bindRenames, b.bindWithin,
+		b.checkShape, b.resolveNames, b.bindSettings, b.bindHashedColumns, b.bindMergedColumns,
+		b.bindRows, b.hidePlainTexts, b.reviewValues, b.checkOutput, b.bindRenames, b.bindWithin,
 	} {
 		if err := stage(); err != nil {
 			return nil, err
@@ -100,7 +102,7 @@ func (b *binder) resolveNames() error {
 			}
 			for i, c := range source.Cells {
 				resolve(c.Column, func() string {
-					if d.Document.Secret {
+					if d.HidesFieldNames() {
 						return fmt.Sprintf("for field %d of the row on line %d", i+1, source.Line)
 					}
 					return sqltext.Quote(c.Column)

@@ -34,6 +34,10 @@ func (b *binder) bindCell(r *Row, declared Column) (Cell, error) {
 	switch {
 	case target.AlwaysDerive:
 		return c, fault.New(v1.ReasonInvalidValue, "%s: the database generates this column; leave it out", r.At(target))
+	case b.isHashed(target):
+		return b.bindPlain(r, c)
+	case b.isMerged(target):
+		return b.bindPatch(r, c)
 	case b.lookedUp(target) && c.Generator != NotGenerated:
 		return c, fault.Permanent(v1.ReasonInvalidSpec, "%s: it is both generated and looked up; choose one", r.At(target))
 	case b.lookedUp(target):

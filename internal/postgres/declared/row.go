@@ -19,6 +19,8 @@ type Cell struct {
 	Generator    Generator
 	// insertOnly leaves the value to the application once the row exists.
 	insertOnly bool
+	// mergeDepth is 0 unless the value is a patch for the stored JSON.
+	mergeDepth uint8
 	notation   notation
 }
 

@@ -5,6 +5,7 @@ import (
 
 	"github.com/postgreswriter/postgres-writer-operator/internal/cli/app"
 	"github.com/postgreswriter/postgres-writer-operator/internal/cli/importer"
+	"github.com/postgreswriter/postgres-writer-operator/internal/cli/lint"
 )
 
 func commands(a *app.App) []*cobra.Command {
@@ -13,6 +14,7 @@ func commands(a *app.App) []*cobra.Command {
 		importer.Command(a),
 
 		// From manifests to a database.
+		lint.Command(a),
 
 		// On live writers and their rows.
 	}

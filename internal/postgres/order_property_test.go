@@ -12,7 +12,6 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	v1 "github.com/postgreswriter/postgres-writer-operator/api/v1"
 	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/session"
 )
 
@@ -54,6 +53,8 @@ var slotSchemas = map[string]struct {
 	since int
 	// unforeseen says that a trigger computes the unique value, so that a swap looks like any clash.
 	unforeseen bool
+	// lookup has parents looked up, so that the sync takes rounds.
+	lookup bool
 }{
 	"plain":       {ddl: slotsDDL + uniqueRank},
 	"partial":     {ddl: slotsDDL + "CREATE UNIQUE INDEX ON slots (main) WHERE main; CREATE UNIQUE INDEX ON slots (rank) WHERE team = 'x'"},
@@ -64,6 +65,7 @@ var slotSchemas = map[string]struct {
 	"exclusion":   {ddl: slotsDDL + "ALTER TABLE slots ADD EXCLUDE USING gist (int4range(rank, rank + 2) WITH &&) WHERE (rank IS NOT NULL)"},
 	"partitions":  {ddl: slotTeams + "CREATE UNIQUE INDEX ON slots (team, rank); CREATE UNIQUE INDEX ON slots_x (lower(name))"},
 	"a tree":      {ddl: slotsDDL + uniqueRank + slotParent},
+	"lookups":     {ddl: slotsDDL + uniqueRank + slotParent, lookup: true},
 	"a deferred tree": {
 		ddl: slotsDDL + "ALTER TABLE slots ADD UNIQUE (parent, main, tenant);" + slotParent + " DEFERRABLE INITIALLY DEFERRED",
 	},
@@ -83,6 +85,9 @@ func TestASyncSucceedsWheneverSomeOrderOfItsRowsWould(t *testing.T) {
 			db, random := newDatabase(t, schema.ddl), rand.New(rand.NewPCG(*orderSeed, uint64(len(schema.ddl))))
 			db.exec("INSERT INTO slots (code, team, rank, name, main) VALUES ('theirs', 'y', 1, 'theirs', false)")
 			w, stored, seen := db.writer("slots", "slots").key("code"), slots{}, map[string]int{}
+			if schema.lookup {
+				w.lookingUp("parent", "code")
+			}
 			for range *orderChanges {
 				wanted, valid := db.drawSlots(random, stored)
 				writes := slotWrites(stored, wanted)
@@ -94,8 +99,7 @@ func TestASyncSucceedsWheneverSomeOrderOfItsRowsWould(t *testing.T) {
 					require.NoError(t, err, change)
 					seen["possible"]++
 				case valid && err != nil && !schema.unforeseen:
-					require.Equal(t, v1.ReasonConstraintViolation, reasonOf(err), change)
-					require.ErrorContains(t, err, "DEFERRABLE", change)
+					require.ErrorContains(t, err, "in two steps", change)
 					seen["a cycle"]++
 				case !valid:
 					require.Error(t, err, change)
@@ -144,7 +148,7 @@ func (db *database) attempt(sql string) bool {
 func (db *database) drawSlots(random *rand.Rand, stored slots) (drawn slots, valid bool) {
 	db.exec("BEGIN; DELETE FROM slots WHERE code <> 'theirs'")
 	defer db.exec("ROLLBACK")
-	codes, careless := strings.Split("abcdefg", ""), random.IntN(8) == 0
+	codes, careless := strings.Split("abcdefgh", ""), random.IntN(8) == 0
 	random.Shuffle(len(codes), func(i, j int) { codes[i], codes[j] = codes[j], codes[i] })
 	drawn, valid = slots{}, true
 	for _, code := range codes[:6] {

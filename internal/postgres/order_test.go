@@ -200,3 +200,48 @@ func TestOrderIsFoundWhateverTheColumnsAreCalledOrMadeOf(t *testing.T) {
 		require.Equal(t, 2, w.yaml(fmt.Sprintf(document, values...)).sync().Total())
 	}
 }
+
+func TestRowsThatWaitForANewParentTakePartInTheOrder(t *testing.T) {
+	t.Parallel()
+	const tree = "SELECT c.slug, p.slug, c.place FROM topics c LEFT JOIN topics p ON p.id = c.parent_id ORDER BY c.id"
+	for _, deferral := range []string{"", "DEFERRABLE INITIALLY DEFERRED"} {
+		db := newDatabase(t, "CREATE TABLE topics (id serial PRIMARY KEY, slug text NOT NULL UNIQUE, place int, "+
+			"parent_id int REFERENCES topics "+deferral+", UNIQUE (parent_id, place) "+deferral+")")
+		w := db.writer("topics", "topics").key("slug").lookingUp("parent_id", "slug")
+		topics := func(children ...string) *writer {
+			document := "- {slug: root, parent_id: null, place: 1}\n"
+			for _, child := range children {
+				document += fmt.Sprintf("- {slug: %c, parent_id: %s, place: %c}\n", child[0], child[2:len(child)-2], child[len(child)-1])
+			}
+			return w.yaml(document)
+		}
+		topics("a root 1", "b root 2", "c root 3").sync()
+		// b needs the place of a, which waits for its new parent.
+		require.Equal(t, [3]int{1, 2, 0}, counts(topics("a x 1", "b root 1", "c root 3", "x root 4").sync()))
+		// The new parent y needs the place of c, which goes. So does x, but only after its child has moved to y.
+		require.Equal(t, [3]int{1, 1, 2}, counts(topics("a y 1", "b root 1", "y root 3").sync()))
+		db.requireRows(tree, "(root,,1)", "(a,y,1)", "(b,root,1)", "(y,root,3)")
+		require.Len(t, db.query(heldRows), 4)
+		topics("a y 1", "b z 1", "y root 3", "z root 1").refuses(v1.ReasonConstraintViolation, "slug=z clashes", "in two steps")
+	}
+}
+
+func TestRetirementsRenamesAndMergesTakePartInTheOrder(t *testing.T) {
+	t.Parallel()
+	db := newDatabase(t, staffDDL+`ALTER TABLE staff ADD desk int, ADD settings jsonb;
+		CREATE UNIQUE INDEX ON staff (desk) WHERE is_active; CREATE UNIQUE INDEX ON staff ((settings ->> 'floor'), (settings ->> 'key'))`)
+	const desks = "SELECT id, email, desk FROM staff WHERE is_active ORDER BY id"
+	w := db.staffWriter("[{email: ann, desk: 1}, {email: bob, desk: 2}, {email: cat, desk: 3}]").merging("settings")
+	w.sync()
+	w.yaml("[{email: dan, desk: 1}, {email: anne, desk: 2}, {email: bob, desk: 3}]").renaming("ann", "anne").sync()
+	db.requireRows(desks, "(1,anne,2)", "(2,bob,3)", "(4,dan,1)")
+	// A row comes back, to the desk of one that retires.
+	w.yaml("[{email: cat, desk: 1}, {email: anne, desk: 3}, {email: dan, desk: 2}]").sync()
+	db.requireRows(desks, "(1,anne,3)", "(3,cat,1)", "(4,dan,2)")
+
+	db.exec(`UPDATE staff SET settings = '{"floor": 1}'`)
+	for _, first := range []int{1, 2, 1} {
+		w.yaml(fmt.Sprintf("[{email: cat, settings: {key: %d}}, {email: anne, settings: {key: %d}}]", first, first+1)).sync()
+	}
+	db.requireRows("SELECT email FROM staff WHERE settings @> '{\"floor\": 1, \"key\": 2}'", "(anne)")
+}

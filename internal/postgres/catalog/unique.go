@@ -2,7 +2,7 @@ package catalog
 
 import "github.com/postgreswriter/postgres-writer-operator/internal/postgres/session"
 
-// UniqueIndex is a unique index or an exclusion constraint that the server checks at each row, and that cannot be deferred.
+// UniqueIndex is a unique index or an exclusion constraint.
 type UniqueIndex struct {
 	Name string
 	// Table is the described table, or the one of its partitions that has the index to itself.
@@ -14,6 +14,8 @@ type UniqueIndex struct {
 	Operators []string
 	// NullsClash says that the index is NULLS NOT DISTINCT.
 	NullsClash bool
+	// Deferrable says that it need not be checked at each row.
+	Deferrable bool
 }
 
 // uniqueIndexQuery leaves out the copies that partitioning makes of an index. It reads through JSON what came with PostgreSQL 15.
@@ -27,14 +29,14 @@ SELECT x.relname AS name, (SELECT to_json(r) FROM (SELECT ` + RelationColumns + 
 	ARRAY(SELECT format('OPERATOR(%s.%s)', o.oprnamespace::regnamespace, o.oprname)
 		FROM pg_catalog.pg_constraint k, unnest(k.conexclop) WITH ORDINALITY AS u(id, place), pg_catalog.pg_operator o
 		WHERE k.conrelid = c.oid AND k.conindid = x.oid AND o.oid = u.id ORDER BY place) AS operators,
-	to_jsonb(i) @> '{"indnullsnotdistinct": true}' AS nullsclash
+	to_jsonb(i) @> '{"indnullsnotdistinct": true}' AS nullsclash, NOT i.indimmediate AS deferrable
 FROM pg_catalog.pg_index i JOIN pg_catalog.pg_class x ON x.oid = i.indexrelid
 	JOIN pg_catalog.pg_class c ON c.oid = i.indrelid JOIN pg_catalog.pg_namespace n ON n.oid = c.relnamespace
 WHERE i.indrelid = ANY (ARRAY(SELECT $1::oid UNION SELECT relid FROM pg_catalog.pg_partition_tree($1::oid)))
-	AND (i.indisunique OR i.indisexclusion) AND i.indimmediate AND i.indisready AND (c.oid = $1::oid OR NOT x.relispartition)
+	AND (i.indisunique OR i.indisexclusion) AND i.indisready AND (c.oid = $1::oid OR NOT x.relispartition)
 ORDER BY x.relname, x.oid`
 
-// ReadUniqueIndexes returns the indexes under which the order of writes matters.
+// ReadUniqueIndexes returns the indexes that writes to the table have to satisfy.
 func (t *Table) ReadUniqueIndexes(db session.Reader) ([]*UniqueIndex, error) {
 	return session.Records[UniqueIndex](db, uniqueIndexQuery, t.OID)
 }

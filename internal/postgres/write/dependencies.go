@@ -32,9 +32,17 @@ type rule struct {
 	spares func(*Write) bool
 }
 
+// checking says when deferrable constraints are checked.
+type checking bool
+
+const (
+	checkedNow   checking = false
+	checkedAtEnd checking = true
+)
+
 // readDependencies changes nothing. If the server cannot evaluate an index over the new rows, it finds no dependencies,
 // and leaves it to the write to name the row.
-func readDependencies(tx *session.Tx, t *catalog.Table, writes []*Write) (*graph, error) {
+func readDependencies(tx *session.Tx, t *catalog.Table, writes []*Write, when checking) (*graph, error) {
 	g, batches := newGraph(t, writes)
 	if len(g.nodes) < 2 {
 		return g, nil
@@ -43,9 +51,10 @@ func readDependencies(tx *session.Tx, t *catalog.Table, writes []*Write) (*graph
 	if err != nil {
 		return nil, err
 	}
+	indexes = lists.Filter(indexes, func(x *catalog.UniqueIndex) bool { return !x.Deferrable || when == checkedNow })
 	rules := lists.Map(indexes, func(x *catalog.UniqueIndex) rule { return indexRule(x, len(g.nodes)) })
 	for _, k := range t.Keys.Children {
-		rules = append(rules, foreignKeyRules(k)...)
+		rules = append(rules, foreignKeyRules(k, when == checkedAtEnd)...)
 	}
 	if len(rules) == 0 {
 		return g, nil
@@ -105,7 +114,7 @@ func indexRule(x *catalog.UniqueIndex, records int) rule {
 }
 
 // foreignKeyRules have a parent come before its new children, and go after its former ones.
-func foreignKeyRules(k *catalog.ForeignKey) []rule {
+func foreignKeyRules(k *catalog.ForeignKey, deferring bool) []rule {
 	if !k.SelfReferring() || k.Period {
 		return nil
 	}
@@ -114,11 +123,11 @@ func foreignKeyRules(k *catalog.ForeignKey) []rule {
 	child := values{keys: lists.Map(k.ChildColumns, quote), predicate: "true"}
 	rules := []rule{{constraint: k.Name, query: parent.pair(child.givenUp(), parent.givenUp()), spares: func(w *Write) bool {
 		if w.action == deleting {
-			return k.DefersDelete
+			return deferring && k.DefersDelete
 		}
-		return k.DefersUpdate || k.ActsOnUpdate && w.cascades
+		return deferring && k.DefersUpdate || k.ActsOnUpdate && w.cascades
 	}}}
-	if !k.Deferrable {
+	if !deferring || !k.Deferrable {
 		rules = append(rules, rule{constraint: k.Name, query: parent.pair(parent.taken(), child.taken())})
 	}
 	return rules
@@ -189,7 +198,7 @@ func waitsForOthers(tx *session.Tx, writes []*Write, w *Write, r recordset.Recor
 	if !w.followsOthers(writes) {
 		return false, nil
 	}
-	g, err := readDependencies(tx, w.table, writes)
+	g, err := readDependencies(tx, w.table, writes, checkedAtEnd)
 	return err == nil && slices.ContainsFunc(g.nodes, func(n node) bool {
 		return n.write == w && n.record.N == r.N && slices.ContainsFunc(n.after, func(e edge) bool { return e.rule.strict })
 	}), err

@@ -80,8 +80,6 @@ func (p preview) sql(batches []writeBatch) (with string, args []any) {
 // value is SQL for what the batch leaves in a column. For an insert t is all NULL.
 func (p preview) value(b writeBatch, c *catalog.Column) string {
 	switch cell := declared.FindCell(b.records[0].Cells, c); {
-	case cell != nil && b.write.action == updating:
-		return "(" + assigned(*cell) + ")::" + c.Type
 	case cell != nil:
 		return "(" + cell.Value() + ")::" + c.Type
 	case b.write.action == inserting:

@@ -59,11 +59,11 @@ func (g *graph) schedule() []*phase {
 		order[n] = n
 	}
 	slices.SortFunc(order, func(a, b int) int { return cmp.Or(group[a]-group[b], swap[a]-swap[b], a-b) })
-	at, cycles := make([]position, len(order)), map[int][]int{}
+	at, cycles := make([]position, len(order)), make([][]int, len(order))
 	for _, members := range runsOf(order, func(a, b int) bool { return group[a] == group[b] }) {
 		g.place(members, group, swap, at)
 		cycle := g.cycleAmong(members, swap)
-		for _, n := range cycle {
+		for _, n := range members {
 			cycles[n] = cycle
 		}
 	}

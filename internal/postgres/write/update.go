@@ -67,11 +67,8 @@ func (t Target) update(tx *session.Tx, all []recordset.Record, changes []*Row) (
 }
 
 func setList(b recordset.Batch) string {
-	return sqltext.Commas(lists.Map(b[0].Cells, func(c declared.Cell) string { return sqltext.Quote(c.Column.Name) + " = " + assigned(c) }))
+	return sqltext.Commas(lists.Map(b[0].Cells, func(c declared.Cell) string { return sqltext.Quote(c.Column.Name) + " = " + c.Value() }))
 }
-
-// assigned is SQL over t and d for what an update writes to the cell's column.
-func assigned(c declared.Cell) string { return c.Value() }
 
 // runUpdate lets a trigger skip a row, which shows when it is read back. It cannot be a race: such rows are pinned.
 func (t Target) runUpdate(tx *session.Tx, update session.Statement, rows int, numbered func(n int) *Row) (written int, err error) {

@@ -144,7 +144,7 @@ func runInOrder(tx *session.Tx, writes []*Write) error {
 		err := tx.Savepoint(func() error { return w.try(w.records) })
 		if refusal(err) && !looked && (w.action == updating || reorder && w.action == deleting) {
 			looked = true
-			switch g, err := readDependencies(tx, w.table, pending); {
+			switch g, err := readDependencies(tx, w.table, pending, checkedAtEnd); {
 			case err != nil:
 				return err
 			case g.hasEdges():

@@ -52,7 +52,22 @@ func declareRows(source *v1.RowSource, from *Sources) (*declared.Document, error
 	if document.Rows, err = parse(text, options); err != nil {
 		return nil, &fault.Error{Reason: v1.ReasonInvalidRows, Message: where + ": " + err.Error(), Permanent: !key.isSet()}
 	}
-	return document, nil
+	if source.Overrides != "" {
+		err = declareOverrides(source.Overrides, document)
+	}
+	return document, err
+}
+
+// declareOverrides applies none of the options of spec.rows, which describe the file.
+func declareOverrides(text string, document *declared.Document) (err error) {
+	const where = "spec.rows.overrides: "
+	document.Overrides, err = parse([]byte(text), rows.Options{Format: rows.YAML, Warn: func(message string) {
+		document.Notices = append(document.Notices, fault.Notice{Reason: v1.ReasonAmbiguousValue, Message: where + message})
+	}})
+	if err != nil {
+		return fault.Permanent(v1.ReasonInvalidRows, where+"%v", err)
+	}
+	return nil
 }
 
 // formatOf is the format of a row file: the one that the spec gives, else the one that the file's name shows.

@@ -72,6 +72,8 @@ const (
 	Collection
 	// NullAsText marks a collection with an unquoted NULL or Null in it, which is kept as text.
 	NullAsText
+	// InOverride marks a value that replaces one of the document. Parse does not set it.
+	InOverride
 )
 
 // Has reports whether s has all of marks.

@@ -19,6 +19,8 @@ const (
 	// EmptyCellAdvice is for a NULL in a text column that allows none.
 	EmptyCellAdvice = `In CSV, an empty cell is NULL; write "" for the empty string, unless rows.nullValues lists that`
 	hexAdvice       = `write bytes as \x01ff: in YAML inside single quotes, in JSON as "\\x01ff"`
+	sourceAdvice    = "a row cannot take a value from elsewhere, so declare the column in spec.columns with valueFrom, " +
+		"or keep all the rows in a Secret with rows.secretKeyRef"
 )
 
 var (
@@ -40,6 +42,10 @@ func adviceFor(c Cell) string {
 		return secretAdvice(c)
 	}
 	switch {
+	case c.notation.style.Has(rows.Collection) && !isJSON(c.Column.Leaf()) && namesSource(c.Text):
+		return sourceAdvice
+	case c.notation.inOverride() && noValue.MatchString(c.Text):
+		return "if it means NULL, write null without quotes"
 	case c.Text == "" && c.notation.inDocument():
 		return "for NULL leave the cell empty and unquoted, or list it in nullValues"
 	case c.Text == "":
@@ -53,7 +59,7 @@ func adviceFor(c Cell) string {
 	case c.notation.style.Has(rows.InCSV) && !c.notation.style.Has(rows.Quoted) && rows.StartsLikeComment(c.Text):
 		return "if the line is a comment, set rows.comment to what such lines start with, such as '#'"
 	case c.Column.IsNumber():
-		return cmp.Or(textIf(c.notation.decimal == 0, separatorAdvice(c)), symbolAdvice(c.Text), lookalikeAdvice(c.Text))
+		return cmp.Or(textIf(c.notation.decimal == 0 && !c.notation.inOverride(), separatorAdvice(c)), symbolAdvice(c.Text), lookalikeAdvice(c.Text))
 	}
 	return cmp.Or(syntaxAdvice(c), lookalikeAdvice(c.Text))
 }
@@ -62,8 +68,8 @@ func adviceFor(c Cell) string {
 func secretAdvice(c Cell) string {
 	advice := []string{
 		syntaxAdvice(Cell{Column: c.Column, notation: c.notation}),
-		textIf(c.notation.inDocument(), "if it means NULL, "+nullValuesAdvice(c)),
-		textIf(c.notation.inDocument() && c.Column.IsNumber(), "if it has a comma or a thousands separator, check rows.decimalSeparator"),
+		textIf(c.notation.inFile(), "if it means NULL, "+nullValuesAdvice(c)),
+		textIf(c.notation.inFile() && c.Column.IsNumber(), "if it has a comma or a thousands separator, check rows.decimalSeparator"),
 	}
 	return strings.Join(lists.Filter(advice, func(part string) bool { return part != "" }), "; ")
 }

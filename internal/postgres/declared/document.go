@@ -15,6 +15,8 @@ import (
 // Document is a parsed list of rows.
 type Document struct {
 	Rows []rows.Row
+	// Overrides replace values in the rows that have their keys. They are YAML from the spec, whatever the document is.
+	Overrides []rows.Row
 	// Secret keeps its values and field names out of every message.
 	Secret bool
 	// Notices are what the parser wants a person to look at.
@@ -53,9 +55,14 @@ type notation struct {
 
 func (n notation) inDocument() bool { return n.style != 0 }
 
+// inFile is true of the values to which the options of spec.rows apply.
+func (n notation) inFile() bool { return n.inDocument() && !n.inOverride() }
+
+func (n notation) inOverride() bool { return n.style.Has(rows.InOverride) }
+
 func (d *Document) notationOf(value rows.Value) notation {
-	if d == nil || value.Style == 0 {
-		return notation{}
+	if d == nil || value.Style == 0 || value.Style.Has(rows.InOverride) {
+		return notation{style: value.Style}
 	}
 	return notation{value.Style, d.DateOrder, d.Decimal}
 }

@@ -28,12 +28,15 @@ const (
 		"but is stored as its characters; " + hexAdvice
 	ambiguousZone ambiguity = "has an abbreviation that stands for more than one time zone, and is read as the American or British one; " +
 		zoneAdvice
+	sourceInRow       ambiguity = "is a mapping, which is stored as its JSON text; " + sourceAdvice + ". If the text is meant, quote it"
 	pointInSemicolons ambiguity = "is read with a decimal point, like other numbers of this file, although files with semicolons " +
 		"often separate thousands so; set rows.decimalSeparator to Point"
 )
 
 var (
 	jsonNumberOrBoolean = regexp.MustCompile(`^(?:true|false|-?(?:0|[1-9]\d*)(?:\.\d+)?(?:[eE][-+]?\d+)?)$`)
+	// sourceField is a field of a column in spec.columns or of its valueFrom, or a guess at one.
+	sourceField = regexp.MustCompile(`^(?:valueFrom|isNull|generated|identity|value)$|(?i:secret|configmap)|[a-z]Ref$`)
 	// encodedText is base64 that is padded or long, or what YAML makes of "\x01ff".
 	encodedText = regexp.MustCompile(`^(?:(?:[A-Za-z\d+/]{4})*(?:[A-Za-z\d+/]{2}==|[A-Za-z\d+/]{3}=)|(?:[A-Za-z\d+/]{4}){4,}|` +
 		`[\x01-\x08\x0b\x0c\x0e-\x1f\x7f-\xff](?:[\da-fA-F]{2})+)$`)
@@ -83,8 +86,11 @@ func (b *binder) reviewValues() error {
 	}
 	if b.declaration.Document != nil {
 		for i, source := range b.declaration.Document.Rows {
-			b.reviewCollections(&found, i+1, source)
+			b.reviewCollections(&found, b.Rows[i], source)
 		}
+	}
+	for _, o := range b.overrides {
+		b.reviewCollections(&found, o.row, o.source)
 	}
 	b.Notices = append(b.Notices, lists.Map(found, finding.notice)...)
 	return nil
@@ -150,15 +156,24 @@ func (b *binder) reviewCell(found *findings, r *Row, c Cell) {
 }
 
 // reviewCollections looks at the lists and mappings of a row as they were written, JSON lists in text included.
-func (b *binder) reviewCollections(found *findings, number int, source rows.Row) {
+func (b *binder) reviewCollections(found *findings, bound *Row, source rows.Row) {
 	for _, field := range source.Cells {
 		value := field.Value
 		if !value.Style.Has(rows.Collection) && !strings.HasPrefix(strings.TrimSpace(value.Text), "[") {
 			continue
 		}
-		c := Cell{Column: b.columns[field.Column], Text: value.Text, Secret: b.declaration.Document.Secret}
-		r := &Row{Number: number, Line: max(source.Line, int(value.StringifiedLine))}
+		c := *FindCell(bound.Declared, b.columns[field.Column])
+		if c.notation.inOverride() != value.Style.Has(rows.InOverride) {
+			continue
+		}
+		c.Text = value.Text
+		r := &Row{Number: bound.Number, Line: max(source.Line, int(value.StringifiedLine))}
+		if c.notation.inOverride() {
+			r = &Row{OverrideLine: r.Line}
+		}
 		switch {
+		case value.Style.Has(rows.Collection) && !isJSON(c.Column.Leaf()) && namesSource(value.Text):
+			found.add(sourceInRow, r, c)
 		case b.lookedUp(c.Column):
 		case c.Column.Base().Array && !isJSON(c.Column.Leaf()):
 			if value.Style.Has(rows.NullAsText) {
@@ -184,6 +199,20 @@ func hasQuotedJSON(list string) bool {
 		case token == json.Delim('}'):
 			openObjects--
 		case openObjects == 0 && jsonNumberOrBoolean.MatchString(text):
+			return true
+		}
+	}
+	return false
+}
+
+// namesSource is true of a mapping such as {secretKeyRef: ...}. Other JSON has its place in a text column.
+func namesSource(text string) bool {
+	var fields map[string]json.RawMessage
+	if !strings.HasPrefix(text, "{") || json.Unmarshal([]byte(text), &fields) != nil {
+		return false
+	}
+	for name := range fields {
+		if name == "valueFrom" || strings.HasSuffix(name, "KeyRef") || len(fields) == 1 && sourceField.MatchString(name) {
 			return true
 		}
 	}

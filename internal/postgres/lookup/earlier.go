@@ -51,7 +51,7 @@ func newForecast(plans []Planned) *forecast {
 	return &forecast{plans: plans, numbers: map[origin]int{}}
 }
 
-// placeholder numbers an origin, from 1. Those that cannot be told get a new number each time, and so equal no other.
+// placeholder numbers an origin, from 1. One that cannot be told gets a new number each time, and so equals no other.
 func (f *forecast) placeholder(from origin) int {
 	from.earlier = true
 	if f.numbers[from] == 0 || from.row == nil {
@@ -61,7 +61,9 @@ func (f *forecast) placeholder(from origin) int {
 	return f.numbers[from]
 }
 
-func (f *forecast) originOf(placeholder int) origin { return f.origins[placeholder-1] }
+func (f *forecast) originOf(placeholder int) origin {
+	return f.origins[placeholder-1]
+}
 
 var placeholderType = []catalog.TypeLayer{{Type: "integer", Builtin: "int4", Modifier: -1, EqualsIn: "pg_catalog"}}
 
@@ -69,6 +71,17 @@ var placeholderType = []catalog.TypeLayer{{Type: "integer", Builtin: "int4", Mod
 func placeholderOf(c *catalog.Column) *catalog.Column {
 	const pastLastColumn = 2000
 	return &catalog.Column{Number: pastLastColumn + c.Number, Name: c.Name, Type: "integer", Modifier: -1, Layers: placeholderType}
+}
+
+// withoutDomains is a copy of the column that takes NULL, and any other value that its domains would refuse.
+func withoutDomains(c *catalog.Column) *catalog.Column {
+	base := slices.IndexFunc(c.Layers, func(l catalog.TypeLayer) bool { return l == *c.Base() })
+	if base == 0 {
+		return c
+	}
+	bare := *c
+	bare.Type, bare.Layers = c.Base().Type, c.Layers[base:]
+	return &bare
 }
 
 func placeholderCell(c *catalog.Column, number int) declared.Cell {
@@ -93,7 +106,7 @@ func (f *forecast) overlays(q *query) (map[*join]*overlay, error) {
 			continue
 		}
 		b := overlayBuilder{forecast: f, db: q.db, name: q.alias(j), table: j.table, columns: q.columnsOf(j)}
-		b.undecided = map[*catalog.Column]bool{}
+		b.carriers, b.undecided = lists.Map(b.columns, withoutDomains), map[*catalog.Column]bool{}
 		for _, p := range plans {
 			if err := b.add(p); err != nil {
 				return nil, err
@@ -136,6 +149,8 @@ type overlayBuilder struct {
 	name    string
 	table   *catalog.Table
 	columns []*catalog.Column
+	// carriers are the columns as the written rows send them.
+	carriers []*catalog.Column
 	// written are the rows that the plans insert or update, and untouched is SQL for those stored rows that they do not.
 	written   recordset.Batch
 	untouched []string
@@ -198,7 +213,8 @@ func (b *overlayBuilder) addRow(rows plannedRows, r *PlannedRow, stored []sql.Nu
 		} else {
 			value = stored[i]
 		}
-		record.Cells = append(record.Cells, declared.Cell{Column: c, Text: value.String, Null: !value.Valid}, placeholderCell(c, placeholder))
+		record.Cells = append(record.Cells, declared.Cell{Column: b.carriers[i], Text: value.String, Null: !value.Valid},
+			placeholderCell(c, placeholder))
 		b.undecided[c] = b.undecided[c] || placeholder != 0
 	}
 	b.written = append(b.written, record)
@@ -227,22 +243,26 @@ type plannedRows struct {
 	inserted map[*declared.Row]*PlannedRow
 }
 
-// valueOf returns what is written to the row's column, or else a placeholder.
+// valueOf returns what is written to the row's column, or else a placeholder. That is negative for a value that is known to
+// be new, and so none that a search could name: a generated one, or the id of a new parent.
 func (p plannedRows) valueOf(r *PlannedRow, name string) (value sql.NullString, placeholder int) {
 	c := p.table.Column(name)
 	cell := declared.FindCell(r.Row.Cells, c)
 	from, open := r.Wait.originOf(c)
 	switch {
-	case open && from.earlier:
-		return value, p.placeholder(from)
+	case open && from.earlier && from.row != nil:
+		return value, -p.placeholder(from)
 	case open && p.inserted[from.row] != nil:
-		return p.valueOf(p.inserted[from.row], from.column)
+		value, placeholder = p.valueOf(p.inserted[from.row], from.column)
+		return value, min(placeholder, -placeholder)
 	case open, c == nil:
 		return value, p.placeholder(origin{})
 	case cell != nil && cell.Generator == declared.NotGenerated:
 		return sql.NullString{String: cell.Text, Valid: !cell.Null}, 0
-	case cell == nil && !c.FillsItself() && !p.table.HasTriggers:
-		return value, 0
+	case cell != nil:
+		return value, -p.placeholder(origin{row: r.Row, column: name})
+	case c.FillsItself(), p.table.HasTriggers:
+		return value, p.placeholder(origin{row: r.Row, column: name})
 	}
-	return value, p.placeholder(origin{row: r.Row, column: name})
+	return value, 0
 }

@@ -175,6 +175,10 @@ func (l *Lookup) findScope(child *catalog.Table, key *catalog.ForeignKey) error 
 
 func (l *Lookup) newCriterion(name string, j *join, column *catalog.Column) *criterion {
 	field := *column
+	if j.from != nil {
+		// A path's value is NULL where a foreign key on the way is, whatever the column allows.
+		field = *withoutDomains(column)
+	}
 	field.Number, field.Name = len(l.by)+len(l.scope)+1, l.column.Name
 	return &criterion{name: name, join: j, column: column, field: &field}
 }

@@ -14,8 +14,6 @@ import (
 // Wait is a row whose parent has to be written first: another declared row, or one of an earlier plan.
 type Wait struct {
 	row *declared.Row
-	// Cell is the last lookup that has no answer yet.
-	Cell *declared.Cell
 	// open are the lookups that have no answer yet.
 	open []openCell
 }
@@ -40,7 +38,6 @@ type Waits map[*declared.Row]*Wait
 func (all Waits) add(r *declared.Row, looked *catalog.Column, from origin) {
 	w := cmp.Or(all[r], &Wait{row: r})
 	all[r], w.open = w, append(w.open, openCell{declared.FindCell(r.Declared, looked), from})
-	w.Cell = declared.FindCell(r.Declared, looked)
 	r.Cells = slices.DeleteFunc(r.Cells, func(c declared.Cell) bool { return c.Column == looked })
 }
 

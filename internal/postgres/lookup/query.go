@@ -105,10 +105,14 @@ func (q *query) value(j *join, c *catalog.Column) string {
 
 // placeholder is SQL for the number that stands for a column's value if that is not known yet, else for 0.
 func (q *query) placeholder(j *join, c *catalog.Column) string {
-	if q.overlays[j] == nil || !q.overlays[j].undecided[c] {
+	if !q.undecided(j, c) {
 		return "0"
 	}
-	return "coalesce(" + q.alias(j) + "." + placeholderOf(c).Field() + ", 0)"
+	return "coalesce(pg_catalog.abs(" + q.value(j, placeholderOf(c)) + "), 0)"
+}
+
+func (q *query) undecided(j *join, c *catalog.Column) bool {
+	return q.overlays[j] != nil && q.overlays[j].undecided[c]
 }
 
 // from is SQL for the parent, with the rows that its paths lead to.
@@ -130,7 +134,7 @@ func (q *query) from() string {
 func (q *query) linked(j *join, k link) string {
 	parent, child := q.value(j, k.parent), collated(q.value(j.from, k.child), k.parent)
 	ours, theirs := q.placeholder(j.from, k.child), q.placeholder(j, k.parent)
-	if ours == "0" {
+	if !q.undecided(j.from, k.child) {
 		return k.parent.Equal(parent, child)
 	}
 	// A value is NULL beside its placeholder. Arrays take NULL for equal to NULL, and unlike OR they allow a hash join.
@@ -148,7 +152,7 @@ func (q *query) conditions(s *search) []string {
 			conditions[i] = q.placeholder(c.join, c.column) + " = " + wanted.Column.Declared()
 		case wanted.Null:
 			// IS NULL would also hold for a composite value whose fields are all NULL.
-			conditions[i] = stored + " IS NOT DISTINCT FROM NULL AND NOT " + q.unknown(c)
+			conditions[i] = stored + " IS NOT DISTINCT FROM NULL AND " + q.placeholder(c.join, c.column) + " = 0 AND NOT " + q.unknown(c)
 		case c.overlaps:
 			conditions[i] = stored + " OPERATOR(pg_catalog.&&) " + c.field.Declared()
 		default:
@@ -158,10 +162,13 @@ func (q *query) conditions(s *search) []string {
 	return conditions
 }
 
-// unknown is SQL for "the criterion's value cannot be told": it has a placeholder, or a foreign key on its path leads to
-// no row that can be seen.
+// unknown is SQL for "the criterion's value could be any": the database has yet to fill it in, or a foreign key on its path
+// leads to no row that can be seen.
 func (q *query) unknown(c *criterion) string {
-	cases := []string{q.placeholder(c.join, c.column) + " <> 0"}
+	cases := []string{"false"}
+	if q.undecided(c.join, c.column) {
+		cases[0] = "coalesce(" + q.value(c.join, placeholderOf(c.column)) + " > 0, false)"
+	}
 	for j := c.join; j.from != nil; j = j.from {
 		set := lists.Map(j.links, func(k link) string {
 			return fmt.Sprintf("(%s IS NOT NULL OR %s <> 0)", q.value(j.from, k.child), q.placeholder(j.from, k.child))

@@ -46,6 +46,9 @@ func declareRows(source *v1.RowSource, from *Sources) (*declared.Document, error
 		Secret: options.Secret, Renamed: len(source.Header)+len(source.Select) > 0,
 		DateOrder: dateOrders[source.DateOrder], Decimal: decimals[source.DecimalSeparator],
 	}
+	// A stray comma or a missing header makes a field's name of a plain text.
+	hasPlainTexts := len(from.spec.Hashed) > 0
+	options.Secret = options.Secret || hasPlainTexts
 	options.Warn = func(message string) {
 		document.Notices = append(document.Notices, fault.Notice{Reason: v1.ReasonAmbiguousValue, Message: where + ": " + message})
 	}
@@ -53,15 +56,15 @@ func declareRows(source *v1.RowSource, from *Sources) (*declared.Document, error
 		return nil, &fault.Error{Reason: v1.ReasonInvalidRows, Message: where + ": " + err.Error(), Permanent: !key.isSet()}
 	}
 	if source.Overrides != "" {
-		err = declareOverrides(source.Overrides, document)
+		err = declareOverrides(source.Overrides, hasPlainTexts, document)
 	}
 	return document, err
 }
 
 // declareOverrides applies none of the options of spec.rows, which describe the file.
-func declareOverrides(text string, document *declared.Document) (err error) {
+func declareOverrides(text string, secret bool, document *declared.Document) (err error) {
 	const where = "spec.rows.overrides: "
-	document.Overrides, err = parse([]byte(text), rows.Options{Format: rows.YAML, Warn: func(message string) {
+	document.Overrides, err = parse([]byte(text), rows.Options{Format: rows.YAML, Secret: secret, Warn: func(message string) {
 		document.Notices = append(document.Notices, fault.Notice{Reason: v1.ReasonAmbiguousValue, Message: where + message})
 	}})
 	if err != nil {

@@ -111,3 +111,26 @@ func TestAMappingThatNamesASourceIsReported(t *testing.T) {
 	require.Empty(t, w.yaml("[{note: "+source+"}]").overriding("[{note: x}]").sync().Notices)
 	w.yaml("[{price: "+source+"}]").refuses(v1.ReasonInvalidValue, "spec.columns")
 }
+
+func TestAnOverrideOfAHashedValueFromASecretIsHashedAndNeverShown(t *testing.T) {
+	t.Parallel()
+	db := newDatabase(t, usersDDL)
+	w := db.usersWriter("[]").parse(rows.CSV, "name,password\nann,hunter2\nbob,hunter2\n")
+	w.Document.Secret = true
+	w.requireHashing(2, [3]int{2, 0, 0})
+	w.overriding("[{name: bob, password: letmein}]").requireHashing(1, [3]int{0, 1, 0})
+	db.requireLogins("hunter2", "ann")
+	db.requireLogins("letmein", "bob")
+	w.requireHashing(0, [3]int{})
+
+	const at = "spec.rows.overrides: line 1"
+	for override, reason := range map[string]v1.Reason{
+		`[{name: bob, password: "letmein\n"}]`:   v1.ReasonInvalidValue,
+		"[{name: bob, password: x, letmein: y}]": v1.ReasonColumnNotFound,
+		"[{name: eve, password: letmein}]":       v1.ReasonInvalidRows,
+	} {
+		require.NotContains(t, w.overriding(override).refuses(reason, at).Message, "letmein")
+	}
+	w.overriding("[]").requireHashing(1, [3]int{0, 1, 0})
+	db.requireLogins("hunter2", "ann", "bob")
+}

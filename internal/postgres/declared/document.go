@@ -89,7 +89,7 @@ func (b *binder) checkShape() error {
 		problem = "a comment line was read as the header; remove it, or set rows.comment to what such lines start with, such as '#'"
 	default:
 		shown := ""
-		if !d.Secret {
+		if !b.declaration.HidesFieldNames() {
 			shown = " (" + fault.List(lists.Map(names, func(name string) string { return sqltext.Quote(name) })) + ")"
 		}
 		problem = "the header seems to be missing, since no name in it" + shown + " is a column; " +

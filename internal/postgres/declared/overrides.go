@@ -71,11 +71,10 @@ func markedAsOverride(source rows.Row) rows.Row {
 // bindOverride returns a row without a number, which has all of the key.
 func (b *binder) bindOverride(source rows.Row) (*Row, error) {
 	o := &Row{OverrideLine: source.Line}
-	for _, field := range source.Cells {
+	for i, field := range source.Cells {
 		column := b.Table.Column(field.Column)
 		if column == nil {
-			return nil, fault.New(v1.ReasonColumnNotFound, "%s: table %s has no column %s; name the column, as rows.select does not apply "+
-				"to overrides. Its columns are %s", overrideAt(source.Line), b.Table, sqltext.Quote(field.Column), catalog.ColumnList(b.Table.Columns))
+			return nil, b.noColumnFor(source, i)
 		}
 		b.columns[field.Column] = column
 		if FindCell(o.Declared, column) != nil {
@@ -92,6 +91,16 @@ func (b *binder) bindOverride(source rows.Row) (*Row, error) {
 		o.Declared = append(o.Declared, c)
 	}
 	return o, b.completeKey(o)
+}
+
+func (b *binder) noColumnFor(source rows.Row, field int) error {
+	name := sqltext.Quote(source.Cells[field].Column)
+	if len(b.declaration.Hashed) > 0 {
+		// A stray comma turns part of a plain text into a name.
+		name = fmt.Sprintf("for field %d", field+1)
+	}
+	return fault.New(v1.ReasonColumnNotFound, "%s: table %s has no column %s; correct the name, to which rows.select does not apply. "+
+		"Its columns are %s", overrideAt(source.Line), b.Table, name, catalog.ColumnList(b.Table.Columns))
 }
 
 func (b *binder) takesOnlyParent(c *catalog.Column) bool {

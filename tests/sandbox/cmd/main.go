@@ -31,6 +31,7 @@ Ctrl-C stops everything and deletes the data.
 func main() {
 	installOnly := flag.Bool("install", false, "fetch or build the tests' programs that are missing, and exit")
 	postgresOnly := flag.Bool("install-postgres", false, "fetch PostgreSQL if it is missing, and exit")
+	djangoOnly := flag.Bool("install-django", false, "fetch Django if it is missing, print the path of its Python, and exit")
 	flag.Parse()
 	work := serve
 	switch {
@@ -38,6 +39,8 @@ func main() {
 		work = sandbox.Install
 	case *postgresOnly:
 		work = sandbox.InstallPostgres
+	case *djangoOnly:
+		work = installDjango
 	}
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	err := work(ctx)
@@ -46,6 +49,14 @@ func main() {
 		fmt.Fprintln(os.Stderr, "sandbox:", err)
 		os.Exit(1)
 	}
+}
+
+func installDjango(ctx context.Context) error {
+	python, err := sandbox.Django(ctx)
+	if err == nil {
+		fmt.Println(python)
+	}
+	return err
 }
 
 func serve(ctx context.Context) error {

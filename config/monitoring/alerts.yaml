@@ -15,12 +15,19 @@ spec:
         summary: No operator reports. Drift is not repaired, and deletions wait.
         runbook_url: https://github.com/postgreswriter/postgres-writer-operator/blob/main/docs/monitoring.md#postgreswriteroperatordown
     - alert: PostgresWriterFailing
-      expr: max by (reason) (postgreswriter_writers{phase="Failed"}) > 0
+      expr: max by (reason) (postgreswriter_writers{phase="Failed",reason!="PruneHeld"}) > 0
       for: 15m
       labels: {severity: warning}
       annotations:
         summary: Writers fail with {{ $labels.reason }} ({{ $value }} of them).
         runbook_url: https://github.com/postgreswriter/postgres-writer-operator/blob/main/docs/monitoring.md#postgreswriterfailing
+    - alert: PostgresWriterPruneHeld
+      expr: sum(postgreswriter_writers{reason="PruneHeld"}) > 0
+      for: 5m
+      labels: {severity: warning}
+      annotations:
+        summary: Writers write nothing until a prune is approved or undone ({{ $value }} of them).
+        runbook_url: https://github.com/postgreswriter/postgres-writer-operator/blob/main/docs/monitoring.md#postgreswriterpruneheld
     - alert: PostgresWriterPending
       expr: sum(postgreswriter_writers{phase="Pending"}) > 0
       for: 15m

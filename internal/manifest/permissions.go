@@ -33,7 +33,8 @@ func Unrestricted() Permissions {
 func (p Permissions) Policy(w *v1.PostgresWriter, clusterID string) postgres.Policy {
 	return postgres.Policy{
 		Owner:    ledger.Owner{Cluster: clusterID, Namespace: w.Namespace, Name: w.Name, UID: string(w.UID)},
-		Adoption: p.adoption(&w.Spec), Deletion: p.deletion(&w.Spec), Retire: retirement(&w.Spec), Tables: p.Tables, CopyOf: p.CopyOf,
+		Adoption: p.adoption(&w.Spec), AdoptionDenied: p.deniesAdoption(&w.Spec),
+		Deletion: p.deletion(&w.Spec), Retire: retirement(&w.Spec), Tables: p.Tables, CopyOf: p.CopyOf,
 		Retrying: meta.IsStatusConditionFalse(w.Status.Conditions, string(v1.ConditionReady)),
 	}
 }
@@ -71,6 +72,10 @@ func (p Permissions) mayAdopt(spec *v1.PostgresWriterSpec) bool {
 	return p.Adoption || len(p.ownRowKeys(spec)) > 0
 }
 
+func (p Permissions) deniesAdoption(spec *v1.PostgresWriterSpec) bool {
+	return p.adoption(spec) != postgres.AdoptNever && !p.mayAdopt(spec)
+}
+
 // ownRowKeys are the columns that may be the key of an adoption under AdoptOwnRow.
 func (p Permissions) ownRowKeys(spec *v1.PostgresWriterSpec) (names []string) {
 	if !p.AdoptOwnRow || spec.Rows != nil || len(spec.Lookups) > 0 {
@@ -88,7 +93,7 @@ func (p Permissions) checkPolicies(spec *v1.PostgresWriterSpec) error {
 	refuse := func(policy, permission, instead string) error {
 		return fault.New(v1.ReasonNotAllowed, "%s does not allow %s; use %s, or %s", p.Connection, policy, instead, p.Remedy(permission))
 	}
-	adoptsWithoutRight := p.adoption(spec) != postgres.AdoptNever && !p.mayAdopt(spec)
+	adoptsWithoutRight := p.deniesAdoption(spec)
 	switch {
 	case adoptsWithoutRight && p.AdoptOwnRow:
 		return refuse("adoption, except by a writer without rows or lookups whose key is identity NamespacedName",

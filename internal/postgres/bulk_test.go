@@ -9,6 +9,7 @@ import (
 
 	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/declared"
 	"github.com/postgreswriter/postgres-writer-operator/internal/rows"
+	"github.com/postgreswriter/postgres-writer-operator/tests/typekinds"
 )
 
 // bulk is enough rows for their values to travel as arrays, if their types allow.
@@ -27,32 +28,32 @@ func (w *writer) declare(values []rows.Value) *writer {
 
 func TestManyValuesOfEveryTypeAreStoredExactlyAndNeverDrift(t *testing.T) {
 	t.Parallel()
-	db := newDatabase(t, kindsDDL)
+	db := newDatabase(t, typekinds.DDL)
 	db.setAwkwardDefaults()
-	for i, kind := range columnKinds() {
+	for i, kind := range typekinds.All() {
 		table := "bulk_" + strconv.Itoa(i)
-		db.exec(fmt.Sprintf("CREATE TABLE %s (id int PRIMARY KEY, v %s)", table, kind.sql))
+		db.exec(fmt.Sprintf("CREATE TABLE %s (id int PRIMARY KEY, v %s)", table, kind.SQL))
 		w := db.writer(table, "public."+table)
 		// The second round updates what the first has inserted.
 		for round := range 2 {
 			values, want := make([]rows.Value, bulk), make([]string, bulk)
 			for n := range bulk {
-				drawn := kind.values.Example(round*bulk + n)
-				if values[n], want[n] = (rows.Value{Text: drawn.typed}), drawn.stored; n == round && kind.sql != "counted" {
+				drawn := kind.Values.Example(round*bulk + n)
+				if values[n], want[n] = (rows.Value{Text: drawn.Typed}), drawn.Stored; n == round && kind.SQL != "counted" {
 					values[n], want[n] = rows.Value{Null: true}, "no value"
 				}
 			}
-			require.Empty(t, w.declare(values).sync().Notices, kind.sql)
+			require.Empty(t, w.declare(values).sync().Notices, kind.SQL)
 			const stored = "SELECT CASE WHEN num_nonnulls(v) = 1 THEN (%s)::text ELSE 'no value' END FROM %s ORDER BY id"
-			require.Equal(t, want, db.texts(fmt.Sprintf(stored, fmt.Sprintf(kind.read, "v"), table)), kind.sql)
+			require.Equal(t, want, db.texts(fmt.Sprintf(stored, fmt.Sprintf(kind.Read, "v"), table)), kind.SQL)
 		}
-		require.Equal(t, bulk, w.cleanup().Deleted, kind.sql)
+		require.Equal(t, bulk, w.cleanup().Deleted, kind.SQL)
 	}
 }
 
 func TestAValueFaresAmongManyAsItDoesAlone(t *testing.T) {
 	t.Parallel()
-	db := newDatabase(t, kindsDDL)
+	db := newDatabase(t, typekinds.DDL)
 	tables := 0
 	fate := func(kind, text string, size int) any {
 		tables++

@@ -38,7 +38,7 @@ func (t *Policy) prunes(c *ledger.Claim) bool {
 		case ledger.Managed:
 		}
 	case Retire:
-		return true
+		return c.Origin == ledger.Inserted || !t.AdoptionDenied
 	case Retain:
 	}
 	return false

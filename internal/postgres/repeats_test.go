@@ -12,6 +12,7 @@ import (
 	v1 "github.com/postgreswriter/postgres-writer-operator/api/v1"
 	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/declared"
 	"github.com/postgreswriter/postgres-writer-operator/internal/rows"
+	"github.com/postgreswriter/postgres-writer-operator/tests/typekinds"
 )
 
 // lines has a line for each number below n.
@@ -80,16 +81,16 @@ func TestOneValueInManyColumnsTravelsOnceAndUnescaped(t *testing.T) {
 func TestARepeatedValueOfEveryTypeIsStoredExactlyAndNeverDrifts(t *testing.T) {
 	t.Parallel()
 	const size = 300
-	db := newDatabase(t, kindsDDL)
+	db := newDatabase(t, typekinds.DDL)
 	db.setAwkwardDefaults()
-	for i, kind := range columnKinds() {
-		table, drawn := "common_"+strconv.Itoa(i), kind.values.Example(i)
-		db.exec(fmt.Sprintf("CREATE TABLE %s (id int PRIMARY KEY, v %s)", table, kind.sql))
+	for i, kind := range typekinds.All() {
+		table, drawn := "common_"+strconv.Itoa(i), kind.Values.Example(i)
+		db.exec(fmt.Sprintf("CREATE TABLE %s (id int PRIMARY KEY, v %s)", table, kind.SQL))
 		w := db.writer(table, "public."+table).yaml(lines(size, "- {id: %d}"))
-		w.Columns = []declared.Column{textColumn("v", drawn.typed)}
-		require.Empty(t, w.sync().Notices, kind.sql)
-		require.Equal(t, []string{strconv.Itoa(size) + drawn.stored},
-			db.texts(fmt.Sprintf("SELECT count(*) || (%s)::text FROM %s GROUP BY (%[1]s)::text", fmt.Sprintf(kind.read, "v"), table)), kind.sql)
+		w.Columns = []declared.Column{textColumn("v", drawn.Typed)}
+		require.Empty(t, w.sync().Notices, kind.SQL)
+		require.Equal(t, []string{strconv.Itoa(size) + drawn.Stored},
+			db.texts(fmt.Sprintf("SELECT count(*) || (%s)::text FROM %s GROUP BY (%[1]s)::text", fmt.Sprintf(kind.Read, "v"), table)), kind.SQL)
 	}
 }
 

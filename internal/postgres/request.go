@@ -18,7 +18,9 @@ import (
 type Policy struct {
 	Owner    ledger.Owner
 	Adoption Adoption
-	Deletion Deletion
+	// AdoptionDenied says that the connection no longer allows the adoption, so that adopted rows are not even retired.
+	AdoptionDenied bool
+	Deletion       Deletion
 	// Retire is needed with the policy of that name.
 	Retire declared.Retirement
 	Tables catalog.AllowList

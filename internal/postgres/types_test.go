@@ -13,6 +13,7 @@ import (
 
 	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/declared"
 	"github.com/postgreswriter/postgres-writer-operator/internal/rows"
+	"github.com/postgreswriter/postgres-writer-operator/tests/typekinds"
 )
 
 // awkwardDefaults are settings that a role or a database may have, each of which changes how some value is read or printed.
@@ -36,14 +37,14 @@ func TestRandomValuesOfEveryTypeAreStoredExactlyAndNeverDrift(t *testing.T) {
 	if seed := flag.Lookup("rapid.seed"); seed.Value.String() == "0" {
 		require.NoError(t, seed.Value.Set("1"))
 	}
-	kinds := columnKinds()
+	kinds := typekinds.All()
 	var definitions, reads []string
 	for i, kind := range kinds {
 		name := "v" + strconv.Itoa(i)
-		definitions = append(definitions, name+" "+kind.sql)
-		reads = append(reads, fmt.Sprintf("CASE WHEN num_nonnulls(%s) = 1 THEN (%s)::text END", name, fmt.Sprintf(kind.read, name)))
+		definitions = append(definitions, name+" "+kind.SQL)
+		reads = append(reads, fmt.Sprintf("CASE WHEN num_nonnulls(%s) = 1 THEN (%s)::text END", name, fmt.Sprintf(kind.Read, name)))
 	}
-	db := newDatabase(t, kindsDDL+"; CREATE TABLE everything (id int PRIMARY KEY, "+strings.Join(definitions, ", ")+")")
+	db := newDatabase(t, typekinds.DDL+"; CREATE TABLE everything (id int PRIMARY KEY, "+strings.Join(definitions, ", ")+")")
 	db.setAwkwardDefaults()
 	w := db.writer("everything", "public.everything")
 
@@ -54,9 +55,9 @@ func TestRandomValuesOfEveryTypeAreStoredExactlyAndNeverDrift(t *testing.T) {
 			row, stored := rows.Row{Cells: []rows.Cell{{Column: "id", Value: rows.Value{Text: strconv.Itoa(id)}}}}, make([]*string, len(kinds))
 			for i, kind := range kinds {
 				value := rows.Value{Null: true}
-				if kind.sql == "counted" || rapid.IntRange(0, 9).Draw(t, "presence") != 5 {
-					drawn := kind.values.Draw(t, kind.sql)
-					value, stored[i] = rows.Value{Text: drawn.typed}, &drawn.stored
+				if kind.SQL == "counted" || rapid.IntRange(0, 9).Draw(t, "presence") != 5 {
+					drawn := kind.Values.Draw(t, kind.SQL)
+					value, stored[i] = rows.Value{Text: drawn.Typed}, &drawn.Stored
 				}
 				row.Cells = append(row.Cells, rows.Cell{Column: "v" + strconv.Itoa(i), Value: value})
 			}
@@ -81,36 +82,36 @@ func TestRandomValuesOfEveryTypeAreStoredExactlyAndNeverDrift(t *testing.T) {
 
 func TestEveryTypeServesAsAKey(t *testing.T) {
 	t.Parallel()
-	db := newDatabase(t, kindsDDL)
+	db := newDatabase(t, typekinds.DDL)
 	withoutIndex := map[string]bool{"json": true, "json[]": true, "document": true, "point": true, "box": true, "xml": true}
 	db.setAwkwardDefaults()
-	for i, kind := range columnKinds() {
+	for i, kind := range typekinds.All() {
 		table := "keyed_" + strconv.Itoa(i)
-		if withoutIndex[kind.sql] {
-			db.exec(fmt.Sprintf("CREATE TABLE %s (id serial PRIMARY KEY, k %s, note text)", table, kind.sql))
+		if withoutIndex[kind.SQL] {
+			db.exec(fmt.Sprintf("CREATE TABLE %s (id serial PRIMARY KEY, k %s, note text)", table, kind.SQL))
 		} else {
-			db.exec(fmt.Sprintf("CREATE TABLE %s (k %s PRIMARY KEY, note text)", table, kind.sql))
+			db.exec(fmt.Sprintf("CREATE TABLE %s (k %s PRIMARY KEY, note text)", table, kind.SQL))
 		}
-		kept, pruned := kind.values.Example(i), kind.values.Example(i)
-		for seed := 100; strings.EqualFold(strings.Trim(pruned.stored, "-0. "), strings.Trim(kept.stored, "-0. ")); seed++ {
-			pruned = kind.values.Example(seed)
+		kept, pruned := kind.Values.Example(i), kind.Values.Example(i)
+		for seed := 100; strings.EqualFold(strings.Trim(pruned.Stored, "-0. "), strings.Trim(kept.Stored, "-0. ")); seed++ {
+			pruned = kind.Values.Example(seed)
 		}
 		w := db.writer(table, "public."+table).key("k")
-		syncWith := func(note string, keys ...specimen) [3]int {
+		syncWith := func(note string, keys ...typekinds.Specimen) [3]int {
 			w.Document = &declared.Document{}
 			for _, key := range keys {
 				w.Document.Rows = append(w.Document.Rows, rows.Row{Cells: []rows.Cell{
-					{Column: "k", Value: rows.Value{Text: key.typed}}, {Column: "note", Value: rows.Value{Text: note}},
+					{Column: "k", Value: rows.Value{Text: key.Typed}}, {Column: "note", Value: rows.Value{Text: note}},
 				}})
 			}
 			outcome, err := w.trySync()
-			require.NoError(t, err, kind.sql)
+			require.NoError(t, err, kind.SQL)
 			return counts(outcome)
 		}
-		require.Equal(t, [3]int{2, 0, 0}, syncWith("first", kept, pruned), kind.sql)
-		require.Equal(t, [3]int{0, 1, 1}, syncWith("second", kept), kind.sql)
-		require.Equal(t, [3]int{}, syncWith("second", kept), kind.sql)
-		require.Equal(t, []string{kept.stored}, db.texts("SELECT ("+fmt.Sprintf(kind.read, "k")+")::text FROM "+table), kind.sql)
+		require.Equal(t, [3]int{2, 0, 0}, syncWith("first", kept, pruned), kind.SQL)
+		require.Equal(t, [3]int{0, 1, 1}, syncWith("second", kept), kind.SQL)
+		require.Equal(t, [3]int{}, syncWith("second", kept), kind.SQL)
+		require.Equal(t, []string{kept.Stored}, db.texts("SELECT ("+fmt.Sprintf(kind.Read, "k")+")::text FROM "+table), kind.SQL)
 	}
 }
 

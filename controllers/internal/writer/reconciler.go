@@ -66,6 +66,7 @@ func (r *reconciler) reconcile(ctx context.Context, key client.ObjectKey) (ctrl.
 	start, seen := time.Now(), r.waiters.now()
 	done := r.act(ctx, w, s)
 	for _, woken := range r.waiters.record(key, seen, done.changed, done.awaited) {
+		log.FromContext(ctx).V(1).Info("Waking a writer that waits for a changed table", "writer", woken.String())
 		r.queue.addSoon(woken)
 	}
 	metrics.RecordRows(done.written)

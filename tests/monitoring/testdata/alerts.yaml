@@ -37,6 +37,22 @@ tests:
         runbook_url: https://github.com/postgreswriter/postgres-writer-operator/blob/main/docs/monitoring.md#postgreswriterfailing
   - {alertname: PostgresWriterFailing, eval_time: 22m}
 
+- name: a prune that is approved at once passes, and one that is left has one alert
+  interval: 1m
+  input_series:
+  - {series: 'postgreswriter_writers{phase="Failed",reason="PruneHeld"}', values: 1 1 0 0 2x20 0}
+  alert_rule_test:
+  - {alertname: PostgresWriterPruneHeld, eval_time: 8m}
+  - alertname: PostgresWriterPruneHeld
+    eval_time: 9m
+    exp_alerts:
+    - exp_labels: {severity: warning}
+      exp_annotations:
+        summary: Writers write nothing until a prune is approved or undone (2 of them).
+        runbook_url: https://github.com/postgreswriter/postgres-writer-operator/blob/main/docs/monitoring.md#postgreswriterpruneheld
+  - {alertname: PostgresWriterFailing, eval_time: 24m}
+  - {alertname: PostgresWriterPruneHeld, eval_time: 25m}
+
 - name: a queue that drains passes, and one that stands does not
   interval: 1m
   input_series:

@@ -2,7 +2,7 @@ version: "2"
 
 run:
   allow-parallel-runners: true
-  build-tags: [cluster, pgbouncer, planted, postgres18, upgrade]
+  build-tags: [cluster, django, pgbouncer, planted, postgres18, upgrade]
 
 linters:
   default: standard

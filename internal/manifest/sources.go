@@ -62,7 +62,8 @@ func (s *Sources) ParseFootprint() int64 {
 	if s.spec.Rows == nil {
 		return 0
 	}
-	return parseFootprint(s.spec.Rows.YAML) + parseFootprint(s.spec.Rows.CSV) + parseFootprint(s.document)
+	return parseFootprint(s.spec.Rows.YAML) + parseFootprint(s.spec.Rows.CSV) + parseFootprint(s.document) +
+		parseFootprint(s.spec.Rows.Overrides)
 }
 
 // parseFootprint goes by delimiters, because most of the memory is for the nodes of a syntax tree.

@@ -63,14 +63,19 @@ func TestASyncExceedsItsFootprintByAQuarterAtMost(t *testing.T) {
 		"wide": {
 			strings.ReplaceAll(wide, ",", " interval,") + "id int PRIMARY KEY", "id", wide + "id", strings.Repeat("$,", 16) + "%d", size / 4, nil,
 		},
+		"lookups":     {"id int PRIMARY KEY, v int REFERENCES parents", "id", "id,v", `%d,"[$,%[1]d]"`, size / 2, nil},
 		"long values": {"id int PRIMARY KEY, v text", "id", "id,v", "%d,$" + strings.Repeat("x", 1000) + "%[1]d", 900, nil},
 		"long keys": {
 			"id int, v int, tenant text, PRIMARY KEY (id, tenant)", "id,tenant", "id,v", "%d,$", size / 8,
 			[]declared.Column{textColumn("tenant", strings.Repeat("x", 2000))},
 		},
 	} {
-		db := newDatabase(t, "CREATE TABLE measured ("+c.ddl+")")
+		db := newDatabase(t, "CREATE TABLE parents (id serial PRIMARY KEY, a int, b int); CREATE TABLE measured ("+c.ddl+")")
 		w := db.writer("measured", "measured").key(strings.Split(c.key, ",")...)
+		if name == "lookups" {
+			db.exec("INSERT INTO parents (a, b) SELECT a, b FROM generate_series(1, 2) AS a, generate_series(0, $1::int) AS b", c.rows)
+			w.lookingUpBy("v", "a", "b")
+		}
 		var declared, claims int64
 		w.Columns, w.ReserveClaims = c.shared, func(bytes int64) error {
 			claims = max(claims, bytes)

@@ -18,6 +18,7 @@ import (
 type Plan struct {
 	table *catalog.Table
 	key   []*catalog.Column
+	index *ledger.Index
 	// steps has one entry for each planned row, in declared order.
 	steps    []*step
 	removals []*removal

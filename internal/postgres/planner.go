@@ -40,7 +40,7 @@ type progress struct {
 // makePlan compares rows with what is stored. Claims that stand neither for one of them nor for a settled row are removed.
 func makePlan(ctx context.Context, s *snapshot, unresolved []*declared.Row, earlier *progress) (*Plan, error) {
 	earlier = cmp.Or(earlier, &progress{resolved: s.Rows})
-	resolved, waiting, err := lookup.Resolve(s.db, s.parents, s.asDeclared(unresolved))
+	resolved, waiting, err := lookup.Resolve(s.db, s.parents, s.asDeclared(unresolved), s.earlier()...)
 	if err != nil {
 		return nil, err
 	}
@@ -48,10 +48,17 @@ func makePlan(ctx context.Context, s *snapshot, unresolved []*declared.Row, earl
 	if p.matchable, err = s.ledger.Matchable(s.claims, s.index, s.tables); err != nil {
 		return nil, err
 	}
-	plan := &Plan{table: s.Table, key: s.Key, rewrites: Rewrites{}}
+	plan := &Plan{table: s.Table, key: s.Key, index: s.index, rewrites: Rewrites{}}
 	plan.steps = lists.Map(resolved, func(r *declared.Row) *step { return &step{row: r, wait: waiting[r], origin: ledger.Inserted} })
 	keyed := lists.Filter(plan.steps, func(st *step) bool { return st.row.Has(s.Key) })
-	for _, stage := range []func([]*step) error{p.findStored, p.findRenamed, p.compareRenamed, p.findByFormerKey, p.checkInserts} {
+	if err := p.findStored(keyed); err != nil {
+		return nil, err
+	}
+	if len(waiting) > 0 {
+		// No stored row has a key whose parent an earlier plan inserts, but one may be renamed to it.
+		keyed = lists.Filter(plan.steps, func(st *step) bool { return st.row.Has(s.Key) || !st.wait.Blocked() })
+	}
+	for _, stage := range []func([]*step) error{p.findRenamed, p.compareRenamed, p.findByFormerKey, p.checkInserts} {
 		if err := stage(keyed); err != nil {
 			return nil, err
 		}
@@ -67,8 +74,8 @@ func makePlan(ctx context.Context, s *snapshot, unresolved []*declared.Row, earl
 			return nil, err
 		}
 	}
-	stuck := lists.First(plan.steps, func(st *step) bool { return st.wait != nil })
-	if stuck != nil && !slices.ContainsFunc(plan.steps, func(st *step) bool { return st.wait == nil && st.writes() }) {
+	stuck := lists.First(plan.steps, func(st *step) bool { return st.wait.Blocked() })
+	if stuck != nil && !slices.ContainsFunc(plan.steps, func(st *step) bool { return !st.wait.Blocked() && st.writes() }) {
 		return nil, stuck.wait.Unresolvable()
 	}
 	if earlier.more {
@@ -174,7 +181,7 @@ func (p *planner) checkInserts(steps []*step) error {
 	inKey := func(d recordset.Difference) bool { return slices.Contains(p.Key, d.Cell.Column) }
 	// A row found by its former key does not have its new one yet either.
 	newKeys := lists.Filter(steps, func(st *step) bool { return st.stored == nil || slices.ContainsFunc(st.stored.Differs, inKey) })
-	if err := recordset.CheckDistinct(p.db, rowsOf(newKeys), p.Key); err != nil {
+	if err := p.checkDistinct(newKeys); err != nil {
 		return err
 	}
 	return declared.CheckRequired(p.Table, rowsOf(lists.Filter(newKeys, func(st *step) bool { return st.stored == nil })))
@@ -199,9 +206,7 @@ func (p *planner) chooseAction(st *step, rewrites Rewrites) error {
 			st.changed = append(st.changed, d.Cell.Column)
 		}
 	}
-	if st.wait != nil {
-		st.changed = append(st.changed, st.wait.Cell.Column)
-	}
+	st.changed = append(st.changed, st.wait.Changes()...)
 	switch {
 	case len(st.changed) > 0:
 		st.action = ActionUpdate

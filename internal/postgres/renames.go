@@ -52,7 +52,8 @@ func (p *planner) findRenamed(steps []*step) error {
 
 // resolveOldKeys leaves out the entries whose parents are gone, since no row can have such a key.
 func (p *planner) resolveOldKeys(all []declared.FormerKey) (formers []declared.FormerKey, old []*step, err error) {
-	resolved, _, err := lookup.Resolve(p.db, p.parents, lists.Map(all, func(f declared.FormerKey) *declared.Row { return f.From }))
+	keys := lists.Map(all, func(f declared.FormerKey) *declared.Row { return f.From })
+	resolved, _, err := lookup.Resolve(p.db, p.parents, keys, p.earlier()...)
 	switch {
 	case fault.HasReason(err, v1.ReasonLookupFailed) && len(all) == 1:
 		return nil, nil, nil
@@ -106,9 +107,9 @@ func (p *planner) compareRenamed(steps []*step) error {
 	steps = lists.Filter(steps, func(st *step) bool { return st.renamed != nil })
 	underOldKey := lists.Map(steps, func(st *step) *step {
 		row := *st.row
-		row.Cells = slices.Clone(row.Cells)
+		row.Cells = lists.Filter(row.Cells, func(c declared.Cell) bool { return !slices.Contains(p.Key, c.Column) })
 		for _, k := range p.Key {
-			*declared.FindCell(row.Cells, k) = *declared.FindCell(st.renamed.Cells, k)
+			row.Cells = append(row.Cells, *declared.FindCell(st.renamed.Cells, k))
 		}
 		return &step{row: &row}
 	})
@@ -123,7 +124,7 @@ func (p *planner) compareRenamed(steps []*step) error {
 		st.stored = found[i]
 		for _, k := range p.Key {
 			was, is := declared.FindCell(st.renamed.Cells, k), declared.FindCell(st.row.Cells, k)
-			if was.Text != is.Text || was.Null != is.Null {
+			if is != nil && (was.Text != is.Text || was.Null != is.Null) {
 				st.stored.Differs = append(st.stored.Differs, recordset.Difference{Cell: is})
 			}
 		}

@@ -60,7 +60,7 @@ func (t *Policy) digest(rows []*declared.Row) (digest [sha256.Size]byte) {
 	hash := sha256.New()
 	fmt.Fprintln(hash, t.Adoption, t.Deletion, t.Retire)
 	for _, r := range rows {
-		fmt.Fprintln(hash, r.Line)
+		fmt.Fprintln(hash, r.Line, r.OverrideLine)
 		declared.DigestCells(hash, r.Declared)
 	}
 	return [sha256.Size]byte(hash.Sum(nil))
@@ -73,6 +73,8 @@ type Request struct {
 	// Observe plans in a read-only transaction.
 	Observe          bool
 	AdvanceSequences bool
+	// Earlier are plans for the same database that a read-only plan takes as carried out when it looks parents up.
+	Earlier []*Plan
 	// Unchecked names those of Columns whose Secret is not at hand. MakePlan takes them as declared, and does not compare them.
 	Unchecked []string
 	// UpdateOnly refuses to insert a row.

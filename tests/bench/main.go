@@ -27,7 +27,8 @@ type scenario struct {
 }
 
 var scenarios = append(
-	[]scenario{{"rows", benchRows}, {"unrelated", benchUnrelated}, {"writers", benchWriters}, {"crowd", benchCrowd}}, memoryScenarios...)
+	[]scenario{{"rows", benchRows}, {"unrelated", benchUnrelated}, {"writers", benchWriters}, {"crowd", benchCrowd}},
+	append([]scenario{{"lookups", benchLookups}}, memoryScenarios...)...)
 
 func main() {
 	var o options

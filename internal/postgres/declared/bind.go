@@ -49,6 +49,7 @@ type binder struct {
 	columns     map[string]*catalog.Column
 	insertOnly  func(*catalog.Column) bool
 	rules       map[*catalog.Column]*valueRules
+	overrides   []override
 }
 
 // Bind needs nothing but the table's description, so that bad input is refused before a row is read.
@@ -62,7 +63,7 @@ func Bind(t *catalog.Table, d Declaration) (*Binding, error) {
 	}
 	for _, stage := range []func() error{
 		b.checkShape, b.resolveNames, b.bindSettings, b.bindHashedColumns, b.bindMergedColumns,
-		b.bindRows, b.hidePlainTexts, b.reviewValues, b.checkOutput, b.bindRenames, b.bindWithin,
+		b.bindRows, b.applyOverrides, b.hidePlainTexts, b.reviewValues, b.checkOutput, b.bindRenames, b.bindWithin,
 	} {
 		if err := stage(); err != nil {
 			return nil, err

@@ -41,8 +41,7 @@ func (b *binder) bindCell(r *Row, declared Column) (Cell, error) {
 	case b.lookedUp(target) && c.Generator != NotGenerated:
 		return c, fault.Permanent(v1.ReasonInvalidSpec, "%s: it is both generated and looked up; choose one", r.At(target))
 	case b.lookedUp(target):
-		// The value is the parent's, and is checked against the parent's column.
-		return c, nil
+		return b.bindLookedUp(r, c)
 	case declared.Value.Array != "" && target.Base().Array:
 		c.Text = arrayFor(target, declared.Value.Array)
 	case c.notation.inDocument() && target.Base().Array:

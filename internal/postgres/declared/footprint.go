@@ -1,5 +1,7 @@
 package declared
 
+import "slices"
+
 // These are estimates of what a sync keeps alive at its peak, in bytes. A test holds them to the code, within a quarter.
 const (
 	rowFootprint  = 280
@@ -18,15 +20,19 @@ func (d Declaration) Footprint() int64 {
 	rows, cells, text := 1, 0, 0
 	if d.Document != nil {
 		rows = len(d.Document.Rows)
-		for _, r := range d.Document.Rows {
+		for _, r := range slices.Concat(d.Document.Rows, d.Document.Overrides) {
 			cells += len(r.Cells)
 			for _, c := range r.Cells {
 				text += max(len(c.Value.Text), len(c.Value.Array))
 			}
 		}
 	}
+	looked := 0
+	for _, l := range d.Lookups {
+		looked += 1 + max(len(l.ByColumns), 1)
+	}
 	// Binding stops at the limit.
-	cells = min(cells+rows*(len(d.Columns)+2*len(d.Lookups)), MaxDeclaredBytes/cellOverhead)
+	cells = min(cells+rows*(len(d.Columns)+looked), MaxDeclaredBytes/cellOverhead)
 	keys := 0
 	for _, c := range d.Columns {
 		text += len(c.Value.Text)

@@ -28,14 +28,19 @@ type Cell struct {
 type Row struct {
 	// Number is 0 for the one row of a writer without a document.
 	Number, Line int
+	// OverrideLine is that of the row's entry in spec.rows.overrides, or 0.
+	OverrideLine int
 	Declared     []Cell
 	// Cells are the declared ones with lookups resolved.
 	Cells []Cell
 }
 
 func (r *Row) String() string {
-	if r.Number == 0 {
+	switch {
+	case r.Number == 0:
 		return "the row"
+	case r.OverrideLine != 0:
+		return fmt.Sprintf("row %d (line %d, and line %d of spec.rows.overrides)", r.Number, r.Line, r.OverrideLine)
 	}
 	return fmt.Sprintf("row %d (line %d)", r.Number, r.Line)
 }
@@ -45,7 +50,10 @@ func (r *Row) Index() int { return max(r.Number, 1) - 1 }
 
 // At starts a message about one of the row's values.
 func (r *Row) At(c *catalog.Column) string {
-	if r.Number == 0 {
+	switch {
+	case r.overridden(c):
+		return fmt.Sprintf("%s, column %s", overrideAt(r.OverrideLine), c)
+	case r.Number == 0:
 		return "column " + c.String()
 	}
 	return fmt.Sprintf("%s, column %s", r, c)

@@ -7,6 +7,7 @@ import (
 	"math"
 	"strconv"
 	"strings"
+	"time"
 
 	"sigs.k8s.io/controller-runtime/pkg/client/config"
 	webhookserver "sigs.k8s.io/controller-runtime/pkg/webhook"
@@ -42,10 +43,9 @@ func (s *settings) flags() *flag.FlagSet {
 		commaList(&s.defaultNamespaces))
 	flags.Func("default-connection-deletion-timeout",
 		"The `duration` after which a blocked deletion on the default connection abandons its rows; default: never",
-		func(text string) (err error) {
-			s.defaultDeletionTimeout, err = v1.Duration(text).Parse()
-			return err
-		})
+		duration(&s.defaultDeletionTimeout))
+	flags.Func("default-connection-history",
+		"The `duration` for which the default connection keeps a history of changes; default: it keeps none", duration(&s.defaultHistory))
 	s.memory.bind(flags)
 	s.certificate.bind(flags)
 	bindLogging(flags, &s.logging)
@@ -63,6 +63,13 @@ func numberVar(flags *flag.FlagSet, into *int, name string, byDefault, most int,
 		}
 		return nil
 	})
+}
+
+func duration(into *time.Duration) func(string) error {
+	return func(text string) (err error) {
+		*into, err = v1.Duration(text).Parse()
+		return err
+	}
 }
 
 func commaList(into *[]string) func(string) error {

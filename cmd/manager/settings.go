@@ -31,15 +31,15 @@ type settings struct {
 	memory          memoryLimit
 	controllers     controllers.Options
 
-	defaultTables, defaultNamespaces []string
-	defaultDeletionTimeout           time.Duration
+	defaultTables, defaultNamespaces       []string
+	defaultDeletionTimeout, defaultHistory time.Duration
 }
 
 // fromEnvironment are the flags that a variable can set too, because an OLM Subscription cannot set flags.
 // The rest must fit the Deployment, and Kubernetes itself sets WEBHOOK_PORT beside a Service named webhook.
 var fromEnvironment = []string{
 	"cluster-id", "max-concurrent-reconciles", "memory-limit", "allowed-finalizers", "zap-log-level",
-	"default-connection-tables", "default-connection-namespaces", "default-connection-deletion-timeout",
+	"default-connection-tables", "default-connection-namespaces", "default-connection-deletion-timeout", "default-connection-history",
 }
 
 func variableOf(flagName string) string {
@@ -71,8 +71,12 @@ func readSettings(args []string) (*settings, error) {
 	if err != nil {
 		return nil, fmt.Errorf("the default connection: %w", err)
 	}
-	if configured {
-		s.controllers.Default, err = controllers.NewDefaultConnection(to, s.defaultTables, s.defaultNamespaces, s.defaultDeletionTimeout)
+	if !configured {
+		return s, nil
+	}
+	s.controllers.Default, err = controllers.NewDefaultConnection(to, s.defaultTables, s.defaultNamespaces, s.defaultDeletionTimeout)
+	if err == nil {
+		s.controllers.Default.KeepHistory(s.defaultHistory)
 	}
 	return s, err
 }

@@ -134,7 +134,9 @@ func TestNoClaimIsTakenInTheOriginalDatabaseItself(t *testing.T) {
 		require.ErrorIs(t, err, errSameDatabase)
 		require.Zero(t, w.cleanup().Deleted)
 	}
-	_, err := prod.abandonedInCopy(prod.asOriginal())
+	_, err := prod.plansWriter("plans", "[{code: new}]").renaming("free", "new").inNamespace("staging", prod.asOriginal()).trySync()
+	require.ErrorIs(t, err, errSameDatabase)
+	_, err = prod.abandonedInCopy(prod.asOriginal())
 	require.ErrorIs(t, err, errSameDatabase)
 
 	for _, own := range []ledger.CopyOf{{Namespace: "default"}, {Cluster: "here"}, {Namespace: "default", Cluster: "here"}} {

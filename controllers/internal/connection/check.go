@@ -49,7 +49,7 @@ func (c *checker) checkObject(ctx context.Context, object *v1.PostgresConnection
 	return found
 }
 
-// checkDatabase logs in, counts the abandoned rows, and saves the credentials.
+// checkDatabase logs in, counts the abandoned rows, saves the credentials, and trims the history.
 func (c *checker) checkDatabase(ctx context.Context, conn *database.Connection, counter *ledger.AbandonedCounter) result {
 	lease, login, err := conn.Lease(ctx, pool.Check)
 	if err != nil {
@@ -70,7 +70,9 @@ func (c *checker) checkDatabase(ctx context.Context, conn *database.Connection, 
 	if err != nil {
 		return result{err: err}
 	}
-	return result{version: lease.ServerVersion(), abandoned: abandoned, err: conn.Protect(ctx, login)}
+	protectErr := conn.Protect(ctx, login)
+	trimming, trimErr := c.trimHistory(ctx, lease, conn)
+	return result{version: lease.ServerVersion(), abandoned: abandoned, trimming: trimming, err: cmp.Or(protectErr, trimErr)}
 }
 
 // servedWriters leaves out the writers whose namespace the connection refuses. They cannot clean up through it, so they

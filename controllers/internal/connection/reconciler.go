@@ -128,6 +128,9 @@ func (s *state) finish(ctx context.Context, key client.ObjectKey, found result, 
 	}
 	s.causes.Record(ctx, found.err)
 	published := publish()
+	if found.trimming && found.err == nil {
+		return s.backoff.Next(!published, trimInterval)
+	}
 	return s.backoff.NextStaggered(found.err != nil || !published, checkInterval, key)
 }
 

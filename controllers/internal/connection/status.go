@@ -19,7 +19,9 @@ type result struct {
 	// version is empty if the database was not reached, and abandoned is then unknown.
 	version   string
 	abandoned []ledger.Abandoned
-	err       error
+	// trimming says that the history has expired entries left.
+	trimming bool
+	err      error
 }
 
 func (r result) reached() bool { return r.version != "" }

@@ -14,6 +14,7 @@ import (
 	"github.com/postgreswriter/postgres-writer-operator/internal/fault"
 	"github.com/postgreswriter/postgres-writer-operator/internal/manifest"
 	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/endpoint"
+	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/history"
 	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/ledger"
 	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/pool"
 )
@@ -44,6 +45,7 @@ type Connection struct {
 	Deleting bool
 	// DeletionTimeout is how long a writer's deletion may be blocked, or 0 for ever.
 	DeletionTimeout time.Duration
+	History         history.Retention
 
 	// version changes with the spec.
 	version  string

@@ -12,6 +12,7 @@ import (
 	"github.com/postgreswriter/postgres-writer-operator/internal/manifest"
 	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/catalog"
 	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/endpoint"
+	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/history"
 )
 
 // DefaultSettings define the connection of the writers that name none.
@@ -21,6 +22,12 @@ type DefaultSettings struct {
 	// Namespaces are those that it serves. None, or *, means all.
 	Namespaces      []string
 	DeletionTimeout time.Duration
+	// History is how long changes are kept, or 0 for not at all.
+	History time.Duration
+}
+
+func (s *DefaultSettings) retention() history.Retention {
+	return history.Retention{Connection: Label(DefaultKey), Period: s.History}
 }
 
 // defaultDefinition cannot change or go while the operator runs, so it has nothing to confirm or protect.
@@ -36,7 +43,7 @@ func (d defaultDefinition) Permissions(_ context.Context, _ client.Reader, names
 			"have it added to the operator's DEFAULT_CONNECTION_NAMESPACES, or use a PostgresConnection", namespace)
 	}
 	return manifest.Permissions{
-		Tables: d.settings.Tables, AdoptOwnRow: true,
+		Tables: d.settings.Tables, AdoptOwnRow: true, History: d.settings.retention(),
 		Connection: Describe(DefaultKey), Remedy: func(string) string { return "use a PostgresConnection" },
 	}, nil
 }

@@ -10,6 +10,7 @@ import (
 	v1 "github.com/postgreswriter/postgres-writer-operator/api/v1"
 	"github.com/postgreswriter/postgres-writer-operator/controllers/internal/kube"
 	"github.com/postgreswriter/postgres-writer-operator/internal/fault"
+	"github.com/postgreswriter/postgres-writer-operator/internal/manifest"
 	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/pool"
 )
 
@@ -64,6 +65,7 @@ func (r *Registry) Default() (*Connection, error) {
 	}
 	conn := r.newConnection(DefaultKey, v1.DefaultMaxConnections)
 	conn.definition, conn.DeletionTimeout = defaultDefinition{r.defaults, conn.state}, r.defaults.DeletionTimeout
+	conn.History = r.defaults.retention()
 	return conn, nil
 }
 
@@ -71,7 +73,7 @@ func (r *Registry) Default() (*Connection, error) {
 func (r *Registry) For(object *v1.PostgresConnection) *Connection {
 	conn := r.newConnection(client.ObjectKeyFromObject(object), cmp.Or(int(object.Spec.MaxConnections), v1.DefaultMaxConnections))
 	conn.definition, conn.Deleting = resourceDefinition{r.api, conn.Key, object, conn.state, r}, kube.Deleting(object)
-	conn.version = kube.SpecVersion(object)
+	conn.version, conn.History = kube.SpecVersion(object), manifest.History(object)
 	conn.DeletionTimeout, _ = object.Spec.DeletionTimeout.Parse() // It is 0 if unset or invalid.
 	return conn
 }

@@ -84,12 +84,20 @@ func (l *Ledger) OthersClaims(held *OwnerClaims, index *Index, stored []*records
 
 // OwnerOf returns who holds a claim. The UID is empty if it was abandoned on purpose.
 func (l *Ledger) OwnerOf(c *Claim) (Owner, error) {
+	h, err := l.holderOf(c)
+	if err != nil {
+		return Owner{}, err
+	}
+	return h.owner(), nil
+}
+
+func (l *Ledger) holderOf(c *Claim) (*holder, error) {
 	var found []*holder
 	if err := l.db.Find(&found, holdersTable, -1, "id = ?", c.HolderID); err != nil {
-		return Owner{}, l.explain(err)
+		return nil, l.explain(err)
 	}
 	if len(found) == 0 {
-		return Owner{}, session.ErrRaced
+		return nil, session.ErrRaced
 	}
-	return found[0].owner(), nil
+	return found[0], nil
 }

@@ -1,0 +1,223 @@
+package history
+
+import (
+	"database/sql"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/catalog"
+	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/ledger"
+	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/recordset"
+	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/session"
+)
+
+// Retention is a connection's setting. Its zero value keeps no history.
+type Retention struct {
+	// Connection tells its entries from those of the cluster's other connections, which may have other periods.
+	Connection string
+	Period     time.Duration
+}
+
+// connection is the value of the column of that name.
+func (r Retention) connection(cluster string) string { return cluster + "/" + r.Connection }
+
+// Cause is why a row was written.
+type Cause string
+
+// The causes.
+const (
+	Declaration Cause = "Declaration"
+	Drift       Cause = "Drift"
+	Deletion    Cause = "Deletion"
+)
+
+// Author is what the entries of one transaction have in common.
+type Author struct {
+	Retention
+	Owner      ledger.Owner
+	Generation int64
+	Cause      Cause
+	Columns    Columns
+}
+
+// Change is one row that is written.
+type Change struct {
+	Action string
+	// Before is where the row is stored. It is zero for an insert.
+	Before recordset.Address
+	// After is the row's RowKey once it is written. It is empty for a delete, and is not read before the write.
+	After   string
+	Columns []*catalog.Column
+	// HideOld leaves all old values out.
+	HideOld bool
+}
+
+// Kind says whether a batch's rows are there before the write, after it, or both.
+type Kind uint8
+
+// The kinds.
+const (
+	Inserts Kind = iota
+	Updates
+	Deletes
+)
+
+// Batch is changes of one kind to one table.
+type Batch struct {
+	Kind  Kind
+	Table *catalog.Table
+	By    recordset.Addressing
+	// Key names the rows, unless SecretKey.
+	Key       []*catalog.Column
+	SecretKey bool
+	// Change returns each of Len changes, as often as it is asked, so that they need not all be in memory.
+	Len    int
+	Change func(n int) Change
+}
+
+// Recorder makes the entries for the writes of one transaction.
+type Recorder struct {
+	tx      *session.Tx
+	author  Author
+	pending []*recording
+}
+
+// NewRecorder fails unless the role can write entries, so that no row is written in vain.
+func NewRecorder(tx *session.Tx, author Author) (*Recorder, error) {
+	a, err := readAccess(tx)
+	if err != nil {
+		return nil, err
+	}
+	if !a.exists {
+		return nil, session.PrerequisiteError(create)
+	}
+	return &Recorder{tx: tx, author: author}, a.checkWritable(tx)
+}
+
+// Before is told of a batch that is about to be written. It neither writes nor reads a row.
+func (r *Recorder) Before(b Batch) error {
+	if b.Len == 0 {
+		return nil
+	}
+	readable, err := readableColumns(r.tx, b.Table)
+	if err != nil {
+		return err
+	}
+	rec := &recording{Batch: b, known: r.author.Columns}
+	rec.recordable = func(c *catalog.Column) bool { return rec.known.IsPlain(c) && slices.Contains(readable, c.Number) }
+	r.pending = append(r.pending, rec)
+	for n := 0; b.Kind != Inserts && n < b.Len; {
+		p := rec.newPage()
+		for ; n < b.Len && !p.full(); n++ {
+			change := b.Change(n)
+			p.add(n, change, change.Before.RowKey, change.Before.MatchKey, "")
+		}
+		cursor := fmt.Sprintf("postgreswriter_history_%d_%d", len(r.pending), n)
+		if _, err := r.tx.Exec(p.declareCursor(cursor)); err != nil {
+			return err
+		}
+		rec.cursors = append(rec.cursors, cursor)
+	}
+	return nil
+}
+
+// readableColumns is there because a role may be allowed to insert a column that it cannot read.
+func readableColumns(db session.Reader, t *catalog.Table) (numbers []int, err error) {
+	err = db.Each(session.Cached(`SELECT attnum FROM pg_catalog.pg_attribute
+		WHERE attrelid = $1::oid AND attnum > 0 AND pg_catalog.has_column_privilege(attrelid, attnum, 'SELECT')`, t.OID),
+		func(result *sql.Rows) error {
+			numbers = append(numbers, 0)
+			return result.Scan(&numbers[len(numbers)-1])
+		})
+	return numbers, err
+}
+
+// After inserts the entries of the batches, once they have been written.
+func (r *Recorder) After() error {
+	pending := r.pending
+	r.pending = nil
+	for _, rec := range pending {
+		if rec.Kind == Inserts {
+			if err := r.recordInserts(rec); err != nil {
+				return err
+			}
+		}
+		for _, cursor := range rec.cursors {
+			if err := r.recordFromCursor(rec, cursor); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (r *Recorder) recordInserts(rec *recording) error {
+	for n := 0; n < rec.Len; {
+		p := rec.newPage()
+		for ; n < rec.Len && !p.full(); n++ {
+			change := rec.Change(n)
+			p.add(n, change, change.After, "", "")
+		}
+		if err := r.insert(p); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// recordFromCursor keeps no more of a fetch than fits a page. It goes back for the rest, and then fetches less at a time.
+func (r *Recorder) recordFromCursor(rec *recording, cursor string) error {
+	for done, size := 0, pageRows; ; {
+		p, fetched, err := r.fetch(rec, cursor, size)
+		if err == nil {
+			err = r.insert(p)
+		}
+		if err != nil {
+			return err
+		}
+		done += len(p.entries)
+		switch {
+		case len(p.entries) < fetched:
+			size = len(p.entries)
+			if _, err := r.tx.Exec(session.Raw(fmt.Sprintf("MOVE ABSOLUTE %d IN %s", done, cursor))); err != nil {
+				return err
+			}
+		case fetched < size:
+			_, err := r.tx.Exec(session.Raw("CLOSE " + cursor))
+			return err
+		default:
+			size = min(2*size, pageRows)
+		}
+	}
+}
+
+func (r *Recorder) fetch(rec *recording, cursor string, size int) (p *page, fetched int, err error) {
+	p = rec.newPage()
+	var n int64
+	var key, old sql.NullString
+	err = r.tx.Each(session.Raw(fmt.Sprintf("FETCH %d FROM %s", size, cursor)), func(result *sql.Rows) error {
+		fetched++
+		if p.full() {
+			return nil
+		}
+		if err := result.Scan(&n, &key, &old); err != nil {
+			return err
+		}
+		change := rec.Change(int(n))
+		if rec.Kind == Deletes {
+			change.After = change.Before.RowKey
+		}
+		p.add(int(n), change, change.After, key.String, old.String)
+		return nil
+	})
+	return p, fetched, err
+}
+
+func (r *Recorder) insert(p *page) error {
+	if len(p.entries) == 0 {
+		return nil
+	}
+	_, err := r.tx.Exec(p.insertStatement(r.author))
+	return explain(err)
+}

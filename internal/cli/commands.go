@@ -6,6 +6,8 @@ import (
 	"github.com/postgreswriter/postgres-writer-operator/internal/cli/app"
 	"github.com/postgreswriter/postgres-writer-operator/internal/cli/importer"
 	"github.com/postgreswriter/postgres-writer-operator/internal/cli/lint"
+	"github.com/postgreswriter/postgres-writer-operator/internal/cli/live"
+	"github.com/postgreswriter/postgres-writer-operator/internal/cli/why"
 )
 
 func commands(a *app.App) []*cobra.Command {
@@ -17,5 +19,8 @@ func commands(a *app.App) []*cobra.Command {
 		lint.Command(a),
 
 		// On live writers and their rows.
+		why.Command(a),
+		live.SyncCommand(a),
+		live.ApproveCommand(a),
 	}
 }

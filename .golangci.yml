@@ -209,6 +209,17 @@ linters:
           - {pkg: sigs.k8s.io/controller-runtime$, desc: it imports the manager}
           - {pkg: sigs.k8s.io/controller-runtime/pkg/manager, desc: the command line runs no controller}
           - {pkg: github.com/postgreswriter/postgres-writer-operator/internal/postgres/pool, desc: take a database.Target}
+        history:
+          list-mode: lax
+          files: ["${base-path}/internal/postgres/history/**", "!$test"]
+          deny: *upward
+          allow:
+          - github.com/postgreswriter/postgres-writer-operator/internal/postgres/catalog
+          - github.com/postgreswriter/postgres-writer-operator/internal/postgres/declared
+          - github.com/postgreswriter/postgres-writer-operator/internal/postgres/ledger
+          - github.com/postgreswriter/postgres-writer-operator/internal/postgres/recordset
+          - github.com/postgreswriter/postgres-writer-operator/internal/postgres/session
+          - github.com/postgreswriter/postgres-writer-operator/internal/postgres/sqltext
         manifest: # A command line uses it too, so it has no Kubernetes client.
           list-mode: strict
           files: ["${base-path}/internal/manifest/**", "!$test"]

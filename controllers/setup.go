@@ -60,6 +60,9 @@ func NewDefaultConnection(to endpoint.Endpoint, tables, namespaces []string, del
 	return &DefaultConnection{settings}, nil
 }
 
+// KeepHistory has the connection keep a history of changes for so long. 0 means none.
+func (c *DefaultConnection) KeepHistory(period time.Duration) { c.settings.History = period }
+
 // CacheOptions keep what the reconcilers never read out of memory.
 func CacheOptions() cache.Options { return kube.CacheOptions() }
 

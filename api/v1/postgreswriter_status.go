@@ -75,7 +75,7 @@ type PostgresWriterStatus struct {
 
 // StatusColumns sorts a writer's columns by whether their values may be kept.
 type StatusColumns struct {
-	// The columns that the last sync declared with values fit to keep. Only set
+	// The columns that the writer has declared with values fit to keep. Only set
 	// with history.
 	// +optional
 	// +listType=atomic

@@ -7,6 +7,7 @@ import (
 	v1 "github.com/postgreswriter/postgres-writer-operator/api/v1"
 	"github.com/postgreswriter/postgres-writer-operator/internal/fault"
 	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/catalog"
+	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/history"
 	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/ledger"
 )
 
@@ -16,8 +17,14 @@ func ConnectionPermissions(connection *v1.PostgresConnection, namespace *metav1.
 	if namespace.Name != connection.Namespace {
 		allowed, err = sharedPermissions("PostgresConnection "+connection.Namespace+"/"+connection.Name, connection.Spec.Allow, namespace)
 	}
-	allowed.CopyOf = CopyOf(&connection.Spec)
+	allowed.CopyOf, allowed.History = CopyOf(&connection.Spec), History(connection)
 	return allowed, err
+}
+
+// History is a connection's spec.history, for the engine.
+func History(connection *v1.PostgresConnection) history.Retention {
+	period, _ := connection.Spec.History.Parse() // It is 0 if unset, and the schema refuses an invalid one.
+	return history.Retention{Connection: connection.Namespace + "/" + connection.Name, Period: period}
 }
 
 // CopyOf is a connection's spec.copyOf, for the engine.

@@ -7,6 +7,7 @@ import (
 	"github.com/postgreswriter/postgres-writer-operator/internal/fault"
 	"github.com/postgreswriter/postgres-writer-operator/internal/postgres"
 	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/catalog"
+	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/history"
 	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/ledger"
 )
 
@@ -17,7 +18,8 @@ type Permissions struct {
 	// AdoptOwnRow allows, without Adoption, the adoption of the one row whose key is the writer's namespace and name.
 	AdoptOwnRow bool
 	// CopyOf lets the writers take over their namesakes' claims.
-	CopyOf ledger.CopyOf
+	CopyOf  ledger.CopyOf
+	History history.Retention
 
 	// Connection is its name in a refusal. Remedy says how to get a permission, which is named as in spec.allow.
 	Connection string
@@ -34,9 +36,17 @@ func (p Permissions) Policy(w *v1.PostgresWriter, clusterID string) postgres.Pol
 	return postgres.Policy{
 		Owner:    ledger.Owner{Cluster: clusterID, Namespace: w.Namespace, Name: w.Name, UID: string(w.UID)},
 		Adoption: p.adoption(&w.Spec), AdoptionDenied: p.deniesAdoption(&w.Spec),
-		Deletion: p.deletion(&w.Spec), Retire: retirement(&w.Spec), Tables: p.Tables, CopyOf: p.CopyOf,
+		Deletion: p.deletion(&w.Spec), Retire: retirement(&w.Spec), Tables: p.Tables, CopyOf: p.CopyOf, History: p.history(w),
 		Retrying: meta.IsStatusConditionFalse(w.Status.Conditions, string(v1.ConditionReady)),
 	}
+}
+
+func (p Permissions) history(w *v1.PostgresWriter) postgres.History {
+	settings := postgres.History{Retention: p.History, Generation: w.Generation}
+	if w.Status.Columns != nil {
+		settings.Columns = history.Columns(*w.Status.Columns)
+	}
+	return settings
 }
 
 func (p Permissions) adoption(spec *v1.PostgresWriterSpec) postgres.Adoption {

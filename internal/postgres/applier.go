@@ -22,13 +22,18 @@ type applier struct {
 	executor *write.Executor
 	// rewrites collects what triggers made of the written values.
 	rewrites Rewrites
+	provenance
 }
 
 // apply takes a plan in which no row waits. all are the declared rows, planned or not, and more says that another plan
 // follows. It returns each pending step's row as it is stored now.
 func (a *applier) apply(plan *Plan, all []*declared.Row, more bool) ([]*recordset.Stored, error) {
 	steps, writer := plan.pending(), a.ledger.Writer(a.tx)
-	// Should the ledger refuse this, no row has drawn an id yet.
+	// Should the history or the ledger refuse this, no row has drawn an id yet.
+	recording, err := a.record(plan)
+	if err != nil {
+		return nil, err
+	}
 	if len(steps) > 0 {
 		if err := writer.EnsureHolder(a.claims, a.index); err != nil {
 			return nil, err
@@ -36,6 +41,9 @@ func (a *applier) apply(plan *Plan, all []*declared.Row, more bool) ([]*recordse
 	}
 	written, err := a.writeRows(plan, all, more)
 	if err != nil {
+		return nil, err
+	}
+	if err := recording.finish(written); err != nil {
 		return nil, err
 	}
 	after := lists.Map(steps, func(st *step) *recordset.Stored { return st.stored })

@@ -85,6 +85,10 @@ func (rm remover) removeAll(tx *session.Tx, executor *write.Executor) (plan *Pla
 	if plan.removals, err = rm.plan(keepNone); err != nil {
 		return nil, err
 	}
+	recording, err := rm.policy.recordCleanup(tx, plan)
+	if err != nil {
+		return nil, err
+	}
 	writes, err := pruneWrites(tx, plan.pruned())
 	if err != nil {
 		return nil, err
@@ -93,6 +97,9 @@ func (rm remover) removeAll(tx *session.Tx, executor *write.Executor) (plan *Pla
 		return nil, err
 	}
 	if err := checkRetired(tx, plan.pruned()); err != nil {
+		return nil, err
+	}
+	if err := recording.finish(nil); err != nil {
 		return nil, err
 	}
 	if err := recordRemovals(writer, rm.claims, plan.removals); err != nil {

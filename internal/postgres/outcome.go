@@ -5,6 +5,7 @@ import (
 
 	"github.com/postgreswriter/postgres-writer-operator/internal/fault"
 	"github.com/postgreswriter/postgres-writer-operator/internal/lists"
+	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/history"
 	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/ledger"
 	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/write"
 )
@@ -42,6 +43,8 @@ type Outcome struct {
 	// Lapsed says that claims had ended before, with a dropped table or column. Only one sync reports that.
 	Lapsed   bool
 	Rewrites Rewrites
+	// Columns are for the History of the owner's next sync or cleanup.
+	Columns history.Columns
 	// FailedWrite comes only with an error, and is for the next sync's Policy.
 	FailedWrite *write.Failure
 	// FailedWithoutPrune is the same for the attempt to go ahead without a blocked prune.

@@ -22,9 +22,10 @@ type Policy struct {
 	AdoptionDenied bool
 	Deletion       Deletion
 	// Retire is needed with the policy of that name.
-	Retire declared.Retirement
-	Tables catalog.AllowList
-	CopyOf ledger.CopyOf
+	Retire  declared.Retirement
+	Tables  catalog.AllowList
+	CopyOf  ledger.CopyOf
+	History History
 	// Retrying says that the owner's previous sync failed.
 	Retrying bool
 	// FailedWrite comes from the owner's previous Outcome. Without it, a write that failed is repeated in full.

@@ -43,7 +43,7 @@ func attempt(ctx context.Context, db session.Database, request Request, blocked 
 	s, holding := &syncer{applier: applier{snapshot: &snapshot{}}}, false
 	writer := write.NewExecutor(request.FailedWrite, func() [sha256.Size]byte { return request.digest(s.Rows) })
 	err := request.run(ctx, db, func(tx *session.Tx) error {
-		s = &syncer{applier: applier{&snapshot{request: &request, db: tx}, tx, writer, Rewrites{}}, blocked: blocked}
+		s = &syncer{applier: applier{&snapshot{request: &request, db: tx}, tx, writer, Rewrites{}, provenance{}}, blocked: blocked}
 		err := s.read()
 		holding = holding || s.claims != nil && s.claims.Holding()
 		if err == nil {
@@ -98,6 +98,7 @@ type syncer struct {
 func (s *syncer) run(ctx context.Context) error {
 	s.progress = progress{settled: rowsByClaim{}, resolved: slices.Clone(s.Rows)}
 	s.outcome.FreshCopy = s.request.CopyOf.IsSet() && !s.claims.Holding()
+	s.prepareHistory()
 	// A first load of many rows takes the lock before it compares, since planning twice would cost more. A retry does
 	// not, so that a writer that keeps failing holds up no other.
 	firstLoad := len(s.Rows) >= session.ManyRows && s.ledger.Exists() && !s.claims.Holding()

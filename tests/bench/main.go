@@ -27,8 +27,15 @@ type scenario struct {
 }
 
 var scenarios = append(
-	[]scenario{{"rows", benchRows}, {"unrelated", benchUnrelated}, {"writers", benchWriters}, {"crowd", benchCrowd}},
-	append([]scenario{{"lookups", benchLookups}}, memoryScenarios...)...)
+	[]scenario{
+		{"rows", benchRows},
+		{"unrelated", benchUnrelated},
+		{"writers", benchWriters},
+		{"crowd", benchCrowd},
+		{"history", benchHistory},
+		{"lookups", benchLookups},
+	},
+	memoryScenarios...)
 
 func main() {
 	var o options

@@ -889,7 +889,7 @@ spec:
                     x-kubernetes-list-type: atomic
                   plain:
                     description: |-
-                      The columns that the last sync declared with values fit to keep. Only set
+                      The columns that the writer has declared with values fit to keep. Only set
                       with history.
                     items:
                       maxLength: 63
@@ -1275,7 +1275,7 @@ spec:
                     x-kubernetes-list-type: atomic
                   plain:
                     description: |-
-                      The columns that the last sync declared with values fit to keep. Only set
+                      The columns that the writer has declared with values fit to keep. Only set
                       with history.
                     items:
                       maxLength: 63

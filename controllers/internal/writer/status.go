@@ -20,7 +20,10 @@ func newStatus(w *v1.PostgresWriter, done result, change *v1.LastChange) v1.Post
 	outcome, observing := done.outcome, w.Spec.Mode == v1.ModeObserve
 	if outcome != nil && !observing {
 		status.Rows, status.Retired, status.LedgerID = report.Count(outcome.Held), report.Count(outcome.KeptRetired), outcome.LedgerID
-		status.Table = report.Truncate(outcome.Table, v1.MaxTableLength)
+		status.Table, status.Columns = report.Truncate(outcome.Table, v1.MaxTableLength), nil
+		if len(outcome.Columns.Plain)+len(outcome.Columns.Concealed) > 0 {
+			status.Columns = new(v1.StatusColumns(outcome.Columns))
+		}
 	}
 
 	c := &report.Conditions{Object: w, Previous: w.Status.Conditions}

@@ -98,7 +98,7 @@ func (s *syncer) syncRows(ctx context.Context, priority pool.Priority) (postgres
 	}
 	request.Rewrites, request.FailedWrite, request.FailedWithoutPrune = s.state.rewrites, s.state.failedWrite, s.state.failedWithoutPrune
 	request.OwnerExists, request.ReserveClaims = s.API.OwnerExists, memory.growForClaims
-	request.Hashes = s.state.hashesFor(s.w)
+	request.Hashes, request.History.Unchanged = s.state.hashesFor(s.w), inputsUnchanged(s.w, s.state.syncedVersion, s.version)
 	request.BeforeWrite = handshake{api: s.API, w: s.w, state: s.state, conn: s.conn, login: login, version: s.version}.beforeWrite
 	outcome, err := postgres.Sync(ctx, lease, request)
 	s.state.failedWrite, s.state.failedWithoutPrune = outcome.FailedWrite, outcome.FailedWithoutPrune

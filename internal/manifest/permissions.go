@@ -7,6 +7,7 @@ import (
 	"github.com/postgreswriter/postgres-writer-operator/internal/fault"
 	"github.com/postgreswriter/postgres-writer-operator/internal/postgres"
 	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/catalog"
+	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/history"
 	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/ledger"
 )
 
@@ -17,7 +18,8 @@ type Permissions struct {
 	// AdoptOwnRow allows, without Adoption, the adoption of the one row whose key is the writer's namespace and name.
 	AdoptOwnRow bool
 	// CopyOf lets the writers take over their namesakes' claims.
-	CopyOf ledger.CopyOf
+	CopyOf  ledger.CopyOf
+	History history.Retention
 
 	// Connection is its name in a refusal. Remedy says how to get a permission, which is named as in spec.allow.
 	Connection string
@@ -33,9 +35,18 @@ func Unrestricted() Permissions {
 func (p Permissions) Policy(w *v1.PostgresWriter, clusterID string) postgres.Policy {
 	return postgres.Policy{
 		Owner:    ledger.Owner{Cluster: clusterID, Namespace: w.Namespace, Name: w.Name, UID: string(w.UID)},
-		Adoption: p.adoption(&w.Spec), Deletion: p.deletion(&w.Spec), Retire: retirement(&w.Spec), Tables: p.Tables, CopyOf: p.CopyOf,
+		Adoption: p.adoption(&w.Spec), AdoptionDenied: p.deniesAdoption(&w.Spec),
+		Deletion: p.deletion(&w.Spec), Retire: retirement(&w.Spec), Tables: p.Tables, CopyOf: p.CopyOf, History: p.history(w),
 		Retrying: meta.IsStatusConditionFalse(w.Status.Conditions, string(v1.ConditionReady)),
 	}
+}
+
+func (p Permissions) history(w *v1.PostgresWriter) postgres.History {
+	settings := postgres.History{Retention: p.History, Generation: w.Generation}
+	if w.Status.Columns != nil {
+		settings.Columns = history.Columns(*w.Status.Columns)
+	}
+	return settings
 }
 
 func (p Permissions) adoption(spec *v1.PostgresWriterSpec) postgres.Adoption {
@@ -71,6 +82,10 @@ func (p Permissions) mayAdopt(spec *v1.PostgresWriterSpec) bool {
 	return p.Adoption || len(p.ownRowKeys(spec)) > 0
 }
 
+func (p Permissions) deniesAdoption(spec *v1.PostgresWriterSpec) bool {
+	return p.adoption(spec) != postgres.AdoptNever && !p.mayAdopt(spec)
+}
+
 // ownRowKeys are the columns that may be the key of an adoption under AdoptOwnRow.
 func (p Permissions) ownRowKeys(spec *v1.PostgresWriterSpec) (names []string) {
 	if !p.AdoptOwnRow || spec.Rows != nil || len(spec.Lookups) > 0 {
@@ -88,7 +103,7 @@ func (p Permissions) checkPolicies(spec *v1.PostgresWriterSpec) error {
 	refuse := func(policy, permission, instead string) error {
 		return fault.New(v1.ReasonNotAllowed, "%s does not allow %s; use %s, or %s", p.Connection, policy, instead, p.Remedy(permission))
 	}
-	adoptsWithoutRight := p.adoption(spec) != postgres.AdoptNever && !p.mayAdopt(spec)
+	adoptsWithoutRight := p.deniesAdoption(spec)
 	switch {
 	case adoptsWithoutRight && p.AdoptOwnRow:
 		return refuse("adoption, except by a writer without rows or lookups whose key is identity NamespacedName",

@@ -2,6 +2,7 @@ package postgres_test
 
 import (
 	"fmt"
+	"math/rand/v2"
 	"slices"
 	"strings"
 	"testing"
@@ -99,6 +100,17 @@ func TestAShiftTakesFewRoundTripsAndAnOrdinaryUpdateLooksForNoOrder(t *testing.T
 	require.Less(t, strings.Count(traffic.received.take(), readyInTransaction), 200)
 }
 
+func TestADozenRowsWhoseValuesATriggerComputesShiftInAnyOrderOfTheFile(t *testing.T) {
+	t.Parallel()
+	db := newDatabase(t, itemsDDL+"ALTER TABLE items ADD slug text UNIQUE;"+trigger("BEFORE INSERT OR UPDATE", "NEW.slug = NEW.rank"))
+	w, random := db.writer("items", "items").key("code"), rand.New(rand.NewPCG(*orderSeed, 0))
+	for shift := range 4 {
+		lines := ranked(1, 12, shift)
+		random.Shuffle(len(lines), func(i, j int) { lines[i], lines[j] = lines[j], lines[i] })
+		require.Equal(t, 12, w.lines(lines).sync().Total())
+	}
+}
+
 func TestUpdatesGoBeforeAndAfterTheInsertOfAParent(t *testing.T) {
 	t.Parallel()
 	const pairs = 30
@@ -126,6 +138,8 @@ func TestASwapNamesItsRowsAndBothRemedies(t *testing.T) {
 	swapped().sync()
 	db.exec("ALTER TABLE items DROP CONSTRAINT items_rank_key, ADD UNIQUE (rank) DEFERRABLE")
 	w.lines(ranked(1, 4, 0)).sync()
+	db.exec("ALTER TABLE items DROP CONSTRAINT items_rank_key, ADD EXCLUDE (rank WITH =) WHERE (rank > 0) DEFERRABLE")
+	swapped().sync()
 }
 
 func TestAShiftThatFailsNamesTheRowAtFaultAndNoticesItsMend(t *testing.T) {

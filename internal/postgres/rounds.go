@@ -3,6 +3,7 @@ package postgres
 import (
 	"maps"
 	"slices"
+	"strings"
 
 	v1 "github.com/postgreswriter/postgres-writer-operator/api/v1"
 	"github.com/postgreswriter/postgres-writer-operator/internal/fault"
@@ -104,16 +105,16 @@ func (b *backlog) mayPruneEarly() bool {
 	return !b.more && !keyless && !b.request.Deletion.cascades() && b.request.Undeclared != PruneUndeclared
 }
 
-// explain adds to a round's failure why no order could avoid it.
+// explain adds to a round's failure why no order could avoid it. A failure that a retry remembers has that already.
 func (b *backlog) explain(err error) error {
-	failure := fault.As(err)
-	if !b.stuck || failure == nil || failure.Reason != v1.ReasonConstraintViolation && failure.Reason != v1.ReasonRowReferenced {
+	const advice = ". The rows in the way cannot be changed or removed before the new parents of the writer's rows are written, " +
+		"so you may have to make the change in two steps"
+	refused := fault.HasReason(err, v1.ReasonConstraintViolation) || fault.HasReason(err, v1.ReasonRowReferenced)
+	if !b.stuck || !refused {
 		return err
 	}
-	// The failure is remembered, and so must stay as it is.
-	explained := *failure
-	explained.Message += ". The rows in the way cannot be changed or removed before the new parents of the writer's rows are written, " +
-		"so you may have to make the change in two steps"
+	explained := *fault.As(err)
+	explained.Message = strings.TrimSuffix(explained.Message, advice) + advice
 	return &explained
 }
 

@@ -48,7 +48,9 @@ func (r *rig) measureShift(ctx context.Context, size int, into *costs) error {
 	}
 	source.Data = rankedFrom(0)
 	return inOrder(
-		func() error { return r.record(ctx, into, "changed", func() error { return r.kube.Update(ctx, source) }) },
+		func() error {
+			return r.record(ctx, into, "changed", func() error { return r.kube.Update(ctx, source) })
+		},
 		func() error { return r.expect(ctx, size+1, "SELECT count(*) FROM "+table+" WHERE rank = code + 1") },
 		func() error { return r.discard(ctx, w, source) })
 }

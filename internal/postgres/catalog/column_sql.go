@@ -1,7 +1,6 @@
 package catalog
 
 import (
-	"fmt"
 	"strconv"
 
 	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/sqltext"
@@ -67,11 +66,4 @@ func (c *Column) Comparable(value string) string {
 }
 
 // Equals is SQL for "the stored value is this one", by the type's own equality.
-func (c *Column) Equals(value string) string {
-	operator := "="
-	schema := c.equalsIn()
-	if schema != "" {
-		operator = fmt.Sprintf("OPERATOR(%s.=)", schema)
-	}
-	return c.Comparable(c.Stored()) + " " + operator + " " + c.Comparable(value)
-}
+func (c *Column) Equals(value string) string { return c.Equal(c.Stored(), value) }

@@ -4,9 +4,11 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/postgreswriter/postgres-writer-operator/internal/cli/app"
+	"github.com/postgreswriter/postgres-writer-operator/internal/cli/apply"
 	"github.com/postgreswriter/postgres-writer-operator/internal/cli/importer"
 	"github.com/postgreswriter/postgres-writer-operator/internal/cli/lint"
 	"github.com/postgreswriter/postgres-writer-operator/internal/cli/live"
+	"github.com/postgreswriter/postgres-writer-operator/internal/cli/plan"
 	"github.com/postgreswriter/postgres-writer-operator/internal/cli/why"
 )
 
@@ -17,6 +19,8 @@ func commands(a *app.App) []*cobra.Command {
 
 		// From manifests to a database.
 		lint.Command(a),
+		plan.Command(a),
+		apply.Command(a),
 
 		// On live writers and their rows.
 		why.Command(a),

@@ -114,7 +114,7 @@ func TestAPlanHasValuesOnRequestButNoneFromASecret(t *testing.T) {
 
 	require.Equal(t, []postgres.Change{
 		{Action: postgres.ActionUpdate, Key: "code=pro", Columns: []string{"price", "note", "token", "parent"}, Values: []postgres.ValueChange{
-			{Old: valid("9.90"), New: valid("12")}, {Old: valid("old")}, {Secret: true}, {Unknown: true},
+			{Old: valid("9.90"), New: valid("12.00")}, {Old: valid("old")}, {Secret: true}, {Unknown: true, Parent: "base"},
 		}},
 		{Action: postgres.ActionInsert, Key: "code=base", Columns: []string{"code", "token", "created"}, Values: []postgres.ValueChange{
 			{New: valid("base")}, {Secret: true}, {Unknown: true},

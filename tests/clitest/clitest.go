@@ -5,7 +5,6 @@ package clitest
 import (
 	"bytes"
 	"context"
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -26,24 +25,26 @@ var (
 	errStart  error
 )
 
-// Main is the body of a TestMain. It hides the variables that name a database, and stops the server at the end.
+// Main is the body of a TestMain. It calls HideDatabaseVariables, and stops the server at the end.
 func Main(m *testing.M) {
-	var err error
+	HideDatabaseVariables()
+	m.Run()
+	if server == nil {
+		return
+	}
+	if err := server.Close(); err != nil {
+		fmt.Fprintln(os.Stderr, err)
+		os.Exit(1)
+	}
+}
+
+// HideDatabaseVariables unsets those by which the command would find the developer's own database.
+func HideDatabaseVariables() {
 	for _, variable := range os.Environ() {
 		name, _, _ := strings.Cut(variable, "=")
 		if strings.HasPrefix(name, "PG") || name == "DATABASE_URL" {
-			err = errors.Join(err, os.Unsetenv(name))
+			_ = os.Unsetenv(name) // It takes any name that is set.
 		}
-	}
-	if err == nil {
-		m.Run()
-	}
-	if server != nil {
-		err = errors.Join(err, server.Close())
-	}
-	if err != nil {
-		fmt.Fprintln(os.Stderr, err)
-		os.Exit(1)
 	}
 }
 

@@ -1,0 +1,159 @@
+package plan_test
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/postgreswriter/postgres-writer-operator/tests/clitest"
+)
+
+func TestThePlanShowsRemovalsFirstThenValuesAndASummary(t *testing.T) {
+	t.Parallel()
+	before := []string{plans("", "{code: free, price: 0}", "{code: pro, price: 9.9}", "{code: biz}"), limits("{plan_id: free, feature: seats}")}
+	db := synced(t, before...)
+	requireLines(t, plan(t, db, before...).Require(t, 0).Out, "No changes.")
+
+	// The child comes first, and its parents have yet to be inserted and renamed.
+	after := clitest.Manifest(t,
+		limits("{plan_id: team, feature: seats, quota: 025}", "{plan_id: business, feature: seats}"),
+		plans("renames: [{from: [biz], to: [business]}]",
+			"{code: free, price: 0}", "{code: pro, price: 12, note: 'Most, by far'}", "{code: business}", "{code: team, price: 49, note: ~}"))
+	requireLines(t, db.Run(t, "plan", "-f", after).Require(t, 1).Out,
+		"- limits plan_id=free, feature=seats",
+		`~ plans code=pro  price: 9.90 -> 12.00, note: NULL -> "Most, by far"`,
+		"~ plans code=biz -> code=business  (renamed)",
+		"+ plans code=team  price: 49.00, note: NULL",
+		"+ limits plan_id=team, feature=seats  quota: 25",
+		"+ limits plan_id=business, feature=seats",
+		"",
+		"Plan: 1 to delete, 1 to rename, 1 to update, 3 to insert.")
+	require.JSONEq(t, `{"writers": [
+		{"namespace": "default", "name": "plans", "table": "plans", "insert": 1, "update": 2, "delete": 0, "approval": "", "error": "", "changes": [
+			{"action": "Update", "key": "code=pro",
+				"columns": {"price": {"from": "9.90", "to": "12.00"}, "note": {"from": null, "to": "Most, by far"}}},
+			{"action": "Rename", "key": "code=business", "columns": {"code": {"from": "biz", "to": "business"}}},
+			{"action": "Insert", "key": "code=team", "columns": {"code": {"to": "team"}, "price": {"to": "49.00"}, "note": {"to": null}}}]},
+		{"namespace": "default", "name": "limits", "table": "limits", "insert": 2, "update": 0, "delete": 1, "approval": "", "error": "", "changes": [
+			{"action": "Delete", "key": "plan_id=free, feature=seats", "columns": {}},
+			{"action": "Insert", "key": "plan_id=team, feature=seats", "columns": {"plan_id": {}, "feature": {"to": "seats"}, "quota": {"to": "25"}}},
+			{"action": "Insert", "key": "plan_id=business, feature=seats", "columns": {"plan_id": {"to": "3"}, "feature": {"to": "seats"}}}]}]}`,
+		db.Run(t, "plan", "-f", after, "-o", "json").Require(t, 1).Out)
+	require.Contains(t, db.Run(t, "plan", "-f", after, "-o", "markdown").Require(t, 1).Out,
+		"<details open><summary><code>default/limits</code>: 1 to delete, 2 to insert</summary>\n\n```diff\n- limits plan_id=free")
+}
+
+func TestRowsThatAreOnlyAdoptedOrLetGoOfAreShownAndAreNoChange(t *testing.T) {
+	t.Parallel()
+	db := synced(t, plans("", "{code: old}"))
+	db.Exec(t, "INSERT INTO plans (code) VALUES ('theirs')")
+	requireLines(t, plan(t, db, plans("adoptionPolicy: Manage\ndeletionPolicy: Retain", "{code: theirs}")).Require(t, 0).Out,
+		"= plans code=old  (let go of)", "= plans code=theirs  (adopted)", "", "No changes: 1 to adopt, 1 to let go of.")
+}
+
+func TestAWriterThatWouldWriteNothingIsNoChange(t *testing.T) {
+	t.Parallel()
+	db := clitest.NewDatabase(t, ddl)
+	requireLines(t, plan(t, db, plans("mode: Observe", "{code: a}")).Require(t, 0).Out,
+		"skipped: default/plans is in mode Observe; with Enforce it would delete or retire 0, update 0 and insert 1", "No changes.")
+	result := plan(t, db, plans("suspend: true", "{code: a}"), limits("{plan_id: a, feature: f}")).Require(t, 2)
+	requireLines(t, result.Out, "skipped: default/plans is suspended", "No plan. 1 writer failed.")
+}
+
+func TestAHeldPruneHasItsTokenAndARetirementItsValues(t *testing.T) {
+	t.Parallel()
+	const retiring = "maxPrune: '0'\ndeletionPolicy: Retire\ncolumns: [{name: active, value: 'true'}, {name: retired_at, isNull: true}]\n" +
+		"retire: [{name: active, value: 'false'}, {name: retired_at, valueFrom: {generated: WriteTime}}]"
+	db := synced(t, plans(retiring, "{code: a}"))
+	file := clitest.Manifest(t, plans(retiring))
+	planned := db.Run(t, "plan", "-f", file, "-o", "json").Require(t, 1).Writers(t)[0]
+	require.Equal(t, 1, planned.Delete)
+	requireLines(t, db.Run(t, "plan", "-f", file).Require(t, 1).Out,
+		"- plans code=a  (retired)  active: false, retired_at: (generated)", "",
+		"held: default/plans would remove more rows than maxPrune allows, and writes nothing until it has the annotation "+
+			`db.postgreswriter.io/approve-prune: "`+planned.Approval+`"`,
+		"Plan: 1 to retire. 1 writer held by maxPrune.")
+	approved := strings.Replace(plans(retiring), "plans}", "plans, annotations: {db.postgreswriter.io/approve-prune: "+planned.Approval+"}}", 1)
+	require.NotContains(t, plan(t, db, approved).Require(t, 1).Out, "held")
+}
+
+func TestWritersThatAreOnlyInTheBaseArePlannedAsDeleted(t *testing.T) {
+	t.Parallel()
+	before := []string{plans("", "{code: a, price: 1}"), limits("{plan_id: a, feature: f}")}
+	db := synced(t, before...)
+	against := func(base []string, documents ...string) clitest.Result {
+		return db.Run(t, "plan", "-f", clitest.Manifest(t, documents...), "--base", clitest.Manifest(t, base...))
+	}
+	requireLines(t, against(before, before[0]).Require(t, 1).Out,
+		"- limits plan_id=1, feature=f", "", "deleted: default/limits is only in the base", "Plan: 1 to delete.")
+	require.Contains(t, against(before).Require(t, 1).Out, "Plan: 2 to delete.")
+	require.Contains(t, against([]string{"a: [\n"}, before...).Require(t, 0).Err, "the base has a mistake")
+
+	// A writer gets a new name: its rows go and come again, unless the old one retains them and the new one adopts them.
+	renamed := func(more string) string {
+		return strings.Replace(plans(more, "{code: a, price: 1}"), "name: plans", "name: tariffs", 1)
+	}
+	require.Contains(t, against(before[:1], renamed("")).Require(t, 1).Out,
+		"- plans (default/plans) code=a\n+ plans (default/tariffs) code=a  price: 1.00\n")
+	retaining := []string{plans("deletionPolicy: Retain", "{code: a}")}
+	require.Contains(t, against(retaining, renamed("")).Require(t, 2).Err, "stays in public.plans when its present writer lets go of it")
+	require.Contains(t, against(retaining, renamed("adoptionPolicy: Manage")).Require(t, 0).Out, "No changes: 1 to adopt, 1 to let go of.")
+	require.Contains(t, plan(t, db, renamed(""), plans("")).Require(t, 1).Out, "Plan: 1 to delete, 1 to insert.", "a row moves between two writers")
+}
+
+func TestThePlanActsAsTheLiveWriter(t *testing.T) {
+	t.Parallel()
+	db := synced(t, plans("", "{code: a}"))
+	db.Run(t, "apply", "--yes", "-f", clitest.Manifest(t, plans("", "{code: b}"))).Require(t, 0)
+	file := clitest.Manifest(t, plans("", "{code: a}"))
+	require.Contains(t, db.Run(t, "plan", "-f", file).Require(t, 2).Err, "in each of the clusters local, prod; choose one with --cluster-id")
+	db.Run(t, "plan", "-f", file, "--cluster-id", "prod").Require(t, 0)
+	require.Contains(t, db.Run(t, "plan", "-f", file, "--cluster-id", "local").Require(t, 2).Err, "is held by writer default/plans of cluster prod")
+	require.Contains(t, db.Run(t, "plan", "-f", file, "-n", "other").Require(t, 2).Err, "is held by writer default/plans")
+}
+
+func connection(namespace, more string) string {
+	return "---\n{apiVersion: db.postgreswriter.io/v1, kind: PostgresConnection, metadata: {name: app, namespace: " + namespace + "}, " +
+		"spec: {secretRef: {name: app}, " + more + "}}"
+}
+
+func TestTheInputsConnectionSaysWhatIsAllowedAndWhoseCopyItIs(t *testing.T) {
+	t.Parallel()
+	db := synced(t, plans("", "{code: a}"))
+	adopted := "= plans code=a  (adopted)\n"
+	require.Contains(t, plan(t, db, plans("", "{code: a}"), connection("default", "copyOf: {cluster: prod}")).Require(t, 0).Out, adopted)
+	preview := clitest.Manifest(t, plans("", "{code: a}"), connection("preview", "copyOf: {namespace: default}"))
+	require.Contains(t, db.Run(t, "plan", "-n", "preview", "-f", preview).Require(t, 0).Out, adopted)
+
+	guest := strings.Replace(plans("", "{code: a}"), "{name: app}", "{name: app, namespace: shared}", 1)
+	allow := func(table string) string {
+		return connection("shared", "allow: {namespaceSelector: {matchLabels: {team: a}}, tables: ["+table+"]}")
+	}
+	require.Contains(t, plan(t, db, guest, allow("limits")).Require(t, 2).Err, "spec.allow.tables")
+	require.Contains(t, plan(t, db, guest, allow("plans")).Require(t, 0).Out, "not checked: whether PostgresConnection shared/app serves")
+	namespace := "---\n{apiVersion: v1, kind: Namespace, metadata: {name: default, labels: {team: b}}}"
+	require.Contains(t, plan(t, db, guest, allow("plans"), namespace).Require(t, 2).Err, "does not serve namespace default")
+}
+
+func TestAnErrorHasItsFileAndLineAndLeavesTheOtherPlans(t *testing.T) {
+	t.Parallel()
+	db := clitest.NewDatabase(t, ddl)
+	for want, documents := range map[string][]string{
+		`db.yaml:12: row 2 (line 12), column price: "dear"`: {plans("", "{code: a}", "{code: b, price: dear}")},
+		"db.yaml:7: there is no table":                      {clitest.Writer("w", "table: gone"+clitest.Rows())},
+		"db.yaml:12: column price: ":                        {plans("columns: [{name: price, value: x}]", "{code: a}")},
+		"db.yaml:13: spec.colour: unknown":                  {plans("\ncolour: red", "{code: a}")},
+		"db.yaml:8: ConfigMap c is not in":                  {clitest.Writer("w", "table: plans\nrows: {configMapKeyRef: {name: c, key: a.csv}}")},
+		`row 1 (line 24), column quota: "x"`:                {plans("", "{code: a}"), limits("{plan_id: a, feature: f, quota: x}")},
+		"declares the row with key code=a too":              {plans("", "{code: a}"), strings.Replace(plans("", "{code: a}"), "name: plans", "name: twin", 1)},
+	} {
+		require.Contains(t, plan(t, db, documents...).Require(t, 2).Err, want)
+	}
+	file := clitest.Manifest(t, limits("{plan_id: nobody, feature: f}"), plans("", "{code: a}"))
+	writers := db.Run(t, "plan", "-f", file, "-o", "json").Require(t, 2).Writers(t)
+	require.Equal(t, 1, writers[0].Insert)
+	require.Contains(t, writers[1].Error, `"nobody"`)
+	require.Contains(t, db.Run(t, "plan", "-f", clitest.Manifest(t, "a: ["), "-o", "markdown").Require(t, 2).Out, "### No plan.\n\n```text\nerror: ")
+	require.Contains(t, db.Run(t, "plan", "-f", file, "-o", "yaml").Require(t, 2).Err, "use -o text, markdown or json")
+}

@@ -131,12 +131,17 @@ linters:
           allow:
           - github.com/postgreswriter/postgres-writer-operator/internal/postgres/session
           - github.com/postgreswriter/postgres-writer-operator/internal/postgres/sqltext
+        hashing:
+          list-mode: lax
+          files: ["${base-path}/internal/postgres/hashing/**", "!$test"]
+          deny: *upward
         declared:
           list-mode: lax
           files: ["${base-path}/internal/postgres/declared/**", "!$test"]
           deny: *upward
           allow:
           - github.com/postgreswriter/postgres-writer-operator/internal/postgres/catalog
+          - github.com/postgreswriter/postgres-writer-operator/internal/postgres/hashing
           - github.com/postgreswriter/postgres-writer-operator/internal/postgres/sqltext
         recordset:
           list-mode: lax
@@ -177,6 +182,17 @@ linters:
           - github.com/postgreswriter/postgres-writer-operator/internal/postgres/sequence
           - github.com/postgreswriter/postgres-writer-operator/internal/postgres/session
           - github.com/postgreswriter/postgres-writer-operator/internal/postgres/sqltext
+        prune:
+          list-mode: lax
+          files: ["${base-path}/internal/postgres/prune/**", "!$test"]
+          deny: *upward
+          allow:
+          - github.com/postgreswriter/postgres-writer-operator/internal/postgres/catalog
+          - github.com/postgreswriter/postgres-writer-operator/internal/postgres/declared
+          - github.com/postgreswriter/postgres-writer-operator/internal/postgres/recordset
+          - github.com/postgreswriter/postgres-writer-operator/internal/postgres/session
+          - github.com/postgreswriter/postgres-writer-operator/internal/postgres/sqltext
+          - github.com/postgreswriter/postgres-writer-operator/internal/postgres/write
         ledger:
           list-mode: lax
           files: ["${base-path}/internal/postgres/ledger/**", "!$test"]
@@ -187,6 +203,12 @@ linters:
           - github.com/postgreswriter/postgres-writer-operator/internal/postgres/recordset
           - github.com/postgreswriter/postgres-writer-operator/internal/postgres/session
           - github.com/postgreswriter/postgres-writer-operator/internal/postgres/sqltext
+        cli: # It runs on laptops, so it has neither the manager nor the operator's pools.
+          files: ["${base-path}/internal/cli/**", "${base-path}/cmd/kubectl-pgw/**", "!$test"]
+          deny:
+          - {pkg: sigs.k8s.io/controller-runtime$, desc: it imports the manager}
+          - {pkg: sigs.k8s.io/controller-runtime/pkg/manager, desc: the command line runs no controller}
+          - {pkg: github.com/postgreswriter/postgres-writer-operator/internal/postgres/pool, desc: take a database.Target}
         manifest: # A command line uses it too, so it has no Kubernetes client.
           list-mode: strict
           files: ["${base-path}/internal/manifest/**", "!$test"]
@@ -293,7 +315,7 @@ linters:
           - {pkg: database/sql, desc: SQL belongs in internal/postgres}
         manager: # Flags and wiring.
           list-mode: strict
-          files: ["${base-path}/cmd/**", "!$test"]
+          files: ["${base-path}/cmd/manager/**", "!$test"]
           allow:
           - $gostd
           - github.com/postgreswriter/postgres-writer-operator/api/

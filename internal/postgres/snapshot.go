@@ -1,7 +1,9 @@
 package postgres
 
 import (
+	"cmp"
 	"errors"
+	"slices"
 
 	v1 "github.com/postgreswriter/postgres-writer-operator/api/v1"
 	"github.com/postgreswriter/postgres-writer-operator/internal/fault"
@@ -32,7 +34,7 @@ func (s *snapshot) read() (err error) {
 	if tableErr != nil && !fault.Is[*fault.Error](tableErr) {
 		return tableErr
 	}
-	if s.ledger, err = ledger.Open(s.db, s.request.ReserveClaims); err != nil {
+	if s.ledger, err = s.request.openLedger(s.db); err != nil {
 		return err
 	}
 	if s.claims, err = s.ledger.ReadClaimsOf(s.request.Owner, t, s.request.Observe); err != nil {
@@ -45,7 +47,11 @@ func (s *snapshot) read() (err error) {
 	if s.Binding, err = declared.Bind(t, s.request.Declaration); err != nil {
 		return err
 	}
-	if err := s.request.checkAdoptionKey(s.Binding); err != nil {
+	s.forgetOtherHashes()
+	if err := cmp.Or(s.request.checkCopyOf(), s.request.checkAdoptionKey(s.Binding)); err != nil {
+		return err
+	}
+	if err := s.checkRetirement(); err != nil {
 		return err
 	}
 	if s.parents, err = lookup.Prepare(s.db, s.tables, s.Binding, s.request.Tables); err != nil {
@@ -57,8 +63,24 @@ func (s *snapshot) read() (err error) {
 	return session.AllowWorkMemory(s.db)
 }
 
+// checkRetirement finds a mistake in the values now, and not on the day when a row leaves the spec.
+func (s *snapshot) checkRetirement() error {
+	if s.request.Deletion != Retire {
+		return nil
+	}
+	values, err := bindRetirement(s.db, s.request.Retire, s.Table)
+	if err != nil {
+		return err
+	}
+	return values.CheckAgainst(s.Binding, s.request.Declaration)
+}
+
+func (s *snapshot) remover() remover {
+	return remover{db: s.db, ledger: s.ledger, claims: s.claims, tables: s.tables, policy: &s.request.Policy, declared: s.Table}
+}
+
 func (s *snapshot) matcher(key []*catalog.Column, compare bool) recordset.Matcher {
-	return recordset.Matcher{Table: s.Table, Key: key, Reads: s.index.Reads(), Compare: compare}
+	return recordset.Matcher{Table: s.Table, Key: key, Reads: slices.Concat(s.index.Reads(), s.hashReads()), Compare: compare}
 }
 
 // match reads the stored rows that have the steps' keys.

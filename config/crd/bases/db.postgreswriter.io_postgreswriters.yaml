@@ -280,8 +280,10 @@ spec:
                           the table does'
                         rule: size(bytes(self)) <= 63
                     cost:
-                      description: The work that a new hash takes, in the algorithm's
-                        own unit.
+                      description: |-
+                        The work that a new hash takes. Bcrypt: 4 to 15, by default 12. Argon2id:
+                        1 to 10 passes over 19 MiB, by default 2. DjangoPBKDF2: 1000 to 10000000
+                        iterations, by default 1000000. SHA256 has none. Stored hashes keep theirs.
                       format: int32
                       maximum: 10000000
                       minimum: 1
@@ -290,6 +292,13 @@ spec:
                   - algorithm
                   - column
                   type: object
+                  x-kubernetes-validations:
+                  - message: 'cost is 4 to 15 for Bcrypt, 1 to 10 for Argon2id and
+                      1000 to 10000000 for DjangoPBKDF2, and SHA256 has none: correct
+                      it, or leave it out'
+                    rule: '!has(self.cost) || (self.algorithm == ''Bcrypt'' ? self.cost
+                      >= 4 && self.cost <= 15 : self.algorithm == ''Argon2id'' ? self.cost
+                      <= 10 : self.algorithm == ''DjangoPBKDF2'' && self.cost >= 1000)'
                 maxItems: 16
                 type: array
                 x-kubernetes-list-map-keys:
@@ -864,6 +873,31 @@ spec:
               phase: Pending
             description: What the operator last found and did.
             properties:
+              columns:
+                description: |-
+                  Tells the connection's history which old values it may keep, also once the
+                  spec no longer says so.
+                properties:
+                  concealed:
+                    description: The columns that have ever had a value from a Secret,
+                      or a hash.
+                    items:
+                      maxLength: 63
+                      type: string
+                    maxItems: 1600
+                    type: array
+                    x-kubernetes-list-type: atomic
+                  plain:
+                    description: |-
+                      The columns that the last sync declared with values fit to keep. Only set
+                      with history.
+                    items:
+                      maxLength: 63
+                      type: string
+                    maxItems: 1600
+                    type: array
+                    x-kubernetes-list-type: atomic
+                type: object
               conditions:
                 description: |-
                   Ready says whether the last sync succeeded, and if not, what to do. The
@@ -1225,6 +1259,31 @@ spec:
               phase: Pending
             description: What the operator last found and did.
             properties:
+              columns:
+                description: |-
+                  Tells the connection's history which old values it may keep, also once the
+                  spec no longer says so.
+                properties:
+                  concealed:
+                    description: The columns that have ever had a value from a Secret,
+                      or a hash.
+                    items:
+                      maxLength: 63
+                      type: string
+                    maxItems: 1600
+                    type: array
+                    x-kubernetes-list-type: atomic
+                  plain:
+                    description: |-
+                      The columns that the last sync declared with values fit to keep. Only set
+                      with history.
+                    items:
+                      maxLength: 63
+                      type: string
+                    maxItems: 1600
+                    type: array
+                    x-kubernetes-list-type: atomic
+                type: object
               conditions:
                 description: |-
                   Ready says whether the last sync succeeded, and if not, what to do. The

@@ -16,25 +16,26 @@ import (
 	"github.com/postgreswriter/postgres-writer-operator/controllers/internal/kube"
 	"github.com/postgreswriter/postgres-writer-operator/controllers/internal/metrics"
 	"github.com/postgreswriter/postgres-writer-operator/controllers/internal/requeue"
-	"github.com/postgreswriter/postgres-writer-operator/internal/budget"
 )
 
 type reconciler struct {
 	Config
-	states kube.PerObject[state]
-	queue  priorityTracker
-	late   lateCleanups
+	states  kube.PerObject[state]
+	queue   priorityTracker
+	late    lateCleanups
+	waiters waiters
+	hasher  *hasher
 }
 
 // Setup adds the reconciler to a manager.
 func Setup(mgr ctrl.Manager, config Config) error {
 	r := &reconciler{Config: config}
-	r.memory = budget.New(r.MemoryBudget, r.Workers, func(id writerID) { r.queue.addFirst(id.key) })
+	r.memory, r.hasher = newMemoryAndHasher(r.MemoryBudget, r.Workers, r.queue.addFirst)
 	err := watches(mgr, r.API).
 		Watches(&v1.PostgresWriter{}, handler.Funcs{DeleteFunc: r.late.onDelete}).
 		WithOptions(controller.Options{MaxConcurrentReconciles: r.Workers, CacheSyncTimeout: kube.CacheSyncTimeout, NewQueue: r.queue.open}).
 		Complete(r)
-	return errors.Join(err, mgr.Add(metrics.MemoryBudget(r.memory)))
+	return errors.Join(err, mgr.Add(metrics.MemoryBudget(r.memory)), mgr.Add(r.hasher))
 }
 
 func (r *reconciler) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.Result, error) {
@@ -51,6 +52,8 @@ func (r *reconciler) reconcile(ctx context.Context, key client.ObjectKey) (ctrl.
 	err := r.API.GetAtLeast(ctx, key, w, s.written)
 	if apierrors.IsNotFound(err) {
 		r.states.Forget(key)
+		r.waiters.forget(key)
+		r.hasher.Remove(key)
 	}
 	if err != nil {
 		return ctrl.Result{}, client.IgnoreNotFound(err)
@@ -60,13 +63,18 @@ func (r *reconciler) reconcile(ctx context.Context, key client.ObjectKey) (ctrl.
 	}
 	defer func() { s.written = w.ResourceVersion }()
 
-	start := time.Now()
+	start, seen := time.Now(), r.waiters.now()
 	done := r.act(ctx, w, s)
+	for _, woken := range r.waiters.record(key, seen, done.changed, done.awaited) {
+		r.queue.addSoon(woken)
+	}
 	metrics.RecordRows(done.written)
 	later, postponed := s.backoff.Postpone(done.err)
 	if postponed {
+		r.queueHashing(ctx, w, done.err)
 		return later, nil
 	}
+	r.hasher.Remove(key)
 	metrics.RecordSync(time.Since(start), done.written, done.err)
 	return r.finish(ctx, w, s, done), nil
 }
@@ -76,7 +84,7 @@ func (r *reconciler) act(ctx context.Context, w *v1.PostgresWriter, s *state) re
 	defer cancel()
 	requested := w.Annotations[v1.SyncRequestedAtAnnotation]
 	if requested != s.syncRequest {
-		s.syncRequest, s.failedWrite = requested, nil
+		s.syncRequest, s.failedWrite, s.failedWithoutPrune = requested, nil, nil
 	}
 	if err := r.API.SetFinalizers(ctx, w, wantedFinalizers(w, r.AllowedFinalizers)); err != nil {
 		return result{err: err}

@@ -12,6 +12,7 @@ import (
 	"github.com/postgreswriter/postgres-writer-operator/controllers/internal/requeue"
 	"github.com/postgreswriter/postgres-writer-operator/internal/budget"
 	"github.com/postgreswriter/postgres-writer-operator/internal/postgres"
+	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/hashing"
 	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/write"
 )
 
@@ -39,21 +40,26 @@ type state struct {
 	// syncedVersion is the kube.InputVersion that was last in sync, which tells drift from an edit.
 	syncedVersion string
 	rewrites      postgres.Rewrites
+	hashes        *hashing.Memory
 	// unreported is a committed change that has not reached the status yet.
 	unreported *v1.LastChange
 	// deadline is when a blocked deletion gives up, if it ever does.
 	deadline time.Time
 	// failedWrite keeps retries from repeating a write in vain, until syncRequest, an annotation's value, changes.
-	failedWrite *write.Failure
-	syncRequest string
+	failedWrite, failedWithoutPrune *write.Failure
+	syncRequest                     string
 	// finalizerSeen is when the wait before the first write began.
 	finalizerSeen time.Time
 }
 
 // result is how a sync or cleanup went. It may have all fields: the rows can commit and the output then fail.
 type result struct {
-	// outcome is that of a sync that got its rows right.
+	// outcome is that of a sync that got its rows right, but for a prune that waits.
 	outcome *postgres.Outcome
+	// held is the plan of a sync that waits for the approval of its prune.
+	held    *v1.Plan
 	written postgres.Counts
-	err     error
+	// changed and awaited are tables, as in postgres.Outcome.
+	changed, awaited []uint32
+	err              error
 }

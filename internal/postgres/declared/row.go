@@ -19,6 +19,8 @@ type Cell struct {
 	Generator    Generator
 	// insertOnly leaves the value to the application once the row exists.
 	insertOnly bool
+	// mergeDepth is 0 unless the value is a patch for the stored JSON.
+	mergeDepth uint8
 	notation   notation
 }
 
@@ -90,6 +92,9 @@ func FindCell(cells []Cell, c *catalog.Column) *Cell {
 	}
 	return nil
 }
+
+// SecretKey stands for a stored key that came from a Secret.
+const SecretKey = "(from a Secret)"
 
 // ShowKey spells a key for a message, as in "tenant=acme, code=pro".
 func ShowKey(names []string, values []sql.NullString) string {

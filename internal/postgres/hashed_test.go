@@ -171,12 +171,7 @@ func TestObservingVerifiesButMakesNoHashAndShowsNone(t *testing.T) {
 	w := db.usersWriter("[{name: ann, password: a}, {name: bob, password: b}, {name: cy, password: c}]")
 	w.sync()
 	w.yaml("[{name: ann, password: a}, {name: bob, password: new, role: x}, {name: cy, password: null}, {name: di, password: d}]")
-	lease, err := db.leaseAs(db.login)
-	require.NoError(t, err)
-	plan, err := postgres.MakePlan(t.Context(), lease, w.Request, true)
-	lease.Release()
-	require.NoError(t, err)
-	changes := slices.Collect(plan.Changes())
+	changes := w.changes(true)
 	require.Equal(t, postgres.ActionNone, changes[0].Action)
 	require.Equal(t, []string{"password", "role"}, changes[1].Columns)
 	for _, change := range changes[1:] {
@@ -246,7 +241,8 @@ func TestAFailedWriteOfHashesIsRememberedDespiteTheirSalts(t *testing.T) {
 
 func TestWhatCannotBeHashedIsRefused(t *testing.T) {
 	t.Parallel()
-	db := newDatabase(t, usersDDL+"ALTER TABLE users ADD short varchar(59), ADD bytes bytea; CREATE TABLE tokens (hash text PRIMARY KEY, name text)")
+	db := newDatabase(t, usersDDL+`ALTER TABLE users ADD short varchar(59), ADD bytes bytea;
+		CREATE TABLE tokens (hash text PRIMARY KEY, name text)`)
 	for value, part := range map[string]string{
 		`""`: "is empty", `"hush\n"`: "line break", `"hush\r"`: "line break",
 		"{secretKeyRef: {name: hush}}": "mapping", "hush" + strings.Repeat("é", 35): "72 bytes",
@@ -255,7 +251,8 @@ func TestWhatCannotBeHashedIsRefused(t *testing.T) {
 		require.NotContains(t, failure.Message, "hush")
 	}
 	writer := func() *writer { return db.usersWriter("[{name: a, password: hush}]") }
-	writer().hashing("password", v1.HashSHA256).oneRow("name", "a", "password", strings.Repeat("x", 4097)).fails(v1.ReasonInvalidValue, "4 KiB")
+	long := strings.Repeat("x", declared.MaxPlainBytes+1)
+	writer().hashing("password", v1.HashSHA256).oneRow("name", "a", "password", long).fails(v1.ReasonInvalidValue, "4 KiB")
 	writer().oneRow("name", "a", "password", "a\x00b").fails(v1.ReasonInvalidValue, "NUL")
 	writer().parse(rows.CSV, "name,password\na,\\N\n").fails(v1.ReasonInvalidValue, "text or NULL")
 	require.NotContains(t, writer().yaml("[{name: a, password: be,hush: x}]").fails(v1.ReasonColumnNotFound, "field 3").Message, "hush")

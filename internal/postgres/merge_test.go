@@ -203,13 +203,8 @@ func TestAPlanShowsTheMergedValue(t *testing.T) {
 	w := db.settingsWriter("[{id: 1, doc: {a: 2, b: null}}, {id: 2, doc: {a: {y: 2}}}, {id: 3, doc: {a: 2, b: null}}]")
 	w.Observe = true
 	require.Equal(t, [3]int{1, 2, 0}, counts(w.sync()))
-	lease, err := db.leaseAs(db.login)
-	require.NoError(t, err)
-	plan, err := postgres.MakePlan(t.Context(), lease, w.Request, true)
-	lease.Release()
-	require.NoError(t, err)
 	var shown []string
-	for change := range plan.Changes() {
+	for _, change := range w.changes(true) {
 		shown = append(shown, change.Values[slices.Index(change.Columns, "doc")].New.String)
 	}
 	w.Observe = false

@@ -4,12 +4,15 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	v1 "github.com/postgreswriter/postgres-writer-operator/api/v1"
 	"github.com/postgreswriter/postgres-writer-operator/internal/budget"
 	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/hashing"
+	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/pool"
 )
 
 // A sync that needs hashes is postponed, and gives up its worker, session and memory. One queue computes them for all
@@ -80,8 +83,15 @@ func (r *reconciler) queueHashing(ctx context.Context, w *v1.PostgresWriter, err
 		return
 	}
 	values := needed.Len()
-	if r.hasher.Add(client.ObjectKeyFromObject(w), needed.Work) && values >= manyHashes {
-		r.Events.Inform(ctx, w, v1.ReasonHashing,
-			fmt.Sprintf("verifying or hashing %d values, which may take minutes; the rows and the status follow after that", values))
+	slow := values >= manyHashes && slices.ContainsFunc(w.Spec.Hashed, func(h v1.HashedColumn) bool { return h.Algorithm != v1.HashSHA256 })
+	if !r.hasher.Add(client.ObjectKeyFromObject(w), needed.Work) || !slow {
+		return
 	}
+	message := fmt.Sprintf("verifying or hashing %d values, which may take minutes; the rows and the status follow after that", values)
+	if sessionPriority(w, r.queue.isPeriodic(w)) == pool.Routine {
+		// Nobody waits for this sync, and a restart of the operator is to write nothing.
+		log.FromContext(ctx).Info(message)
+		return
+	}
+	r.Events.Inform(ctx, w, v1.ReasonHashing, message)
 }

@@ -16,8 +16,8 @@ const plain = "pä$$ wörd\t'𝄞"
 
 var algorithms = []v1.HashAlgorithm{v1.HashBcrypt, v1.HashArgon2id, v1.HashDjangoPBKDF2, v1.HashSHA256}
 
-func value(algorithm v1.HashAlgorithm, cost int, place, text string) hashing.Value {
-	return new(hashing.Values).New(hashing.Scheme{Algorithm: algorithm, Cost: cost}, []byte(place), text)
+func value(algorithm v1.HashAlgorithm, cost int, text string) hashing.Value {
+	return new(hashing.Values).New(hashing.Scheme{Algorithm: algorithm, Cost: cost}, nil, text)
 }
 
 // answer asks, does the work if there is any, and asks again.
@@ -58,7 +58,7 @@ func TestOtherImplementationsVerifyOurHashes(t *testing.T) {
 	t.Parallel()
 	var hashes []string
 	for _, algorithm := range algorithms {
-		v := value(algorithm, algorithm.Costs().Default, "", plain)
+		v := value(algorithm, algorithm.Costs().Default, plain)
 		hashes = append(hashes, answer(t, true, v, "").New)
 		require.Len(t, hashes[len(hashes)-1], v.Scheme.Length())
 	}
@@ -89,9 +89,9 @@ print(json.dumps({
 	for format, hashes := range made {
 		for _, hash := range hashes {
 			for _, algorithm := range algorithms {
-				require.Equal(t, algorithm == format, answer(t, false, value(algorithm, 0, "", plain), hash).Verifies, "%s as %s", hash, algorithm)
+				require.Equal(t, algorithm == format, answer(t, false, value(algorithm, 0, plain), hash).Verifies, "%s as %s", hash, algorithm)
 			}
-			require.Zero(t, answer(t, false, value(format, 0, "", plain+"x"), hash), hash)
+			require.Zero(t, answer(t, false, value(format, 0, plain+"x"), hash), hash)
 			require.Equal(t, format != v1.HashSHA256, hashing.LooksHashed(hash), hash)
 		}
 	}
@@ -116,7 +116,7 @@ func TestAStoredCostPastTheBoundsIsNotComputed(t *testing.T) {
 		"scrypt$" + huge + "$salt$" + huge + "$" + huge + scryptTail,
 	} {
 		work := new(hashing.Memory).Begin(true)
-		_, err := work.Ask(value(v1.HashDjangoPBKDF2, 1000, "", plain), stored)
+		_, err := work.Ask(value(v1.HashDjangoPBKDF2, 1000, plain), stored)
 		require.ErrorIs(t, err, hashing.ErrTooCostly, stored)
 		require.Zero(t, work.Len())
 	}
@@ -130,7 +130,7 @@ func TestAMalformedHashDoesNotVerify(t *testing.T) {
 		"argon2$argon2id$v=19$m=8,t=1,p=1$c2FsdHNhbHRzYWx0$", "argon2$argon2id$v=19$m=8,t=1,p=1" + argonTail + "AA",
 		"scrypt$3$salt$1$1" + scryptTail, "scrypt$2$salt$0$0" + scryptTail,
 	} {
-		found := answer(t, true, value(v1.HashDjangoPBKDF2, 1000, "", plain), stored)
+		found := answer(t, true, value(v1.HashDjangoPBKDF2, 1000, plain), stored)
 		require.False(t, found.Verifies, stored)
 		require.NotEmpty(t, found.New, stored)
 	}
@@ -138,7 +138,7 @@ func TestAMalformedHashDoesNotVerify(t *testing.T) {
 
 func TestTheLengthOfAHashIsKnownBeforehand(t *testing.T) {
 	t.Parallel()
-	for _, v := range []hashing.Value{value(v1.HashArgon2id, 10, "", plain), value(v1.HashDjangoPBKDF2, 1000, "", plain)} {
+	for _, v := range []hashing.Value{value(v1.HashArgon2id, 10, plain), value(v1.HashDjangoPBKDF2, 1000, plain)} {
 		require.Len(t, answer(t, true, v, "").New, v.Scheme.Length())
 	}
 }

@@ -256,6 +256,7 @@ func TestWhatCannotBeHashedIsRefused(t *testing.T) {
 	writer().oneRow("name", "a", "password", "a\x00b").fails(v1.ReasonInvalidValue, "NUL")
 	writer().parse(rows.CSV, "name,password\na,\\N\n").fails(v1.ReasonInvalidValue, "text or NULL")
 	require.NotContains(t, writer().yaml("[{name: a, password: be,hush: x}]").fails(v1.ReasonColumnNotFound, "field 3").Message, "hush")
+	require.NotContains(t, writer().parse(rows.CSV, "a,hush\nb,c\n").fails(v1.ReasonColumnNotFound, "header").Message, "hush")
 	writer().hashing("short", v1.HashBcrypt).fails(v1.ReasonInvalidValue, "60 characters", "widen")
 	writer().hashing("bytes", v1.HashBcrypt).fails(v1.ReasonInvalidValue, "not a bytea")
 	writer().hashing("pasword", v1.HashBcrypt).fails(v1.ReasonColumnNotFound, "pasword")

@@ -212,6 +212,16 @@ func TestAPlanShowsTheMergedValue(t *testing.T) {
 	require.Equal(t, db.texts(storedDocs), shown)
 }
 
+func TestAnOverrideReplacesThePatchAndTheHistoryHasTheResult(t *testing.T) {
+	t.Parallel()
+	db := settingsDatabase(t, "jsonb")
+	db.exec(`INSERT INTO settings VALUES (1, NULL, '{"theirs": 1}')`)
+	entries := db.settingsWriter("[{id: 1, doc: {a: 1}}]").overriding("[{id: 1, doc: {b: 2}}]").recording().recorded()
+	require.Equal(t, []string{`{"b": 2, "theirs": 1}`}, db.texts(storedDocs))
+	require.Len(t, entries, 1)
+	require.Regexp(t, `theirs\W+1\W+> .*b\W+2\W+theirs`, entries[0])
+}
+
 func TestAnInsertOnlyColumnIsNotMerged(t *testing.T) {
 	t.Parallel()
 	db := settingsDatabase(t, "jsonb")

@@ -203,18 +203,23 @@ func TestAPlanShowsTheMergedValue(t *testing.T) {
 	w := db.settingsWriter("[{id: 1, doc: {a: 2, b: null}}, {id: 2, doc: {a: {y: 2}}}, {id: 3, doc: {a: 2, b: null}}]")
 	w.Observe = true
 	require.Equal(t, [3]int{1, 2, 0}, counts(w.sync()))
-	lease, err := db.leaseAs(db.login)
-	require.NoError(t, err)
-	plan, err := postgres.MakePlan(t.Context(), lease, w.Request, true)
-	lease.Release()
-	require.NoError(t, err)
 	var shown []string
-	for change := range plan.Changes() {
+	for _, change := range w.changes(true) {
 		shown = append(shown, change.Values[slices.Index(change.Columns, "doc")].New.String)
 	}
 	w.Observe = false
 	w.sync()
 	require.Equal(t, db.texts(storedDocs), shown)
+}
+
+func TestAnOverrideReplacesThePatchAndTheHistoryHasTheResult(t *testing.T) {
+	t.Parallel()
+	db := settingsDatabase(t, "jsonb")
+	db.exec(`INSERT INTO settings VALUES (1, NULL, '{"theirs": 1}')`)
+	entries := db.settingsWriter("[{id: 1, doc: {a: 1}}]").overriding("[{id: 1, doc: {b: 2}}]").recording().recorded()
+	require.Equal(t, []string{`{"b": 2, "theirs": 1}`}, db.texts(storedDocs))
+	require.Len(t, entries, 1)
+	require.Regexp(t, `theirs\W+1\W+> .*b\W+2\W+theirs`, entries[0])
 }
 
 func TestAnInsertOnlyColumnIsNotMerged(t *testing.T) {

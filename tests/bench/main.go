@@ -33,6 +33,7 @@ var scenarios = append(
 		{"writers", benchWriters},
 		{"crowd", benchCrowd},
 		{"history", benchHistory},
+		{"hashed", benchHashed},
 		{"lookups", benchLookups},
 	},
 	memoryScenarios...)

@@ -79,17 +79,7 @@ func (a *applier) writeRows(plan *Plan, all []*declared.Row, more bool) ([]*reco
 	if returnsFinalRows {
 		target.Returning = a.index.Reads()
 	}
-	changes := lists.Map(steps, func(st *step) *write.Row {
-		if st.action == ActionInsert {
-			return &write.Row{Row: st.row}
-		}
-		at := a.index.Address(st.stored)
-		if st.claim != nil && st.claim.Address() == at {
-			// Keys may be long, so only one copy is kept.
-			at = st.claim.Address()
-		}
-		return &write.Row{Row: st.row, At: at, Changed: st.changed}
-	})
+	changes := lists.Map(steps, a.change)
 	if err := a.execute(target, changes, plan.pruned(), more); err != nil {
 		return nil, err
 	}
@@ -103,6 +93,19 @@ func (a *applier) writeRows(plan *Plan, all []*declared.Row, more bool) ([]*reco
 	}
 	// Only a trigger can make an insert store something else.
 	return a.readBack(steps, a.Table.HasTriggers || counts.Updated > 0)
+}
+
+// change is the write for a step that inserts or updates.
+func (a *applier) change(st *step) *write.Row {
+	if st.action == ActionInsert {
+		return &write.Row{Row: st.row}
+	}
+	at := a.index.Address(st.stored)
+	if st.claim != nil && st.claim.Address() == at {
+		// Keys may be long, so only one copy is kept.
+		at = st.claim.Address()
+	}
+	return &write.Row{Row: st.row, At: at, Changed: st.changed}
 }
 
 // execute gives the target the retirements that it can address, so that they are ordered with its other updates.

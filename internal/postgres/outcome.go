@@ -77,7 +77,6 @@ func (o *Outcome) add(plan *Plan) {
 	for _, r := range lists.Filter(plan.removals, (*removal).pending) {
 		o.Changed = append(o.Changed, r.group.Table().Root)
 	}
-	// Only the last plan of a sync prunes.
 	others := plan.firstChanges(func(a Action) bool { return a.Writes() && !a.Prunes() })
 	o.Changes = slices.Concat(plan.firstChanges(Action.Prunes), o.Changes, others)
 	o.Changes = o.Changes[:min(len(o.Changes), MaxChanges)]

@@ -11,7 +11,6 @@ import (
 	"github.com/postgreswriter/postgres-writer-operator/internal/lists"
 	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/declared"
 	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/ledger"
-	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/lookup"
 	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/sequence"
 	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/session"
 	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/write"
@@ -196,32 +195,26 @@ func (s *syncer) enforce(ctx context.Context, plan *Plan) (err error) {
 
 // applyInRounds takes a round for each generation of rows whose lookups lead to rows of the same writer.
 func (s *syncer) applyInRounds(ctx context.Context, plan *Plan) (last *Plan, err error) {
-	var waiting []*lookup.Wait
+	later := backlog{syncer: s, steps: map[int]*step{}}
 	for {
-		round := *plan
-		round.steps = lists.Filter(plan.steps, func(st *step) bool { return st.wait == nil })
-		for _, st := range lists.Filter(plan.steps, func(st *step) bool { return st.wait != nil }) {
-			waiting = append(waiting, st.wait)
-		}
-		if len(waiting) > 0 {
-			// A row that is to go may still be the parent of a waiting one.
-			round.removals, round.undeclared = nil, nil
-		}
-		after, err := s.apply(&round, s.resolved, len(round.steps) < len(plan.steps))
+		round, err := later.split(plan)
 		if err != nil {
 			return nil, err
 		}
-		s.outcome.add(&round)
-		if len(waiting) == 0 {
+		after, err := s.apply(round, s.resolved, len(round.steps) < len(plan.steps))
+		if err != nil {
+			return nil, later.explain(err)
+		}
+		s.outcome.add(round)
+		if len(later.waiting) == 0 {
 			return plan, nil
 		}
-		s.settle(&round)
+		s.settle(round)
 		for i, st := range round.pending() {
 			s.settled[s.index.IDOf(after[i])] = st.row
 		}
-		var ready []*declared.Row
-		ready, waiting = lookup.NextGeneration(waiting)
-		s.more = len(waiting) > 0
+		ready := later.next()
+		s.more = len(later.waiting) > 0
 		if plan, err = s.plan(ctx, ready); err != nil {
 			return nil, err
 		}

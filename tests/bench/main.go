@@ -29,6 +29,7 @@ type scenario struct {
 var scenarios = append(
 	[]scenario{
 		{"rows", benchRows},
+		{"order", benchOrder},
 		{"unrelated", benchUnrelated},
 		{"writers", benchWriters},
 		{"crowd", benchCrowd},

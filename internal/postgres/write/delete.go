@@ -21,7 +21,7 @@ func Deletes(tx *session.Tx, found *recordset.Located, cascade bool, key func(re
 	acting := lists.Filter(keys.Children, func(k *catalog.ForeignKey) bool { return k.ActsOnDelete && !cascade })
 	guard := guard{table: found.Table, keys: acting}
 	return &Write{
-		table: found.Table, records: found.Records, action: deleting,
+		table: found.Table, records: found.Records, action: deleting, by: found.By,
 		name: func(r recordset.Record) string {
 			return fmt.Sprintf("the row of %s with key %s", found.Table, key(r.Address))
 		},

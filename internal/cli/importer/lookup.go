@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	v1 "github.com/postgreswriter/postgres-writer-operator/api/v1"
 	"github.com/postgreswriter/postgres-writer-operator/internal/lists"
@@ -167,9 +166,8 @@ func (im *importer) lookupFor(t *table, c *catalog.Column) (*lookup, error) {
 	if l.paths, err = im.pathsTo(l.parent, first.withoutScope(l.parent.key), nil); err != nil {
 		return nil, err
 	}
-	dotted := slices.ContainsFunc(l.paths, func(p path) bool { return strings.Contains(strings.Join(p.names(), ""), ".") })
-	if len(l.paths) > maxPaths || dotted && l.isList() {
-		return nil, noLookupError(fmt.Sprintf("the key of %s has too many columns, or one with a dot in its name", l.parent))
+	if len(l.paths) > maxPaths {
+		return nil, noLookupError(fmt.Sprintf("naming a row of %s takes more than %d values", l.parent, maxPaths))
 	}
 	return l, im.checkParents(l)
 }

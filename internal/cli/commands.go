@@ -5,6 +5,9 @@ import (
 
 	"github.com/postgreswriter/postgres-writer-operator/internal/cli/app"
 	"github.com/postgreswriter/postgres-writer-operator/internal/cli/importer"
+	"github.com/postgreswriter/postgres-writer-operator/internal/cli/lint"
+	"github.com/postgreswriter/postgres-writer-operator/internal/cli/live"
+	"github.com/postgreswriter/postgres-writer-operator/internal/cli/why"
 )
 
 func commands(a *app.App) []*cobra.Command {
@@ -13,7 +16,11 @@ func commands(a *app.App) []*cobra.Command {
 		importer.Command(a),
 
 		// From manifests to a database.
+		lint.Command(a),
 
 		// On live writers and their rows.
+		why.Command(a),
+		live.SyncCommand(a),
+		live.ApproveCommand(a),
 	}
 }

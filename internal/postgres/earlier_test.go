@@ -107,13 +107,15 @@ func TestAPlanCountsOnTheParentsOfEarlierPlans(t *testing.T) {
 	// A stored row moves to a new parent under a stored grandparent, and a renamed one is no change for those below it.
 	continents.yaml("[{name: Europa}, {name: America}]").renaming("Europe", "Europa")
 	countries.yaml("[{code: GB, continent_id: Europa}, {code: CA, continent_id: America}]")
-	cities.yaml("[{name: London, country_id: GB}, {name: London, country_id: CA}, {name: London, country_id: ~}, {name: Bath, country_id: GB}]")
+	cities.yaml("[{name: London, country_id: GB}, {name: London, country_id: CA}, {name: London, country_id: ~}, " +
+		"{name: Bath, country_id: GB}]")
 	shops.yaml("[{name: a, city_id: [Europa, GB, London]}, {name: b, city_id: [Europa, GB, Bath]}, {name: c, city_id: [~, ~, London]}]")
 	require.Equal(t, []string{"Update name=b [city_id]"}, requireForeseen(t, continents, countries, cities, shops))
 
 	// A row is renamed to a new parent, and keeps its children.
 	countries.yaml("[{code: GB, continent_id: Europa}, {code: CA, continent_id: America}, {code: EN, continent_id: Europa}]")
-	cities.yaml("[{name: London, country_id: GB}, {name: London, country_id: CA}, {name: London, country_id: ~}, {name: Bath, country_id: EN}]")
+	cities.yaml("[{name: London, country_id: GB}, {name: London, country_id: CA}, {name: London, country_id: ~}, " +
+		"{name: Bath, country_id: EN}]")
 	cities.Renames = []declared.Rename{{From: []string{"GB", "Bath"}, To: []string{"EN", "Bath"}}}
 	shops.yaml("[{name: a, city_id: [Europa, GB, London]}, {name: b, city_id: [Europa, EN, Bath]}, {name: c, city_id: [~, ~, London]}]")
 	require.Empty(t, requireForeseen(t, continents, countries, cities, shops))
@@ -153,9 +155,10 @@ func TestAPlanAfterEarlierOnesFailsAsTheSyncWould(t *testing.T) {
 
 	tables, err := postgres.TablesOf(t.Context(), lease, shops.Request)
 	require.NoError(t, err)
-	require.Equal(t, db.texts("SELECT 'shops'::regclass::oid::text"), []string{fmt.Sprint(tables.Written)})
-	require.Equal(t, db.texts("SELECT ARRAY['continents', 'countries', 'cities']::regclass[]::oid[]::text")[0],
-		strings.NewReplacer("[", "{", " ", ",", "]", "}").Replace(fmt.Sprint(tables.LookedUp)))
+	var names string
+	require.NoError(t, db.app.QueryRow(t.Context(), "SELECT concat($1::oid::regclass, $2::oid[]::regclass[])",
+		tables.Written, tables.LookedUp).Scan(&names))
+	require.Equal(t, "shops{continents,countries,cities}", names)
 }
 
 func TestAPlanFollowsNewIDsThroughCompositeKeysAndTrees(t *testing.T) {
@@ -204,5 +207,6 @@ func TestAPlanSeesWhatAnEarlierOneRetires(t *testing.T) {
 	require.True(t, plan.Empty())
 
 	desks.Lookups = nil
-	requireFailureForeseen(t, v1.ReasonLookupFailed, staff, desks.lookingUpBy("staff_id", "email", "retired_at").yaml("[{name: x, staff_id: [a, ~]}]"))
+	desks.lookingUpBy("staff_id", "email", "retired_at").yaml("[{name: x, staff_id: [a, ~]}]")
+	requireFailureForeseen(t, v1.ReasonLookupFailed, staff, desks)
 }

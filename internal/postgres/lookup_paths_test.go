@@ -47,7 +47,8 @@ func TestByColumnsTakesAListInEveryFormat(t *testing.T) {
 	t.Parallel()
 	db := newDatabase(t, placesDDL+twoLondons)
 	w := db.writer("shops", "shops").key("name").lookingUpBy("city_id", "Country_ID.code", "name")
-	w.yaml("[{name: a, city_id: [gb, London]}, {name: b, city_id: [CA, London]}, {name: c, city_id: [~, London]}, {name: d, city_id: ~}]").sync()
+	w.yaml("[{name: a, city_id: [gb, London]}, {name: b, city_id: [CA, London]}, {name: c, city_id: [~, London]}, " +
+		"{name: d, city_id: ~}]").sync()
 	db.requireRows(storedShops, "(a,1)", "(b,2)", "(c,3)", "(d,)")
 
 	w.parse(rows.CSV, "name,city_id\n"+`a,"[""CA"", ""London""]"`+"\n"+`b,"[""GB"",""NULL""]"`+"\n"+`c,"[null,""London""]"`+"\nd,\n").sync()
@@ -102,7 +103,8 @@ func TestAPathFollowsThreeKeysAndNamesWithDots(t *testing.T) {
 		INSERT INTO nodes VALUES (1, 'root', NULL), (2, 'x', 1), (3, 'x', 2), (4, 'x', 3), (5, 'x', 4); UPDATE nodes SET tags = '{p,q}'`)
 	db.writer("m", "marks").lookingUpBy("node", "up.id.up.id.up.id.a.b", "a.b", "tags").yaml("[{name: m, node: [root, x, [p, q]]}]").sync()
 	db.requireRows("TABLE marks", "(m,4)")
-	db.writer("n", "marks").lookingUpBy("node", "up.id.up.id.up.id.up.id.a.b").yaml("[]").refuses(v1.ReasonInvalidSpec, "more than 3 foreign keys")
+	db.writer("n", "marks").lookingUpBy("node", "up.id.up.id.up.id.up.id.a.b").yaml("[]").
+		refuses(v1.ReasonInvalidSpec, "more than 3 foreign keys")
 }
 
 func TestANullPartDoesNotMatchARowThatIsHidden(t *testing.T) {

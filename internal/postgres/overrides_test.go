@@ -24,7 +24,8 @@ const regionalOffersDDL = `CREATE TABLE offers (region text, starts date, price 
 func TestOverridesMergeByThePrimaryKeyIntoAFileWithItsOwnNotation(t *testing.T) {
 	t.Parallel()
 	db := newDatabase(t, regionalOffersDDL)
-	w := db.writer("offers", "offers").oneRow("region", "eu", "note", "shared").parse(rows.CSV, "starts;price\n1.2.2030;9,90\n3.4.2030;1.500\n")
+	w := db.writer("offers", "offers").oneRow("region", "eu", "note", "shared")
+	w.parse(rows.CSV, "starts;price\n1.2.2030;9,90\n3.4.2030;1.500\n")
 	w.Document.DateOrder, w.Document.Decimal = declared.DayFirst, declared.DecimalComma
 	const stored = "SELECT starts, price, note, extra::text FROM offers ORDER BY 1"
 	w.overriding("[{Starts: 2030-02-01, price: 1.500, note: ~, extra: [1]}]").sync()

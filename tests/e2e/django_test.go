@@ -19,7 +19,8 @@ func TestDjangoGoesAsTheManualSays(t *testing.T) {
 	for _, password := range []string{"first-example-password", "second-example-password", "member-example-password"} {
 		canary.Plant(password)
 	}
-	steps := slices.Concat(listingsUnder(t, "docs/examples.md", "Set up"), listingsUnder(t, "docs/examples.md", "Django users and permissions"))
+	const page = "docs/examples.md"
+	steps := slices.Concat(listingsUnder(t, page, "Set up"), listingsUnder(t, page, "Django users and permissions"))
 	for i, step := range steps {
 		if step.language == "sh" {
 			steps[i].text = "python3() { command " + sandbox.ShellLine(python) + " \"$@\"; }\n" + step.text

@@ -5,7 +5,6 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
-	"iter"
 	"slices"
 
 	"github.com/postgreswriter/postgres-writer-operator/internal/lists"
@@ -66,9 +65,29 @@ func MakePlan(ctx context.Context, db session.Database, request Request, withVal
 	return plan, nil
 }
 
-// Pending is Changes without the rows that need nothing.
-func (p *Plan) Pending() iter.Seq[Change] {
-	return p.changes(func(a Action) bool { return a != ActionNone })
+// Pending is Changes without the rows that need nothing, and without the claims that end because their rows are known to be gone.
+func (p *Plan) Pending() []Change {
+	shown := *p
+	shown.removals = lists.Map(p.removals, func(r *removal) *removal {
+		present := *r
+		if len(slices.Collect(r.unpruned())) == r.missing {
+			present.group.Claims = nil
+		}
+		return &present
+	})
+	counts, released := p.Counts(), map[string]int{}
+	changes := make([]Change, 0, counts.Total())
+	for change := range shown.changes(func(a Action) bool { return a != ActionNone }) {
+		if change.Action == ActionRelease && change.OtherTable == "" {
+			released[change.Key] = len(changes)
+		}
+		// A row that has to be inserted again is gone too, which a policy that never deletes does not look into.
+		if i, found := released[change.Key]; found && change.Action == ActionInsert {
+			changes[i].Action = ActionNone
+		}
+		changes = append(changes, change)
+	}
+	return slices.DeleteFunc(changes, func(change Change) bool { return change.Action == ActionNone })
 }
 
 // KeyColumns are those of the declared rows' keys.

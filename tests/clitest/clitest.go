@@ -12,8 +12,10 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/go-logr/logr"
 	"github.com/jackc/pgx/v5"
 	"github.com/stretchr/testify/require"
+	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	"github.com/postgreswriter/postgres-writer-operator/internal/cli"
 	"github.com/postgreswriter/postgres-writer-operator/tests/sandbox"
@@ -24,6 +26,9 @@ var (
 	startOnce sync.Once
 	errStart  error
 )
+
+// As in the command's main, which the tests do not run.
+func init() { log.SetLogger(logr.Discard()) }
 
 // Main is the body of a TestMain. It calls HideDatabaseVariables, and stops the server at the end.
 func Main(m *testing.M) {

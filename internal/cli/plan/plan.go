@@ -146,7 +146,7 @@ func (p *planner) plan(ctx context.Context, job *Job) (err error) {
 			counts.Deleted+counts.Retired, counts.Updated, counts.Inserted)
 		return nil
 	}
-	changes := slices.Collect(plan.Pending())
+	changes := plan.Pending()
 	if err := state.take(job, changes); err != nil {
 		return err
 	}

@@ -52,6 +52,14 @@ func TestRowsThatAreOnlyAdoptedOrLetGoOfAreShownAndAreNoChange(t *testing.T) {
 		"= plans code=old  (let go of)", "= plans code=theirs  (adopted)", "", "No changes: 1 to adopt, 1 to let go of.")
 }
 
+func TestARowThatIsGoneIsNotShownAsLetGoOf(t *testing.T) {
+	t.Parallel()
+	documents := []string{plans("deletionPolicy: Retain", "{code: a}"), limits("{plan_id: a, feature: f}")}
+	db := synced(t, documents...)
+	db.Exec(t, "DELETE FROM limits; DELETE FROM plans")
+	requireLines(t, plan(t, db, documents...).Require(t, 1).Out, "+ plans code=a", "+ limits plan_id=a, feature=f", "", "Plan: 2 to insert.")
+}
+
 func TestAWriterThatWouldWriteNothingIsNoChange(t *testing.T) {
 	t.Parallel()
 	db := clitest.NewDatabase(t, ddl)
@@ -142,7 +150,7 @@ func TestAnErrorHasItsFileAndLineAndLeavesTheOtherPlans(t *testing.T) {
 	for want, documents := range map[string][]string{
 		`db.yaml:12: row 2 (line 12), column price: "dear"`: {plans("", "{code: a}", "{code: b, price: dear}")},
 		"db.yaml:7: there is no table":                      {clitest.Writer("w", "table: gone"+clitest.Rows())},
-		"db.yaml:12: column price: ":                        {plans("columns: [{name: price, value: x}]", "{code: a}")},
+		"db.yaml:10: column price: ":                        {clitest.Writer("w", "table: plans\ncolumns:\n- {name: id, value: '1'}\n- {name: price, value: x}")},
 		"db.yaml:13: spec.colour: unknown":                  {plans("\ncolour: red", "{code: a}")},
 		"db.yaml:8: ConfigMap c is not in":                  {clitest.Writer("w", "table: plans\nrows: {configMapKeyRef: {name: c, key: a.csv}}")},
 		`row 1 (line 24), column quota: "x"`:                {plans("", "{code: a}"), limits("{plan_id: a, feature: f, quota: x}")},

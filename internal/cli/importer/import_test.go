@@ -227,3 +227,12 @@ func TestAllTablesAreReadAsOfOneMomentByARoleThatMayOnlySelect(t *testing.T) {
 	_, err = importer.Read(ctx, reader, options)
 	require.ErrorContains(t, err, "interrupted")
 }
+
+func TestTheRowsOfAnImportDoNotBuryAnEdit(t *testing.T) {
+	t.Parallel()
+	db := clitest.NewDatabase(t, "CREATE TABLE t (k int PRIMARY KEY, v int); INSERT INTO t SELECT generate_series(1, 100), 0")
+	files := runImport(t, db, "t")
+	db.Exec(t, "UPDATE t SET v = 1 WHERE k = 50")
+	plan := db.Run(t, "plan", "-k", files.dir).Require(t, 1).Out
+	assert.Contains(t, plan, "= t k=5  (adopted)\n~ t k=50  v: 1 -> 0\n= t and 94 more  (adopted)\n")
+}

@@ -86,6 +86,19 @@ func TestAHeldPruneHasItsTokenAndARetirementItsValues(t *testing.T) {
 	require.NotContains(t, plan(t, db, approved).Require(t, 1).Out, "held")
 }
 
+func TestAChildsTokenIsThatOfTheTimeAfterItsParentsRename(t *testing.T) {
+	t.Parallel()
+	db := clitest.NewDatabase(t, ddl)
+	stored := clitest.Manifest(t, plans("", "{code: a}"), limits("{plan_id: a, feature: stays}", "{plan_id: a, feature: goes}"))
+	db.Run(t, "apply", "--yes", "-f", stored).Require(t, 0)
+	parent := plans("renames: [{from: [a], to: [b]}]", "{code: b}")
+	both := clitest.Manifest(t, parent, limits("{plan_id: b, feature: stays}")+"  maxPrune: '0'")
+	before := db.Run(t, "plan", "-f", both, "-o", "json").Require(t, 1).Writers(t)[1]
+	require.NotEmpty(t, before.Approval)
+	db.Run(t, "apply", "--yes", "-f", clitest.Manifest(t, parent)).Require(t, 0)
+	require.Equal(t, before, db.Run(t, "plan", "-f", both, "-o", "json").Require(t, 1).Writers(t)[1])
+}
+
 func TestWritersThatAreOnlyInTheBaseArePlannedAsDeleted(t *testing.T) {
 	t.Parallel()
 	before := []string{plans("", "{code: a, price: 1}"), limits("{plan_id: a, feature: f}")}

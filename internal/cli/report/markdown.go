@@ -34,7 +34,8 @@ func (r *Report) Markdown(out io.Writer) error {
 	}
 	writers := slices.Concat(
 		lists.Filter(r.Writers, (*Writer).prunes),
-		lists.Filter(r.Writers, func(w *Writer) bool { return !w.prunes() && len(w.Changes) > 0 }))
+		lists.Filter(r.Writers, func(w *Writer) bool { return !w.prunes() && w.Total() > 0 }),
+		lists.Filter(r.Writers, func(w *Writer) bool { return w.Total() == 0 && len(w.Changes) > 0 }))
 	for i, w := range writers {
 		room := min(MaxMarkdownBytes-frameBytes-page.Len(), blockBytes)
 		if room < maxLineBytes {
@@ -46,7 +47,8 @@ func (r *Report) Markdown(out io.Writer) error {
 			open = " open"
 		}
 		fmt.Fprintf(&page, "\n<details%s><summary><code>%s</code>: %s</summary>\n", open, html.EscapeString(w.String()), tally(w))
-		page.WriteString(codeBlock("diff", len(w.Changes), room, func(i int) string { return w.line(w.Table, w.Changes[i]) }))
+		listed := w.listed()
+		page.WriteString(codeBlock("diff", len(listed), room, func(i int) string { return w.line(w.Table, listed[i]) }))
 		page.WriteString("\n</details>\n")
 	}
 	_, err := io.WriteString(out, page.String())

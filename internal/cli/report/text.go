@@ -36,7 +36,7 @@ func (r *Report) Text(t *terminal.Terminal) error {
 	line := func(style terminal.Style, text string) { _, _ = out.WriteString(t.Paint(style, text) + "\n") }
 	for _, removals := range []bool{true, false} {
 		for _, w := range r.Writers {
-			for _, change := range w.Changes {
+			for _, change := range w.listed() {
 				if change.Action.Prunes() == removals {
 					line(marks[change.Action].style, w.line(labels[w], change))
 					printed = true
@@ -52,6 +52,34 @@ func (r *Report) Text(t *terminal.Terminal) error {
 	}
 	line(terminal.Bold, r.summary())
 	return out.Flush()
+}
+
+// maxUnwritten keeps rows that are only adopted or let go of, such as all of an import, from burying an edit. JSON has the rest.
+const maxUnwritten = 5
+
+// listed are the changes that get a line. Entries at the end count those that are left out.
+func (w *Writer) listed() (listed []postgres.Change) {
+	unwritten := map[postgres.Action]int{}
+	for _, change := range w.Changes {
+		if !change.Action.Writes() {
+			unwritten[change.Action]++
+		}
+	}
+	if len(unwritten) == 0 {
+		return w.Changes
+	}
+	seen := map[postgres.Action]int{}
+	for _, change := range w.Changes {
+		if seen[change.Action]++; change.Action.Writes() || seen[change.Action] <= maxUnwritten {
+			listed = append(listed, change)
+		}
+	}
+	for _, t := range tallies {
+		if more := unwritten[t.action] - maxUnwritten; more > 0 {
+			listed = append(listed, postgres.Change{Action: t.action, Key: "and " + strconv.Itoa(more) + " more"})
+		}
+	}
+	return listed
 }
 
 // labels name each writer by its table, and by its own name too if another has changes in a table of that name.

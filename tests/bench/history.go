@@ -47,21 +47,22 @@ func benchHistory(ctx context.Context, r *rig) error {
 func (r *rig) measureWrites(ctx context.Context, d dataset, connection string, into *[len(historyWrites)]costs) error {
 	table, err := r.tableFor(ctx, d)
 	csv, _, renderErr := d.render(false)
-	source := &corev1.ConfigMap{ObjectMeta: named("rows")}
+	source := &corev1.ConfigMap{ObjectMeta: named("rows"), Data: map[string]string{"rows.csv": csv}}
 	if err := errors.Join(err, renderErr, r.kube.Create(ctx, source)); err != nil {
 		return err
 	}
 	w := d.writer("rows", table, &v1.RowSource{ConfigMapKeyRef: &v1.KeyReference{Name: source.Name, Key: "rows.csv"}})
 	w.Spec.ConnectionRef.Name = connection
-	for i, text := range []string{csv + "\n", strings.ReplaceAll(csv+"\n", ",0\n", ",1\n"), strings.Join(d.names, ",") + "\n"} {
-		err := r.record(ctx, &into[i], "changed", func() error {
-			source.Data = map[string]string{"rows.csv": text}
-			if err := r.kube.Update(ctx, source); err != nil || i > 0 {
-				return err
-			}
-			return r.kube.Create(ctx, w)
-		})
-		if err != nil {
+	writes := [len(historyWrites)]func() error{
+		func() error { return r.kube.Create(ctx, w) },
+		func() error {
+			source.Data["rows.csv"] = strings.ReplaceAll(csv+"\n", ",0\n", ",1\n")
+			return r.kube.Update(ctx, source)
+		},
+		func() error { return r.kube.Patch(ctx, w, mergePatch(`{"spec":{"rows":{"configMapKeyRef":null,"yaml":"[]"}}}`)) },
+	}
+	for i, write := range writes {
+		if err := r.record(ctx, &into[i], "changed", write); err != nil {
 			return err
 		}
 	}

@@ -46,13 +46,31 @@ func declareRows(source *v1.RowSource, from *Sources) (*declared.Document, error
 		Secret: options.Secret, Renamed: len(source.Header)+len(source.Select) > 0,
 		DateOrder: dateOrders[source.DateOrder], Decimal: decimals[source.DecimalSeparator],
 	}
+	// A stray comma or a missing header makes a field's name of a plain text.
+	hasPlainTexts := len(from.spec.Hashed) > 0
+	options.Secret = options.Secret || hasPlainTexts
 	options.Warn = func(message string) {
 		document.Notices = append(document.Notices, fault.Notice{Reason: v1.ReasonAmbiguousValue, Message: where + ": " + message})
 	}
 	if document.Rows, err = parse(text, options); err != nil {
 		return nil, &fault.Error{Reason: v1.ReasonInvalidRows, Message: where + ": " + err.Error(), Permanent: !key.isSet()}
 	}
-	return document, nil
+	if source.Overrides != "" {
+		err = declareOverrides(source.Overrides, hasPlainTexts, document)
+	}
+	return document, err
+}
+
+// declareOverrides applies none of the options of spec.rows, which describe the file.
+func declareOverrides(text string, secret bool, document *declared.Document) (err error) {
+	const where = "spec.rows.overrides: "
+	document.Overrides, err = parse([]byte(text), rows.Options{Format: rows.YAML, Secret: secret, Warn: func(message string) {
+		document.Notices = append(document.Notices, fault.Notice{Reason: v1.ReasonAmbiguousValue, Message: where + message})
+	}})
+	if err != nil {
+		return fault.Permanent(v1.ReasonInvalidRows, where+"%v", err)
+	}
+	return nil
 }
 
 // formatOf is the format of a row file: the one that the spec gives, else the one that the file's name shows.

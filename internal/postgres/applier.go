@@ -22,13 +22,18 @@ type applier struct {
 	executor *write.Executor
 	// rewrites collects what triggers made of the written values.
 	rewrites Rewrites
+	provenance
 }
 
 // apply takes a plan in which no row waits. all are the declared rows, planned or not, and more says that another plan
 // follows. It returns each pending step's row as it is stored now.
 func (a *applier) apply(plan *Plan, all []*declared.Row, more bool) ([]*recordset.Stored, error) {
 	steps, writer := plan.pending(), a.ledger.Writer(a.tx)
-	// Should the ledger refuse this, no row has drawn an id yet.
+	// Should the history or the ledger refuse this, no row has drawn an id yet.
+	recording, err := a.record(plan)
+	if err != nil {
+		return nil, err
+	}
 	if len(steps) > 0 {
 		if err := writer.EnsureHolder(a.claims, a.index); err != nil {
 			return nil, err
@@ -36,6 +41,9 @@ func (a *applier) apply(plan *Plan, all []*declared.Row, more bool) ([]*recordse
 	}
 	written, err := a.writeRows(plan, all, more)
 	if err != nil {
+		return nil, err
+	}
+	if err := recording.finish(written); err != nil {
 		return nil, err
 	}
 	after := lists.Map(steps, func(st *step) *recordset.Stored { return st.stored })
@@ -71,17 +79,7 @@ func (a *applier) writeRows(plan *Plan, all []*declared.Row, more bool) ([]*reco
 	if returnsFinalRows {
 		target.Returning = a.index.Reads()
 	}
-	changes := lists.Map(steps, func(st *step) *write.Row {
-		if st.action == ActionInsert {
-			return &write.Row{Row: st.row}
-		}
-		at := a.index.Address(st.stored)
-		if st.claim != nil && st.claim.Address() == at {
-			// Keys may be long, so only one copy is kept.
-			at = st.claim.Address()
-		}
-		return &write.Row{Row: st.row, At: at, Changed: st.changed}
-	})
+	changes := lists.Map(steps, a.change)
 	if err := a.execute(target, changes, plan.pruned(), more); err != nil {
 		return nil, err
 	}
@@ -95,6 +93,19 @@ func (a *applier) writeRows(plan *Plan, all []*declared.Row, more bool) ([]*reco
 	}
 	// Only a trigger can make an insert store something else.
 	return a.readBack(steps, a.Table.HasTriggers || counts.Updated > 0)
+}
+
+// change is the write for a step that inserts or updates.
+func (a *applier) change(st *step) *write.Row {
+	if st.action == ActionInsert {
+		return &write.Row{Row: st.row}
+	}
+	at := a.index.Address(st.stored)
+	if st.claim != nil && st.claim.Address() == at {
+		// Keys may be long, so only one copy is kept.
+		at = st.claim.Address()
+	}
+	return &write.Row{Row: st.row, At: at, Changed: st.changed}
 }
 
 // execute gives the target the retirements that it can address, so that they are ordered with its other updates.

@@ -5,6 +5,7 @@ import (
 
 	"github.com/postgreswriter/postgres-writer-operator/internal/fault"
 	"github.com/postgreswriter/postgres-writer-operator/internal/lists"
+	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/history"
 	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/ledger"
 	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/write"
 )
@@ -42,6 +43,8 @@ type Outcome struct {
 	// Lapsed says that claims had ended before, with a dropped table or column. Only one sync reports that.
 	Lapsed   bool
 	Rewrites Rewrites
+	// Columns are for the History of the owner's next sync or cleanup.
+	Columns history.Columns
 	// FailedWrite comes only with an error, and is for the next sync's Policy.
 	FailedWrite *write.Failure
 	// FailedWithoutPrune is the same for the attempt to go ahead without a blocked prune.
@@ -74,7 +77,6 @@ func (o *Outcome) add(plan *Plan) {
 	for _, r := range lists.Filter(plan.removals, (*removal).pending) {
 		o.Changed = append(o.Changed, r.group.Table().Root)
 	}
-	// Only the last plan of a sync prunes.
 	others := plan.firstChanges(func(a Action) bool { return a.Writes() && !a.Prunes() })
 	o.Changes = slices.Concat(plan.firstChanges(Action.Prunes), o.Changes, others)
 	o.Changes = o.Changes[:min(len(o.Changes), MaxChanges)]

@@ -22,9 +22,10 @@ type Policy struct {
 	AdoptionDenied bool
 	Deletion       Deletion
 	// Retire is needed with the policy of that name.
-	Retire declared.Retirement
-	Tables catalog.AllowList
-	CopyOf ledger.CopyOf
+	Retire  declared.Retirement
+	Tables  catalog.AllowList
+	CopyOf  ledger.CopyOf
+	History History
 	// Retrying says that the owner's previous sync failed.
 	Retrying bool
 	// FailedWrite comes from the owner's previous Outcome. Without it, a write that failed is repeated in full.
@@ -60,7 +61,7 @@ func (t *Policy) digest(rows []*declared.Row) (digest [sha256.Size]byte) {
 	hash := sha256.New()
 	fmt.Fprintln(hash, t.Adoption, t.Deletion, t.Retire)
 	for _, r := range rows {
-		fmt.Fprintln(hash, r.Line)
+		fmt.Fprintln(hash, r.Line, r.OverrideLine)
 		declared.DigestCells(hash, r.Declared)
 	}
 	return [sha256.Size]byte(hash.Sum(nil))
@@ -73,6 +74,8 @@ type Request struct {
 	// Observe plans in a read-only transaction.
 	Observe          bool
 	AdvanceSequences bool
+	// Earlier are plans for the same database that a read-only plan takes as carried out when it looks parents up.
+	Earlier []*Plan
 	// Unchecked names those of Columns whose Secret is not at hand. MakePlan takes them as declared, and does not compare them.
 	Unchecked []string
 	// UpdateOnly refuses to insert a row.

@@ -27,7 +27,17 @@ type scenario struct {
 }
 
 var scenarios = append(
-	[]scenario{{"rows", benchRows}, {"unrelated", benchUnrelated}, {"writers", benchWriters}, {"crowd", benchCrowd}}, memoryScenarios...)
+	[]scenario{
+		{"rows", benchRows},
+		{"order", benchOrder},
+		{"unrelated", benchUnrelated},
+		{"writers", benchWriters},
+		{"crowd", benchCrowd},
+		{"history", benchHistory},
+		{"hashed", benchHashed},
+		{"lookups", benchLookups},
+	},
+	memoryScenarios...)
 
 func main() {
 	var o options

@@ -67,6 +67,8 @@ func TestHistoryHasEachChangeWithItsCause(t *testing.T) {
 	w.History.Unchanged = false
 	require.Equal(t, []string{"Declaration Delete {2} {code: pro} {code,price,note}: {code: pro, note: null, price: 9} > "},
 		w.yaml("[{code: free}]").recorded())
+	// A retry takes another way to the old values.
+	w.Retrying = true
 	w.cleanup()
 	require.Equal(t, []string{"Deletion Delete {1} {code: free} {code,price,note}: {code: free, note: null, price: 0} > "}, db.takeHistory())
 }
@@ -117,6 +119,8 @@ func TestNoHistoryIsWrittenWithoutAWrite(t *testing.T) {
 	db.requireRows("SELECT to_regclass('postgreswriter.history')", "()")
 
 	w.yaml("[{code: free, price: 0}, {code: new}]").refuses(v1.ReasonConstraintViolation)
+	w.Retrying = true
+	w.yaml("[{code: new, price: 0}]").refuses(v1.ReasonConstraintViolation)
 	w.Observe = true
 	w.sync()
 	db.requireRows("SELECT pg_relation_size('postgreswriter.history'), is_called FROM postgreswriter.history_id_seq", "(0,f)")
@@ -204,6 +208,7 @@ func TestHistoryTakesManyRowsAndLongValuesInPages(t *testing.T) {
 	w.History.Columns = w.sync().Columns
 	db.exec("UPDATE notes SET body = id || repeat('x', CASE WHEN id < 100 THEN 100000 ELSE 1 END) WHERE id < 1000")
 	w.sync()
+	w.Retrying = true
 	w.cleanup()
 	db.requireRows(`SELECT action, count(*), count(DISTINCT row_key), max(length(old_values ->> 'body')),
 			bool_and(rtrim(coalesce(old_values, new_values) ->> 'body', 'x.') = key ->> 'id')

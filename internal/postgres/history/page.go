@@ -140,37 +140,74 @@ func (p *page) keyObject(args *[]any) string {
 	return object(p.Key, args)
 }
 
-// declareCursor has each change's number, the key of a row that is to be deleted, and the old values.
-func (p *page) declareCursor(name string) session.Statement {
-	args, key := p.args(), "NULL"
+// before is SQL for the key of a row that is to be deleted, for the old values, and for where both come from.
+func (p *page) before(args *[]any) (key, old, join string) {
+	key = "NULL::jsonb"
 	if p.Kind == Deletes {
-		key = p.keyObject(&args)
+		key = p.keyObject(args)
 	}
-	old := object(p.recorded(), &args)
-	return session.Raw(fmt.Sprintf("DECLARE %s SCROLL CURSOR FOR "+with+
-		"SELECT d.n, (%s)::text, CASE WHEN NOT s.hide_old THEN (%s - s.omitted)::text END FROM d JOIN s USING (shape) JOIN %s AS t ON %s",
-		name, "unnest($4::text[])::text[] AS match_key", key, old, p.Table.Only(), p.By.Join()), args...)
+	return key, fmt.Sprintf("CASE WHEN NOT s.hide_old THEN %s - s.omitted END", object(p.recorded(), args)), p.join(p.By)
 }
 
-// insertStatement reads the new values, and the key as it is now, from the table.
-func (p *page) insertStatement(a Author) session.Statement {
-	args := append(p.args(), p.orNulls(func(e entry) string { return e.old }),
-		a.connection(a.Owner.Cluster), a.Period.Seconds(), a.Owner.Cluster, a.Owner.Namespace, a.Owner.Name, a.Generation, string(a.Cause),
-		p.Table.Schema, p.Table.Name)
-	rowKey, key, written, join := "NULL", "d.key::jsonb", "NULL", ""
-	if p.showsRowKey() {
-		rowKey = "d.row_text"
-	}
+func (p *page) join(by recordset.Addressing) string {
+	return fmt.Sprintf("JOIN %s AS t ON %s", p.Table.Only(), by.Join())
+}
+
+// matchKeys is the rest of d for a page of addresses.
+const matchKeys = "unnest($4::text[])::text[] AS match_key"
+
+// declareCursor has each change's number, the key of a row that is to be deleted, and the old values.
+func (p *page) declareCursor(name string) session.Statement {
+	args := p.args()
+	key, old, join := p.before(&args)
+	return session.Raw(fmt.Sprintf("DECLARE %s SCROLL CURSOR FOR "+with+"SELECT d.n, (%s)::text, (%s)::text FROM d JOIN s USING (shape) %s",
+		name, matchKeys, key, old, join), args...)
+}
+
+// source is SQL for the parts of entries that depend on when they are inserted.
+type source struct {
+	// fields are the rest of d.
+	fields            string
+	key, old, written string
+	join              string
+}
+
+// insertBefore takes the addresses of rows that are about to be deleted.
+func (p *page) insertBefore(a Author) session.Statement {
+	args, from := p.args(), source{fields: matchKeys, written: "NULL"}
+	from.key, from.old, from.join = p.before(&args)
+	return p.insertFrom(a, from, args)
+}
+
+// insertAfter takes what a cursor has returned. It reads the new values, and the key as it is now, from the table.
+func (p *page) insertAfter(a Author) session.Statement {
+	args := append(p.args(), p.orNulls(func(e entry) string { return e.old }))
+	from := source{fields: "unnest($4::text[]) AS key, unnest($9::text[]) AS old", key: "d.key::jsonb", old: "d.old::jsonb", written: "NULL"}
 	if p.Kind != Deletes {
 		// The write has locked the rows, so their primary key is enough.
 		by := p.By
 		by.Key = nil
-		key, written = p.keyObject(&args), object(p.recorded(), &args)+" - s.omitted"
-		join = fmt.Sprintf("JOIN %s AS t ON %s", p.Table.Only(), by.Join())
+		from.key, from.written, from.join = p.keyObject(&args), object(p.recorded(), &args)+" - s.omitted", p.join(by)
 	}
-	return session.Raw(fmt.Sprintf(with+"INSERT INTO "+table+` (connection, kept_for, cluster, namespace, name, generation, cause,
-		table_schema, table_name, action, row_key, key, columns, old_values, new_values)
-	SELECT $10::text, pg_catalog.make_interval(secs => $11::float8), $12::text, $13::text, $14::text, $15::int8, $16::text,
-		$17::text, $18::text, s.action, %s, %s, s.columns, d.old::jsonb, %s FROM d JOIN s USING (shape) %s`,
-		"unnest($4::text[]) AS key, unnest($9::text[]) AS old", rowKey, key, written, join), args...)
+	return p.insertFrom(a, from, args)
+}
+
+func (p *page) insertFrom(a Author, from source, args []any) session.Statement {
+	add := func(value any, kind string) string {
+		args = append(args, value)
+		return fmt.Sprintf("$%d::%s", len(args), kind)
+	}
+	rowKey := "NULL"
+	if p.showsRowKey() {
+		rowKey = "d.row_text"
+	}
+	values := []string{
+		add(a.connection(a.Owner.Cluster), "text"), "pg_catalog.make_interval(secs => " + add(a.Period.Seconds(), "float8") + ")",
+		add(a.Owner.Cluster, "text"), add(a.Owner.Namespace, "text"), add(a.Owner.Name, "text"), add(a.Generation, "int8"),
+		add(string(a.Cause), "text"), add(p.Table.Schema, "text"), add(p.Table.Name, "text"),
+		"s.action", rowKey, from.key, "s.columns", from.old, from.written,
+	}
+	return session.Raw(fmt.Sprintf(with+"INSERT INTO "+table+` (connection, kept_for, cluster, namespace, name, generation,
+		cause, table_schema, table_name, action, row_key, key, columns, old_values, new_values) SELECT %s FROM d JOIN s USING (shape) %s`,
+		from.fields, sqltext.Commas(values), from.join), args...)
 }

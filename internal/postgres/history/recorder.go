@@ -95,7 +95,7 @@ func NewRecorder(tx *session.Tx, author Author) (*Recorder, error) {
 	return &Recorder{tx: tx, author: author}, a.checkWritable(tx)
 }
 
-// Before is told of a batch that is about to be written. It neither writes nor reads a row.
+// Before is told of a batch that is about to be written.
 func (r *Recorder) Before(b Batch) error {
 	if b.Len == 0 {
 		return nil
@@ -113,13 +113,21 @@ func (r *Recorder) Before(b Batch) error {
 			change := b.Change(n)
 			p.add(n, change, change.Before.RowKey, change.Before.MatchKey, "")
 		}
-		cursor := fmt.Sprintf("postgreswriter_history_%d_%d", len(r.pending), n)
-		if _, err := r.tx.Exec(p.declareCursor(cursor)); err != nil {
-			return err
+		if _, err := r.tx.Exec(r.keepOldValues(p)); err != nil {
+			return explain(err)
 		}
-		rec.cursors = append(rec.cursors, cursor)
 	}
 	return nil
+}
+
+// keepOldValues enters deletes at once, which is faster, unless this is a retry of something that failed.
+func (r *Recorder) keepOldValues(p *page) session.Statement {
+	if p.Kind == Deletes && !r.tx.UsesSavepoints() {
+		return p.insertBefore(r.author)
+	}
+	cursor := fmt.Sprintf("postgreswriter_history_%d_%d", len(r.pending), len(p.cursors))
+	p.cursors = append(p.cursors, cursor)
+	return p.declareCursor(cursor)
 }
 
 // readableColumns is there because a role may be allowed to insert a column that it cannot read.
@@ -218,6 +226,6 @@ func (r *Recorder) insert(p *page) error {
 	if len(p.entries) == 0 {
 		return nil
 	}
-	_, err := r.tx.Exec(p.insertStatement(r.author))
+	_, err := r.tx.Exec(p.insertAfter(r.author))
 	return explain(err)
 }

@@ -28,7 +28,7 @@ help: ## List the targets.
 	@awk -F ':.*## ' '/^##@/ {printf "\n%s\n", substr($$0, 5)} /^[a-z-]+:.*## / {printf "  %-16s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
 
 .PHONY: demo
-demo: ## Show a PostgresWriter's life, on a local cluster and PostgreSQL.
+demo: ## Show a PostgresWriter's life and the kubectl plugin, on a local cluster and PostgreSQL.
 	@hack/with-progress.sh "compiling the demo" go build -o bin/demo ./tests/demo
 	@bin/demo
 

@@ -1,4 +1,5 @@
-// Command demo shows the life of a PostgresWriter on a local cluster and PostgreSQL, and fails if a step does not happen.
+// Command demo shows the life of a PostgresWriter and the kubectl plugin, on a local cluster and PostgreSQL. It fails if a
+// step does not happen.
 package main
 
 import (
@@ -28,15 +29,24 @@ func run(ctx context.Context, out io.Writer) (err error) {
 	if err != nil {
 		return err
 	}
-	fmt.Fprintln(out, "Starting a Kubernetes control plane, PostgreSQL and the operator.")
+	fmt.Fprintln(out, "Starting a Kubernetes control plane, PostgreSQL and the operator, and building the plugin.")
 	s, err := sandbox.Start(ctx, sandbox.Options{})
 	if err != nil {
 		return err
 	}
 	defer func() { err = errors.Join(err, s.Close()) }()
 
-	term := terminal{sandbox: s, dir: root, out: out}
-	for i, step := range story(term) {
+	folder, err := os.MkdirTemp("", "pgw-demo-")
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, os.RemoveAll(folder)) }()
+	if err := preparePlugin(ctx, s, root, folder); err != nil {
+		return err
+	}
+
+	inCheckout, inFolder := terminal{sandbox: s, dir: root, out: out}, terminal{sandbox: s, dir: folder, out: out}
+	for i, step := range append(writerStory(inCheckout), pluginStory(inFolder)...) {
 		fmt.Fprintf(out, "\n== %d. %s\n", i+1, step.title)
 		for _, act := range step.actions {
 			if err := act(ctx); err != nil {

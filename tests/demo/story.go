@@ -12,7 +12,7 @@ type step struct {
 	actions []action
 }
 
-func story(t terminal) []step {
+func writerStory(t terminal) []step {
 	return []step{
 		{"A PostgresWriter becomes a row", []action{
 			t.students(""),
@@ -37,6 +37,45 @@ func story(t terminal) []step {
 		{"Deleting the PostgresWriter deletes the row", []action{
 			t.kubectl("delete", "--timeout="+patience.String(), writer),
 			t.students(""),
+		}},
+	}
+}
+
+const (
+	plansTable = `CREATE TABLE plans (id serial PRIMARY KEY, code text NOT NULL UNIQUE, price numeric(8,2), created_at timestamptz DEFAULT now());
+		INSERT INTO plans (code, price) VALUES ('free', 0), ('pro', 9.90), ('legacy', 5), ('trial', 0)`
+	plansFile   = "db/plans.yaml"
+	plansWriter = "postgreswriter/plans"
+	showPlans   = "SELECT id, code, price FROM plans ORDER BY id"
+)
+
+func pluginStory(t terminal) []step {
+	wait := func(condition string) action {
+		return t.kubectl("wait", "--for=condition="+condition, "--timeout="+patience.String(), plansWriter)
+	}
+	return []step{
+		{"Rows that are in a database already become files (the PostgresConnection billing leads there)", []action{
+			t.psql("(4 rows)", showPlans),
+			t.plugin(0, "4 rows of public.plans", "import", "plans", "--connection", "billing", "--out", "db/"),
+			t.cat(plansFile),
+		}},
+		{"A plan shows what an edit would do, before it is applied", []action{
+			t.edit(plansFile, "raise the price of pro", "price: 9.90", "price: 12"),
+			t.plugin(1, "9.90 -> 12.00", "plan", "-k", "db/"),
+			t.kubectl("apply", "-k", "db/"),
+			wait("Ready"),
+			t.psql("12.00", showPlans),
+		}},
+		{"A prune of more than maxPrune is held until a person approves it", []action{
+			t.edit(plansFile, "let the writer delete imported rows, and remove two of the four",
+				"Manage  # A row that was there before is kept as declared, but never deleted.", "TakeOver",
+				"      - {code: legacy, price: 5.00}\n", "", "      - {code: trial, price: 0.00}\n", ""),
+			t.kubectl("apply", "-k", "db/"),
+			wait("Stalled"),
+			t.kubectlPrinting("PruneHeld", "get", plansWriter),
+			t.psql("(4 rows)", showPlans),
+			t.plugin(0, "code=legacy", "approve", "plans", "--yes"),
+			t.psql("(2 rows)", showPlans),
 		}},
 	}
 }

@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"os/exec"
@@ -68,14 +69,16 @@ func (t terminal) students(want string) action {
 }
 
 // show fails unless the command succeeds and prints want.
-func (t terminal) show(cmd *exec.Cmd, want string) error {
+func (t terminal) show(cmd *exec.Cmd, want string) error { return t.showExiting(cmd, 0, want) }
+
+func (t terminal) showExiting(cmd *exec.Cmd, code int, want string) error {
 	name := filepath.Base(cmd.Path)
 	fmt.Fprintf(t.out, "\n$ %s %s\n", name, sandbox.ShellLine(cmd.Args[1:]...))
 	cmd.Dir = t.dir
 	output, err := cmd.CombinedOutput()
 	fmt.Fprintln(t.out, strings.TrimRight(string(output), "\n"))
-	if err != nil {
-		return fmt.Errorf("%s: %w", name, err)
+	if cmd.ProcessState.ExitCode() != code {
+		return errors.Join(fmt.Errorf("%s did not exit with code %d", name, code), err)
 	}
 	if !strings.Contains(string(output), want) {
 		return fmt.Errorf("%s did not print %q", name, want)

@@ -62,7 +62,7 @@ fmt: bin/golangci-lint ## Format the code.
 
 .PHONY: vet
 vet: ## Run go vet.
-	go vet -tags=cluster,pgbouncer,planted,postgres18,upgrade $(PACKAGES)
+	go vet -tags=cluster,django,pgbouncer,planted,postgres18,upgrade $(PACKAGES)
 
 .PHONY: lint
 lint: bin/golangci-lint ## Run golangci-lint.

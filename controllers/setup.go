@@ -63,6 +63,9 @@ func NewDefaultConnection(to endpoint.Endpoint, tables, namespaces []string, del
 // KeepHistory has the connection keep a history of changes for so long. 0 means none.
 func (c *DefaultConnection) KeepHistory(period time.Duration) { c.settings.History = period }
 
+// CheckEvery sets the time between checks of the connection. 0 means a minute.
+func (c *DefaultConnection) CheckEvery(interval time.Duration) { c.settings.Interval = interval }
+
 // CacheOptions keep what the reconcilers never read out of memory.
 func CacheOptions() cache.Options { return kube.CacheOptions() }
 

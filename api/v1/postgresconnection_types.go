@@ -112,6 +112,11 @@ type PostgresConnectionSpec struct {
 	// long, such as 2160h. Without it, no history is written.
 	// +optional
 	History Duration `json:"history,omitempty"`
+
+	// How often to check the connection, such as 30s or 12h; by default 1m. Each
+	// check logs in, so lengthen it for a database that sleeps when it is idle.
+	// +optional
+	Interval Duration `json:"interval,omitempty"`
 }
 
 // CopyOf says where the writers of the original database are.

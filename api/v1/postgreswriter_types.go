@@ -211,6 +211,12 @@ type PostgresWriterSpec struct {
 	// +kubebuilder:default="5m"
 	Interval Duration `json:"interval,omitempty"`
 
+	// Notices drift in about a second, by reading the table's change counters. It
+	// needs no trigger and no grant, but keeps a session open. The interval still
+	// applies.
+	// +optional
+	Watch bool `json:"watch,omitempty"`
+
 	// Stops all syncs. A deletion that would delete or retire rows waits too.
 	// +optional
 	// +kubebuilder:default=false

@@ -46,6 +46,8 @@ func (s *settings) flags() *flag.FlagSet {
 		duration(&s.defaultDeletionTimeout))
 	flags.Func("default-connection-history",
 		"The `duration` for which the default connection keeps a history of changes; default: it keeps none", duration(&s.defaultHistory))
+	flags.Func("default-connection-interval", "The `duration` between checks of the default connection; default: 1m",
+		duration(&s.defaultInterval))
 	s.memory.bind(flags)
 	s.certificate.bind(flags)
 	bindLogging(flags, &s.logging)

@@ -31,8 +31,8 @@ type settings struct {
 	memory          memoryLimit
 	controllers     controllers.Options
 
-	defaultTables, defaultNamespaces       []string
-	defaultDeletionTimeout, defaultHistory time.Duration
+	defaultTables, defaultNamespaces                        []string
+	defaultDeletionTimeout, defaultHistory, defaultInterval time.Duration
 }
 
 // fromEnvironment are the flags that a variable can set too, because an OLM Subscription cannot set flags.
@@ -40,6 +40,7 @@ type settings struct {
 var fromEnvironment = []string{
 	"cluster-id", "max-concurrent-reconciles", "memory-limit", "allowed-finalizers", "zap-log-level",
 	"default-connection-tables", "default-connection-namespaces", "default-connection-deletion-timeout", "default-connection-history",
+	"default-connection-interval",
 }
 
 func variableOf(flagName string) string {
@@ -77,6 +78,7 @@ func readSettings(args []string) (*settings, error) {
 	s.controllers.Default, err = controllers.NewDefaultConnection(to, s.defaultTables, s.defaultNamespaces, s.defaultDeletionTimeout)
 	if err == nil {
 		s.controllers.Default.KeepHistory(s.defaultHistory)
+		s.controllers.Default.CheckEvery(s.defaultInterval)
 	}
 	return s, err
 }

@@ -54,7 +54,7 @@ func TestEachVariableDoesWhatItsFlagDoes(t *testing.T) {
 	values := map[string]string{
 		"cluster-id": "blue", "max-concurrent-reconciles": "3", "allowed-finalizers": "a.example/x", "zap-log-level": "debug",
 		"default-connection-tables": "flags.*", "default-connection-namespaces": "billing", "default-connection-deletion-timeout": "1h",
-		"memory-limit": "1Gi", "default-connection-history": "2160h",
+		"memory-limit": "1Gi", "default-connection-history": "2160h", "default-connection-interval": "12h",
 	}
 	read := func(words ...string) *settings {
 		s, err := readSettings(invoke(t, words...))

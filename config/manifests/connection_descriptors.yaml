@@ -108,6 +108,10 @@
       displayName: History
       description: How long changes to rows are kept in the database, such as 2160h for 90 days. Without it, none are.
       x-descriptors: *advanced
+    - path: interval
+      displayName: Interval
+      description: How often the connection is checked, such as 30s or 12h. Without it, every minute.
+      x-descriptors: *advanced
     - path: maxConnections
       displayName: Session limit
       description: The operator opens no more than this many sessions for this connection.

@@ -267,6 +267,10 @@
       displayName: Interval
       description: How often the rows are checked and repaired, such as 30s, 5m or 1h.
       x-descriptors: *advanced
+    - path: watch
+      displayName: Watch
+      description: Notices a change to the rows in about a second, and not only at the interval.
+      x-descriptors: ["urn:alm:descriptor:com.tectonic.ui:checkbox", "urn:alm:descriptor:com.tectonic.ui:advanced"]
     - path: suspend
       displayName: Suspend
       description: Stops all checks and writes. A deletion that would delete or retire rows waits too.

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"golang.org/x/sync/errgroup"
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/watch"
@@ -21,23 +22,46 @@ const (
 	studentColumns = "id text PRIMARY KEY, name text, age integer, country text"
 )
 
-// fleet is one-row writers on one table.
+// fleet is one-row writers on one table, unless they are adjusted.
 type fleet struct {
 	kube  client.WithWatch
 	table string
 	size  int
 	// bare, if set, makes the API writes that are otherwise the operator's, with its account.
 	bare client.Client
+	// adjust, if set, changes the nth writer.
+	adjust func(n int, w *v1.PostgresWriter)
 }
 
 func (f fleet) writer(n int) *v1.PostgresWriter {
-	return &v1.PostgresWriter{ObjectMeta: named(fmt.Sprint("student-", n)), Spec: v1.PostgresWriterSpec{
+	w := &v1.PostgresWriter{ObjectMeta: named(fmt.Sprint("student-", n)), Spec: v1.PostgresWriterSpec{
 		ConnectionRef: &v1.ConnectionReference{Name: connectionName}, Table: f.table,
 		Columns: []v1.Column{
 			{Name: "id", ValueFrom: &v1.ValueSource{Identity: v1.IdentityNamespacedName}},
 			{Name: "name", Value: new("alex")}, {Name: "age", Value: new("23")}, {Name: "country", Value: new("canada")},
 		},
 	}}
+	if f.adjust != nil {
+		f.adjust(n, w)
+	}
+	return w
+}
+
+// createWriter first creates the Secret that the writer reads, if there is one, as applying a manifest of both would.
+func (f fleet) createWriter(ctx context.Context, w *v1.PostgresWriter) error {
+	for _, column := range w.Spec.Columns {
+		if column.ValueFrom == nil || column.ValueFrom.SecretKeyRef == nil {
+			continue
+		}
+		ref := column.ValueFrom.SecretKeyRef
+		secret := &corev1.Secret{
+			ObjectMeta: metav1.ObjectMeta{Namespace: w.Namespace, Name: ref.Name}, StringData: map[string]string{ref.Key: "secret of " + w.Name},
+		}
+		if err := f.kube.Create(ctx, secret); err != nil {
+			return err
+		}
+	}
+	return f.kube.Create(ctx, w)
 }
 
 // create returns the seconds from the first request until every writer is Ready.
@@ -46,7 +70,7 @@ func (f fleet) create(ctx context.Context) (float64, error) {
 		return meta.IsStatusConditionTrue(w.Status.Conditions, string(v1.ConditionReady))
 	}
 	return f.each(ctx, ready, func(ctx context.Context, w *v1.PostgresWriter) error {
-		if err := f.kube.Create(ctx, w); err != nil || f.bare == nil {
+		if err := f.createWriter(ctx, w); err != nil || f.bare == nil {
 			return err
 		}
 		return errors.Join(

@@ -14,11 +14,13 @@ import (
 )
 
 type options struct {
-	// rounds is how often each side of a comparison is measured; fleetRounds replaces it for the larger fleet.
+	// rounds is how often each side of a comparison is measured; fleetRounds replaces it for bursts of writers.
 	rounds, fleetRounds int
-	// writers and rows are the larger sizes. The smaller are a tenth of them.
-	writers, rows int
-	edits         int
+	// burst is the number of writers that are created at once, and writers that of a large installation.
+	burst, writers int
+	// rows is the larger size. The smaller is a tenth of it.
+	rows  int
+	edits int
 }
 
 type scenario struct {
@@ -32,25 +34,34 @@ var scenarios = append(
 		{"order", benchOrder},
 		{"unrelated", benchUnrelated},
 		{"writers", benchWriters},
+		{"webhooks", benchWebhooks},
+		{"watch", benchWatch},
+		{"busy", benchBusyTable},
 		{"crowd", benchCrowd},
+		{"scale", benchScale},
 		{"history", benchHistory},
 		{"hashed", benchHashed},
 		{"lookups", benchLookups},
 	},
 	memoryScenarios...)
 
+// byDefault are the scenarios behind the headline figures. The others take minutes each, and run when they are named.
+const byDefault = "rows,writers"
+
 func main() {
 	var o options
-	flag.IntVar(&o.rounds, "rounds", 5, "measurements of each side of a comparison")
-	flag.IntVar(&o.fleetRounds, "fleet-rounds", 1, "the same for the larger number of writers, which takes minutes")
-	flag.IntVar(&o.writers, "writers", 10_000, "the larger number of writers")
+	flag.IntVar(&o.rounds, "rounds", 3, "measurements of each side of a comparison")
+	flag.IntVar(&o.fleetRounds, "fleet-rounds", 1, "the same for bursts of writers")
+	flag.IntVar(&o.burst, "burst", 1000, "the number of writers in the scenarios writers, webhooks, watch and busy")
+	flag.IntVar(&o.writers, "writers", 10_000, "the number of writers in the scenarios crowd and scale")
 	flag.IntVar(&o.rows, "rows", 100_000, "the larger number of rows")
 	flag.IntVar(&o.edits, "edits", 300, "edits for each percentile")
 	var all []string
 	for _, s := range scenarios {
 		all = append(all, s.name)
 	}
-	only := flag.String("only", strings.Join(all, ","), "the scenarios to run; memory stands for all that start with memory/")
+	only := flag.String("only", byDefault,
+		"the scenarios to run, of "+strings.Join(all, ", ")+"; memory stands for all that start with memory/")
 	flag.Parse()
 
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
@@ -65,8 +76,8 @@ func main() {
 
 // run returns the figures that it got, even if a later scenario fails.
 func run(ctx context.Context, o options, names []string) (_ findings, err error) {
-	if min(o.rounds, o.fleetRounds, o.edits) < 1 || o.writers < 100 || o.rows < 1000 {
-		return findings{}, errors.New("rounds and edits must be at least 1, -writers at least 100, and -rows at least 1000")
+	if min(o.rounds, o.fleetRounds, o.edits) < 1 || min(o.burst, o.writers) < 100 || o.rows < 1000 {
+		return findings{}, errors.New("rounds and edits must be at least 1, -burst and -writers at least 100, and -rows at least 1000")
 	}
 	var chosen []scenario
 	for _, name := range names {
@@ -75,6 +86,9 @@ func run(ctx context.Context, o options, names []string) (_ findings, err error)
 			return findings{}, fmt.Errorf("there is no scenario %q; see -help", name)
 		}
 		chosen = append(chosen, meant...)
+	}
+	if slices.Contains(names[:len(names)-1], "scale") {
+		return findings{}, errors.New("the scenario scale leaves its writers behind: name it last")
 	}
 	r, err := startRig(ctx, o)
 	if err != nil {

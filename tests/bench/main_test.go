@@ -8,7 +8,7 @@ import (
 )
 
 func TestTheRowBenchmarkDoesItsWorkAndReportsEveryStage(t *testing.T) {
-	figures, err := run(t.Context(), options{rounds: 1, fleetRounds: 1, writers: 100, rows: 1000, edits: 1}, []string{"rows"})
+	figures, err := run(t.Context(), options{rounds: 1, fleetRounds: 1, burst: 100, writers: 100, rows: 1000, edits: 1}, []string{"rows"})
 	require.NoError(t, err)
 	for _, stage := range stages {
 		assert.Contains(t, figures.String(), "1000 rows of 2 columns, "+stage.name+", against an upsert")

@@ -8,6 +8,7 @@ import (
 	"regexp"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/postgreswriter/postgres-writer-operator/tests/sandbox"
@@ -68,6 +69,17 @@ func (r *rig) peakMemory() (float64, error) {
 	}
 	kibibytes, err := strconv.ParseFloat(string(found[1]), 64)
 	return kibibytes * 1024, err
+}
+
+// apiRequests counts the manager's requests since its start.
+func (r *rig) apiRequests(ctx context.Context) (total float64, err error) {
+	series, err := r.box.Operator.Series(ctx)
+	for name, count := range series {
+		if strings.HasPrefix(name, "rest_client_requests_total") {
+			total += count
+		}
+	}
+	return total, err
 }
 
 // apiWrites counts the operator's write requests, but for those to one resource.

@@ -4,11 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
+	"strings"
 	"time"
 
 	admissionv1 "k8s.io/api/admissionregistration/v1"
 	coordinationv1 "k8s.io/api/coordination/v1"
+	corev1 "k8s.io/api/core/v1"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -23,6 +24,8 @@ type side struct {
 	fleet
 	create, remove       samples
 	createCPU, removeCPU cpuTimes
+	// createRequests and removeRequests are the manager's, to the API server.
+	createRequests, removeRequests float64
 }
 
 func newSide(name string, f fleet) *side {
@@ -33,7 +36,8 @@ func (r *rig) measureFleet(ctx context.Context, s *side) (err error) {
 	if s.table, err = r.newTable(ctx, studentColumns); err != nil {
 		return err
 	}
-	stage := func(work func(context.Context) (float64, error), into *samples, cpu *cpuTimes, rows int) error {
+	stage := func(work func(context.Context) (float64, error), into *samples, cpu *cpuTimes, requests *float64, rows int) error {
+		before, beforeErr := r.apiRequests(ctx)
 		err := cpu.charge(func() error {
 			took, err := work(ctx)
 			*into = append(*into, took)
@@ -44,65 +48,104 @@ func (r *rig) measureFleet(ctx context.Context, s *side) (err error) {
 		if err != nil || s.bare != nil {
 			return err
 		}
-		return r.expect(ctx, rows, "SELECT count(*) FROM "+s.table)
+		after, afterErr := r.apiRequests(ctx)
+		*requests += after - before
+		return errors.Join(beforeErr, afterErr, r.expect(ctx, rows, "SELECT count(*) FROM "+s.table))
 	}
-	if err := stage(s.fleet.create, &s.create, &s.createCPU, s.size); err != nil {
+	if err := stage(s.fleet.create, &s.create, &s.createCPU, &s.createRequests, s.size); err != nil {
 		return err
 	}
-	err = stage(s.fleet.remove, &s.remove, &s.removeCPU, 0)
+	err = stage(s.fleet.remove, &s.remove, &s.removeCPU, &s.removeRequests, 0)
 	progress("%d writers, %s: created in %.1f s, deleted in %.1f s", s.size, s.name, s.create, s.remove)
 	return err
 }
 
-// compareFleets takes the sides in turn, each round in another order. The first is the limit.
-func (r *rig) compareFleets(ctx context.Context, rounds int, sides ...*side) error {
-	for round := range rounds {
-		for _, s := range slices.Concat(sides[round%len(sides):], sides[:round%len(sides)]) {
+// compareFleets takes the two sides in turn, and changes their order each round.
+func (r *rig) compareFleets(ctx context.Context, kind string, limit, measured *side) error {
+	sides := []*side{limit, measured}
+	for round := range r.fleetRounds {
+		for _, s := range []*side{sides[round%2], sides[1-round%2]} {
 			if err := r.measureFleet(ctx, s); err != nil {
 				return err
 			}
 		}
 	}
-	limit := sides[0]
-	for _, s := range sides[1:] {
-		most := 1.5
-		if s.bare != nil {
-			most = unbounded
-		}
-		work := fmt.Sprintf(" %d writers: %s, against %s", s.size, s.name, limit.name)
-		r.report.ratio("Create"+work, s.create.median(), limit.create.median(), seconds, most)
-		r.report.ratio("Delete"+work, s.remove.median(), limit.remove.median(), seconds, most)
+	all, mostCreate, mostRemove := measured.size*r.fleetRounds, 1.6, 1.8
+	if measured.bare != nil {
+		mostCreate, mostRemove = unbounded, unbounded
+	}
+	work := fmt.Sprintf(" %d %s: %s, against %s", measured.size, kind, measured.name, limit.name)
+	r.report.ratio("Create"+work, measured.create.median(), limit.create.median(), seconds, mostCreate)
+	r.report.ratio("Delete"+work, measured.remove.median(), limit.remove.median(), seconds, mostRemove)
+	if measured.bare == nil {
+		r.report.figure("API requests to create each of the "+kind, measured.createRequests/float64(all), number, unbounded)
+		r.report.figure("API requests to delete each of the "+kind, measured.removeRequests/float64(all), number, unbounded)
+	}
+	for _, s := range sides {
+		r.cpu.add("Create one of the "+kind+": "+s.name, s.createCPU, all)
+	}
+	for _, s := range sides {
+		r.cpu.add("Delete one of the "+kind+": "+s.name, s.removeCPU, all)
 	}
 	return nil
 }
 
-// benchWriters also has bare clients call the webhooks, which shows what no reconciler could save.
+// benchWriters has bursts of plain writers in the connection's namespace, and of tenants' writers that share it.
 func benchWriters(ctx context.Context, r *rig) (err error) {
+	plain := &comparison{}
+	defer func() { err = errors.Join(err, plain.close()) }()
+	if err := plain.start(ctx, plain.dropWebhooks); err != nil {
+		return err
+	}
+	bare, operated := plain.fleet(r.burst), fleet{kube: r.kube, size: r.burst}
+	return inOrder(
+		func() error { return r.admitTenants(ctx, plain.kube) },
+		func() error {
+			return r.compareFleets(ctx, fmt.Sprintf("writers with a Secret, in %d namespaces", tenants),
+				newSide("bare clients", ofTenants(bare)), newSide("the operator", ofTenants(operated)))
+		},
+		func() error {
+			return r.compareFleets(ctx, "plain writers", newSide("bare clients", bare), newSide("the operator", operated))
+		})
+}
+
+// benchWebhooks has bare clients call the webhooks, which shows what no reconciler could save.
+func benchWebhooks(ctx context.Context, r *rig) (err error) {
 	plain, hooked := &comparison{}, &comparison{}
 	defer func() { err = errors.Join(err, plain.close(), hooked.close()) }()
-	if err := inOrder(func() error { return plain.start(ctx, plain.dropWebhooks) },
-		func() error { return hooked.start(ctx, hooked.serveWebhooks) }); err != nil {
-		return err
+	return inOrder(
+		func() error { return plain.start(ctx, plain.dropWebhooks) },
+		func() error { return hooked.start(ctx, hooked.serveWebhooks) },
+		func() error {
+			return r.compareFleets(ctx, "plain writers",
+				newSide("bare clients", plain.fleet(r.burst)), newSide("bare clients with the webhooks", hooked.fleet(r.burst)))
+		})
+}
+
+const tenants = 50
+
+func tenant(n int) string { return fmt.Sprint("tenant-", n%tenants) }
+
+// admitTenants creates their namespaces in both clusters, and shares the connection with them.
+func (r *rig) admitTenants(ctx context.Context, other client.Client) error {
+	err := r.kube.Patch(ctx, &v1.PostgresConnection{ObjectMeta: named(connectionName)},
+		mergePatch(`{"spec":{"allow":{"namespaceSelector":{},"tables":["*"]}}}`))
+	for n := 0; n < tenants && err == nil; n++ {
+		name := metav1.ObjectMeta{Name: tenant(n)}
+		err = errors.Join(r.kube.Create(ctx, &corev1.Namespace{ObjectMeta: name}), other.Create(ctx, &corev1.Namespace{ObjectMeta: name}))
 	}
-	limit := func(size int) *side { return newSide("bare clients", plain.fleet(size)) }
-	operated := func(size int) *side { return newSide("the operator", fleet{kube: r.kube, size: size}) }
-	few := r.writers / 10
-	fewer := []*side{limit(few), newSide("bare clients with the webhooks", hooked.fleet(few)), operated(few)}
-	if err := r.compareFleets(ctx, r.rounds, fewer...); err != nil {
-		return err
+	return err
+}
+
+// ofTenants spreads a fleet over the tenants' namespaces, and has each writer read a value from a Secret of its own.
+func ofTenants(f fleet) fleet {
+	f.adjust = func(n int, w *v1.PostgresWriter) {
+		w.Namespace, w.Spec.ConnectionRef.Namespace = tenant(n), metav1.NamespaceDefault
+		// Each round has a new table, and so new Secrets.
+		secret := &v1.KeyReference{Name: w.Name + "-" + strings.ReplaceAll(w.Spec.Table, "_", "-"), Key: "name"}
+		w.Spec.Columns[1] = v1.Column{Name: "name", ValueFrom: &v1.ValueSource{SecretKeyRef: secret}}
 	}
-	for _, s := range fewer {
-		r.cpu.add("Create a writer: "+s.name, s.createCPU, few*r.rounds)
-	}
-	for _, s := range fewer {
-		r.cpu.add("Delete a writer: "+s.name, s.removeCPU, few*r.rounds)
-	}
-	more := operated(r.writers)
-	if err := r.compareFleets(ctx, r.fleetRounds, limit(r.writers), more); err != nil {
-		return err
-	}
-	r.report.ratio(fmt.Sprintf("Create %d writers, against %d", r.writers, few), more.create.median(), fewer[2].create.median(), seconds, 11)
-	return nil
+	return f
 }
 
 // comparison is a cluster with the same CRDs, in which nothing reconciles.

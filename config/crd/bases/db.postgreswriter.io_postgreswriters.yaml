@@ -842,6 +842,12 @@ spec:
                 required:
                 - policy
                 type: object
+              watch:
+                description: |-
+                  Notices drift in about a second, by reading the table's change counters. It
+                  needs no trigger and no grant, but keeps a session open. The interval still
+                  applies.
+                type: boolean
             required:
             - table
             type: object

@@ -23,8 +23,6 @@ import (
 	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/ledger"
 )
 
-const checkInterval = time.Minute
-
 type reconciler struct {
 	checker
 	events report.Events
@@ -95,7 +93,7 @@ func (r *reconciler) reconcileObject(ctx context.Context, key client.ObjectKey) 
 		return ctrl.Result{}, nil
 	}
 	found.err = cmp.Or(found.err, discardErr)
-	return s.finish(ctx, key, found, func() bool { return r.storeStatus(ctx, object, s, found) }), nil
+	return s.finish(ctx, key, database.IntervalOf(object), found, func() bool { return r.storeStatus(ctx, object, s, found) }), nil
 }
 
 func (r *reconciler) reconcileDefault(ctx context.Context) ctrl.Result {
@@ -108,14 +106,14 @@ func (r *reconciler) reconcileDefault(ctx context.Context) ctrl.Result {
 	defer cancel()
 	r.listWriters(work, conn.Key)
 	found := r.checkDatabase(work, conn, &s.abandoned)
-	return s.finish(ctx, conn.Key, found, func() bool {
+	return s.finish(ctx, conn.Key, conn.Interval, found, func() bool {
 		s.logDefault(ctx, report.Explain(found.err))
 		return true
 	})
 }
 
 // finish schedules the next check. Unless this one is postponed, it calls publish, which says whether it succeeded.
-func (s *state) finish(ctx context.Context, key client.ObjectKey, found result, publish func() bool) ctrl.Result {
+func (s *state) finish(ctx context.Context, key client.ObjectKey, interval time.Duration, found result, publish func() bool) ctrl.Result {
 	if found.reached() {
 		metrics.AbandonedRows.WithLabelValues(database.Label(key)).Set(float64(found.abandonedRows()))
 	}
@@ -129,9 +127,9 @@ func (s *state) finish(ctx context.Context, key client.ObjectKey, found result, 
 	s.causes.Record(ctx, found.err)
 	published := publish()
 	if found.trimming && found.err == nil {
-		return s.backoff.Next(!published, trimInterval)
+		return s.backoff.Next(!published, min(interval, trimInterval))
 	}
-	return s.backoff.NextStaggered(found.err != nil || !published, checkInterval, key)
+	return s.backoff.NextStaggered(found.err != nil || !published, interval, key)
 }
 
 func (r *reconciler) storeStatus(ctx context.Context, object *v1.PostgresConnection, s *state, found result) bool {

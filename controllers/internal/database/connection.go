@@ -46,6 +46,8 @@ type Connection struct {
 	// DeletionTimeout is how long a writer's deletion may be blocked, or 0 for ever.
 	DeletionTimeout time.Duration
 	History         history.Retention
+	// Interval is the time between checks.
+	Interval time.Duration
 
 	// version changes with the spec.
 	version  string

@@ -24,6 +24,8 @@ type DefaultSettings struct {
 	DeletionTimeout time.Duration
 	// History is how long changes are kept, or 0 for not at all.
 	History time.Duration
+	// Interval is the time between checks, or 0 for the default.
+	Interval time.Duration
 }
 
 func (s *DefaultSettings) retention() history.Retention {

@@ -3,6 +3,7 @@ package database
 import (
 	"cmp"
 	"context"
+	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -16,6 +17,8 @@ import (
 
 // spareSessions are for checks and probes while every worker has a session.
 const spareSessions = 4
+
+const defaultInterval = time.Minute
 
 // Registry finds connections and owns their pools, for both reconcilers.
 type Registry struct {
@@ -65,7 +68,7 @@ func (r *Registry) Default() (*Connection, error) {
 	}
 	conn := r.newConnection(DefaultKey, v1.DefaultMaxConnections)
 	conn.definition, conn.DeletionTimeout = defaultDefinition{r.defaults, conn.state}, r.defaults.DeletionTimeout
-	conn.History = r.defaults.retention()
+	conn.History, conn.Interval = r.defaults.retention(), cmp.Or(r.defaults.Interval, defaultInterval)
 	return conn, nil
 }
 
@@ -75,7 +78,14 @@ func (r *Registry) For(object *v1.PostgresConnection) *Connection {
 	conn.definition, conn.Deleting = resourceDefinition{r.api, conn.Key, object, conn.state, r}, kube.Deleting(object)
 	conn.version, conn.History = kube.SpecVersion(object), manifest.History(object)
 	conn.DeletionTimeout, _ = object.Spec.DeletionTimeout.Parse() // It is 0 if unset or invalid.
+	conn.Interval = IntervalOf(object)
 	return conn
+}
+
+// IntervalOf is the time between checks of a connection.
+func IntervalOf(object *v1.PostgresConnection) time.Duration {
+	interval, _ := object.Spec.Interval.Parse()
+	return cmp.Or(interval, defaultInterval)
 }
 
 func (r *Registry) newConnection(key client.ObjectKey, maxConnections int) *Connection {

@@ -94,8 +94,8 @@ func (b *Backoff) NextStaggered(failed bool, interval time.Duration, key client.
 	next := b.Next(failed, interval)
 	if !failed {
 		offset := time.Duration(maphash.Comparable(staggerSeed, key) % uint64(interval)) //nolint:gosec // Less than interval.
-		due := time.Now().Add(-offset).Truncate(interval).Add(interval + offset)
-		next.RequeueAfter = max(time.Until(due), StaleDelay) // Zero would mean never.
+		due := time.Now().Add(-offset).Truncate(interval).Add(interval).Add(offset)      // Their sum could overflow.
+		next.RequeueAfter = max(time.Until(due), StaleDelay)                             // Zero would mean never.
 	}
 	return next
 }

@@ -91,3 +91,11 @@ func TestObjectsThatStartTogetherAreCheckedApart(t *testing.T) {
 		require.InEpsilon(t, objects/parts, count, 0.5)
 	}
 }
+
+func TestTheLongestIntervalDoesNotOverflowIntoTheShortest(t *testing.T) {
+	const longest = 2562047 * time.Hour
+	for i := range 100 {
+		next := new(Backoff).NextStaggered(false, longest, client.ObjectKey{Name: fmt.Sprint("db", i)})
+		require.Greater(t, next.RequeueAfter, StaleDelay)
+	}
+}

@@ -15,6 +15,7 @@ import (
 	v1 "github.com/postgreswriter/postgres-writer-operator/api/v1"
 	"github.com/postgreswriter/postgres-writer-operator/controllers/internal/kube"
 	"github.com/postgreswriter/postgres-writer-operator/controllers/internal/metrics"
+	"github.com/postgreswriter/postgres-writer-operator/controllers/internal/poller"
 	"github.com/postgreswriter/postgres-writer-operator/controllers/internal/requeue"
 )
 
@@ -25,17 +26,19 @@ type reconciler struct {
 	late    lateCleanups
 	waiters waiters
 	hasher  *hasher
+	poller  *poller.Poller
 }
 
 // Setup adds the reconciler to a manager.
 func Setup(mgr ctrl.Manager, config Config) error {
 	r := &reconciler{Config: config}
 	r.memory, r.hasher = newMemoryAndHasher(r.MemoryBudget, r.Workers, r.queue.addFirst)
+	r.poller = poller.New(r.readCounters, r.queue.addSoon)
 	err := watches(mgr, r.API).
 		Watches(&v1.PostgresWriter{}, handler.Funcs{DeleteFunc: r.late.onDelete}).
 		WithOptions(controller.Options{MaxConcurrentReconciles: r.Workers, CacheSyncTimeout: kube.CacheSyncTimeout, NewQueue: r.queue.open}).
 		Complete(r)
-	return errors.Join(err, mgr.Add(metrics.MemoryBudget(r.memory)), mgr.Add(r.hasher))
+	return errors.Join(err, mgr.Add(metrics.MemoryBudget(r.memory)), mgr.Add(r.hasher), mgr.Add(r.poller))
 }
 
 func (r *reconciler) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.Result, error) {
@@ -53,6 +56,7 @@ func (r *reconciler) reconcile(ctx context.Context, key client.ObjectKey) (ctrl.
 	if apierrors.IsNotFound(err) {
 		r.states.Forget(key)
 		r.waiters.forget(key)
+		r.poller.Forget(key)
 		r.hasher.Remove(key)
 	}
 	if err != nil {
@@ -71,6 +75,7 @@ func (r *reconciler) reconcile(ctx context.Context, key client.ObjectKey) (ctrl.
 	}
 	metrics.RecordRows(done.written)
 	later, postponed := s.backoff.Postpone(done.err)
+	r.updateWatch(ctx, w, s, start, done, postponed)
 	if postponed {
 		r.queueHashing(ctx, w, done.err)
 		return later, nil
@@ -96,7 +101,8 @@ func (r *reconciler) act(ctx context.Context, w *v1.PostgresWriter, s *state) re
 	case kube.Deleting(w), w.Spec.Suspend:
 		return result{}
 	}
-	return (&syncer{Config: &r.Config, w: w, state: s}).run(ctx, sessionPriority(w, r.queue.isPeriodic(w)))
+	unprompted := r.queue.isPeriodic(w) || r.poller.Woken(client.ObjectKeyFromObject(w))
+	return (&syncer{Config: &r.Config, w: w, state: s}).run(ctx, sessionPriority(w, unprompted))
 }
 
 // finish writes the status, and schedules the next reconcile.

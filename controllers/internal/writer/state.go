@@ -50,6 +50,7 @@ type state struct {
 	syncRequest                     string
 	// finalizerSeen is when the wait before the first write began.
 	finalizerSeen time.Time
+	repairs       repairStreak
 }
 
 // result is how a sync or cleanup went. It may have all fields: the rows can commit and the output then fail.
@@ -61,5 +62,7 @@ type result struct {
 	written postgres.Counts
 	// changed and awaited are tables, as in postgres.Outcome.
 	changed, awaited []uint32
-	err              error
+	// sessionTime is for how long a sync had a session.
+	sessionTime time.Duration
+	err         error
 }

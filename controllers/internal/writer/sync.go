@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/log"
@@ -35,6 +36,8 @@ type syncer struct {
 	allowed manifest.Permissions
 	// version is the kube.InputVersion of what readRequest has read.
 	version string
+	// sessionTime is set by syncRows.
+	sessionTime time.Duration
 }
 
 func (s *syncer) run(ctx context.Context, priority pool.Priority) result {
@@ -47,7 +50,7 @@ func (s *syncer) run(ctx context.Context, priority pool.Priority) result {
 		// It may hold rows without having written, as when it takes over from an earlier writer of its name.
 		err = cmp.Or(s.API.AddFinalizer(ctx, s.w, v1.CleanupFinalizer), err)
 	}
-	done := result{err: err, changed: outcome.Changed, awaited: outcome.Awaited}
+	done := result{err: err, changed: outcome.Changed, awaited: outcome.Awaited, sessionTime: s.sessionTime}
 	if fault.HasReason(err, v1.ReasonPruneHeld) && outcome.Approval != "" {
 		done.held = planOf(&outcome)
 	}
@@ -88,6 +91,7 @@ func (s *syncer) syncRows(ctx context.Context, priority pool.Priority) (postgres
 	}
 	if unavailable == nil {
 		defer lease.Release()
+		defer func(since time.Time) { s.sessionTime = time.Since(since) }(time.Now())
 	}
 	memory := reserveMemory(s.memory, s.w)
 	defer memory.Close()

@@ -95,7 +95,7 @@ func Setup(ctx context.Context, mgr ctrl.Manager, options Options) error {
 	if options.Default != nil {
 		defaults = &options.Default.settings
 	}
-	api := kube.Client{Cached: mgr.GetCache(), Live: live}
+	api := kube.Client{Cached: mgr.GetCache(), Live: live, Shared: kube.NewSharedReader(live)}
 	registry := database.NewRegistry(api, defaults, options.Workers)
 	recorder := report.Events{Recorder: mgr.GetEventRecorder("postgres-writer-operator"), Namespaces: api.Cached}
 	return errors.Join(

@@ -12,6 +12,10 @@ webhooks:
       namespace: system
       path: /validate-db-postgreswriter-io-v1-postgreswriter
   failurePolicy: Ignore
+  matchConditions:
+  - expression: '!has(object.spec) || !(has(object.spec.rows) || has(object.spec.columns)
+      && size(object.spec.columns) > 0)'
+    name: declares-no-rows
   matchPolicy: Equivalent
   name: vpostgreswriter.db.postgreswriter.io
   rules:

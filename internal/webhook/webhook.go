@@ -11,8 +11,9 @@ import (
 	"github.com/postgreswriter/postgres-writer-operator/api/v1alpha1"
 )
 
-// Failures are ignored so that a dead operator cannot block the removal of a finalizer.
-// +kubebuilder:webhook:name=vpostgreswriter.db.postgreswriter.io,path=/validate-db-postgreswriter-io-v1-postgreswriter,mutating=false,groups=db.postgreswriter.io,versions=v1,resources=postgreswriters,verbs=create;update,matchPolicy=Equivalent,failurePolicy=ignore,timeoutSeconds=3,sideEffects=None,admissionReviewVersions=v1
+// Failures are ignored so that a dead operator cannot block the removal of a finalizer. The condition spares all other
+// writes the call; OLM drops it, and the webhook then accepts them itself.
+// +kubebuilder:webhook:name=vpostgreswriter.db.postgreswriter.io,path=/validate-db-postgreswriter-io-v1-postgreswriter,mutating=false,groups=db.postgreswriter.io,versions=v1,resources=postgreswriters,verbs=create;update,matchPolicy=Equivalent,failurePolicy=ignore,timeoutSeconds=3,sideEffects=None,admissionReviewVersions=v1,patch=`{"matchConditions":[{"name":"declares-no-rows","expression":"!has(object.spec) || !(has(object.spec.rows) || has(object.spec.columns) && size(object.spec.columns) > 0)"}]}`
 
 // Setup registers /convert and the validating webhook with the manager's server.
 func Setup(mgr ctrl.Manager) error {

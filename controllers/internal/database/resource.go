@@ -42,8 +42,8 @@ func (d resourceDefinition) Permissions(ctx context.Context, namespaces client.R
 }
 
 func (d resourceDefinition) Confirm(ctx context.Context) (closed bool, err error) {
-	current := &v1.PostgresConnection{}
-	err = d.api.Live.Get(ctx, d.key, current)
+	current := kube.ConnectionMetadata()
+	err = d.api.Shared.Get(ctx, d.key, current)
 	if err == nil && kube.SpecVersion(current) != kube.SpecVersion(d.object) {
 		err = kube.ErrStale
 	}

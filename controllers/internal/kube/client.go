@@ -45,6 +45,8 @@ func StaleIfRaced(err error) error {
 type Client struct {
 	Cached client.Reader
 	Live   client.Client
+	// Shared is Live for the objects that many writers read at once: connections, namespaces and the CRD.
+	Shared client.Reader
 }
 
 // GetAtLeast reads from the cache, unless that is behind a resource version that the operator has written.

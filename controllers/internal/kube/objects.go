@@ -37,6 +37,11 @@ func Metadata(kind manifest.Kind) *metav1.PartialObjectMetadata { return metadat
 // NamespaceMetadata is the same for a namespace.
 func NamespaceMetadata() *metav1.PartialObjectMetadata { return metadata("v1", "Namespace") }
 
+// ConnectionMetadata is the same for a connection.
+func ConnectionMetadata() *metav1.PartialObjectMetadata {
+	return metadata(v1.GroupVersion.String(), v1.PostgresConnectionKind)
+}
+
 func writerMetadata() *metav1.PartialObjectMetadata {
 	return metadata(v1.GroupVersion.String(), v1.PostgresWriterKind)
 }

@@ -82,16 +82,16 @@ func (c *cleanup) run(ctx context.Context) (err error) {
 	case spec.DeletionPolicy == v1.DeletionRetain:
 		c.retain = true
 	default:
-		if c.retain, err = uninstalling(ctx, c.API.Live); err != nil {
+		if c.retain, err = uninstalling(ctx, c.API.Shared); err != nil {
 			return err
 		}
 	}
-	conn, err := c.Registry.Find(ctx, c.API.Live, manifest.ConnectionKey(c.w))
+	conn, err := c.Registry.Find(ctx, c.API.Shared, manifest.ConnectionKey(c.w))
 	if err != nil {
 		return err
 	}
 	c.timeout = conn.DeletionTimeout
-	allowed, err := conn.Permissions(ctx, c.API.Live, c.w.Namespace)
+	allowed, err := conn.Permissions(ctx, c.API.Shared, c.w.Namespace)
 	switch {
 	case fault.HasReason(err, v1.ReasonNotAllowed):
 		return abandonError(conn.String() + " no longer serves this namespace")

@@ -61,13 +61,15 @@ func (h handshake) beforeWrite(ctx context.Context, holding bool) error {
 }
 
 func (h handshake) addFinalizer(ctx context.Context, holding bool) error {
-	if err := h.confirmSources(ctx); err != nil {
-		return err
+	var err error
+	if holding {
+		err = h.confirmSources(ctx)
+	} else {
+		// This sync writes nothing. The one after the wait confirms the sources.
+		err = h.conn.Protect(ctx, h.login)
 	}
-	if !holding {
-		if err := h.conn.Protect(ctx, h.login); err != nil {
-			return err
-		}
+	if err != nil {
+		return err
 	}
 	if err := h.api.AddFinalizer(ctx, h.w, v1.CleanupFinalizer); err != nil {
 		return err

@@ -234,6 +234,17 @@ spec:
                   localhost, is a Service in this namespace.
                 maxLength: 253
                 type: string
+              interval:
+                description: |-
+                  How often to check the connection, such as 30s or 12h; by default 1m. Each
+                  check logs in, so lengthen it for a database that sleeps when it is idle.
+                maxLength: 32
+                type: string
+                x-kubernetes-validations:
+                - message: 'must be a duration from 1s to 2562047h: write it like
+                    30s, 5m or 1h30m'
+                  rule: self.matches('^([0-9]+([.][0-9]+)?(ms|s|m|h))+$') && duration(self)
+                    >= duration('1s')
               maxConnections:
                 default: 4
                 description: |-

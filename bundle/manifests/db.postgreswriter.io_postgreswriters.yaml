@@ -843,6 +843,13 @@ spec:
                 required:
                 - policy
                 type: object
+              watch:
+                description: |-
+                  Notices drift in about a second, by reading the table's change counters. It
+                  needs no trigger and no grant, but keeps a session open. The interval still
+                  applies.
+                title: Watch
+                type: boolean
             required:
             - table
             type: object

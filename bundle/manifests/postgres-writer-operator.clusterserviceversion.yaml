@@ -223,6 +223,12 @@ spec:
         path: history
         x-descriptors:
         - urn:alm:descriptor:com.tectonic.ui:advanced
+      - description: How often the connection is checked, such as 30s or 12h. Without
+          it, every minute.
+        displayName: Interval
+        path: interval
+        x-descriptors:
+        - urn:alm:descriptor:com.tectonic.ui:advanced
       - description: The operator opens no more than this many sessions for this connection.
         displayName: Session limit
         path: maxConnections
@@ -510,6 +516,13 @@ spec:
         displayName: Interval
         path: interval
         x-descriptors:
+        - urn:alm:descriptor:com.tectonic.ui:advanced
+      - description: Notices a change to the rows in about a second, and not only
+          at the interval.
+        displayName: Watch
+        path: watch
+        x-descriptors:
+        - urn:alm:descriptor:com.tectonic.ui:checkbox
         - urn:alm:descriptor:com.tectonic.ui:advanced
       - description: Stops all checks and writes. A deletion that would delete or
           retire rows waits too.

@@ -63,6 +63,9 @@ func NewDefaultConnection(to endpoint.Endpoint, tables, namespaces []string, del
 // KeepHistory has the connection keep a history of changes for so long. 0 means none.
 func (c *DefaultConnection) KeepHistory(period time.Duration) { c.settings.History = period }
 
+// CheckEvery sets the time between checks of the connection. 0 means a minute.
+func (c *DefaultConnection) CheckEvery(interval time.Duration) { c.settings.Interval = interval }
+
 // CacheOptions keep what the reconcilers never read out of memory.
 func CacheOptions() cache.Options { return kube.CacheOptions() }
 
@@ -92,7 +95,7 @@ func Setup(ctx context.Context, mgr ctrl.Manager, options Options) error {
 	if options.Default != nil {
 		defaults = &options.Default.settings
 	}
-	api := kube.Client{Cached: mgr.GetCache(), Live: live}
+	api := kube.Client{Cached: mgr.GetCache(), Live: live, Shared: kube.NewSharedReader(live)}
 	registry := database.NewRegistry(api, defaults, options.Workers)
 	recorder := report.Events{Recorder: mgr.GetEventRecorder("postgres-writer-operator"), Namespaces: api.Cached}
 	return errors.Join(

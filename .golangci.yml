@@ -131,6 +131,10 @@ linters:
           allow:
           - github.com/postgreswriter/postgres-writer-operator/internal/postgres/session
           - github.com/postgreswriter/postgres-writer-operator/internal/postgres/sqltext
+        counters:
+          list-mode: lax
+          files: ["${base-path}/internal/postgres/counters/**", "!$test"]
+          deny: *upward
         hashing:
           list-mode: lax
           files: ["${base-path}/internal/postgres/hashing/**", "!$test"]
@@ -265,6 +269,7 @@ linters:
           files:
           - "${base-path}/controllers/internal/metrics/**"
           - "${base-path}/controllers/internal/output/**"
+          - "${base-path}/controllers/internal/poller/**"
           - "${base-path}/controllers/internal/report/**"
           - "${base-path}/controllers/internal/requeue/**"
           - "!$test"
@@ -299,6 +304,7 @@ linters:
           - github.com/postgreswriter/postgres-writer-operator/controllers/internal/kube
           - github.com/postgreswriter/postgres-writer-operator/controllers/internal/metrics
           - github.com/postgreswriter/postgres-writer-operator/controllers/internal/output
+          - github.com/postgreswriter/postgres-writer-operator/controllers/internal/poller
           - github.com/postgreswriter/postgres-writer-operator/controllers/internal/report
           - github.com/postgreswriter/postgres-writer-operator/controllers/internal/requeue
           - k8s.io/

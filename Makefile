@@ -16,7 +16,7 @@ SHELL := bash
 .DEFAULT_GOAL := help
 .DELETE_ON_ERROR:
 
-MARKED := paths=./api/... paths=./controllers/... paths=./cmd/...
+MARKED := paths=./api/... paths=./controllers/... paths=./cmd/... paths=./internal/webhook/...
 # Tools run on this machine, whatever the target. Those built with the same settings share what they compile.
 TOOL_ENV := CGO_ENABLED=0 GOOS= GOARCH=
 SDK_TAG := containers_image_openpgp

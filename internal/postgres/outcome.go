@@ -16,6 +16,9 @@ type Outcome struct {
 	// as the ledger; so after an error, false proves nothing.
 	Holding bool
 	Table   string
+	// TableOID is that of Table. HasTriggers says that a write to it may change other rows.
+	TableOID    uint32
+	HasTriggers bool
 	// LedgerID identifies the database, also across a restore. It is empty while there is no ledger.
 	LedgerID string
 	// Held are declared rows, and KeptRetired the others that the owner looks after.

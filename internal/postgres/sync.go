@@ -224,6 +224,7 @@ func (s *syncer) applyInRounds(ctx context.Context, plan *Plan) (last *Plan, err
 func (s *syncer) report() (err error) {
 	o := &s.outcome
 	o.Table, o.LedgerID, o.Rewrites = s.Table.String(), s.ledger.ID(), s.rewrites
+	o.TableOID, o.HasTriggers = s.Table.OID, s.Table.HasTriggers
 	o.Notices = slices.Concat(s.undeclared, s.rewrites.notices(), s.Notices)
 	if s.request.Document != nil {
 		o.Notices = append(o.Notices, s.request.Document.Notices...)

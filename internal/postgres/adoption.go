@@ -75,6 +75,9 @@ func (p *planner) checkAdoption(ctx context.Context, steps []*step) error {
 	if err != nil {
 		return err
 	}
+	if doubtful, err = p.followHandovers(doubtful, others); err != nil {
+		return err
+	}
 	// abandonedBy has a message for each holder that turned out to be gone.
 	abandonedBy := map[int64]string{}
 	for _, st := range doubtful {

@@ -8,10 +8,10 @@ import (
 	v1 "github.com/postgreswriter/postgres-writer-operator/api/v1"
 	"github.com/postgreswriter/postgres-writer-operator/internal/fault"
 	"github.com/postgreswriter/postgres-writer-operator/internal/lists"
-	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/catalog"
 	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/declared"
 	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/ledger"
 	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/lookup"
+	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/prune"
 	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/recordset"
 )
 
@@ -100,12 +100,12 @@ func (p *planner) planRemovals(plan *Plan, resolved []*declared.Row) (err error)
 		}
 		named = append(named, plan.undeclared.rows)
 	}
-	parents := map[*catalog.Column]string{}
-	for _, l := range p.parents {
-		parents[l.Column()] = l.NaturalKey()
-	}
-	for _, set := range named {
-		if err := set.ReadNaturalKeys(p.db, parents); err != nil {
+	for _, set := range lists.Filter(named, func(set *prune.Set) bool { return len(set.Records) > 0 }) {
+		parents, batches, err := lookup.NaturalKeys(p.db, p.parents, p.earlier())
+		if err != nil {
+			return err
+		}
+		if err := set.ReadNaturalKeys(p.db, parents, batches); err != nil {
 			return err
 		}
 	}

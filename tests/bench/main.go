@@ -32,6 +32,7 @@ var scenarios = append(
 	[]scenario{
 		{"rows", benchRows},
 		{"order", benchOrder},
+		{"plan", benchPlan},
 		{"unrelated", benchUnrelated},
 		{"writers", benchWriters},
 		{"webhooks", benchWebhooks},

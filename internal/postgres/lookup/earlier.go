@@ -105,7 +105,7 @@ func (f *forecast) overlays(q *query) (map[*join]*overlay, error) {
 		if len(plans) == 0 {
 			continue
 		}
-		b := overlayBuilder{forecast: f, db: q.db, name: q.alias(j), table: j.table, columns: q.columnsOf(j)}
+		b := overlayBuilder{forecast: f, db: q.db, name: q.column.Field() + q.alias(j), table: j.table, columns: q.columnsOf(j)}
 		b.carriers, b.undecided = lists.Map(b.columns, withoutDomains), map[*catalog.Column]bool{}
 		for _, p := range plans {
 			if err := b.add(p); err != nil {

@@ -82,9 +82,6 @@ func Prepare(db session.Reader, tables catalog.Cache, b *declared.Binding, allow
 	return all, nil
 }
 
-// Column is the one that is looked up.
-func (l *Lookup) Column() *catalog.Column { return l.column }
-
 // Tables are those that the lookup reads.
 func (l *Lookup) Tables() []*catalog.Table {
 	return lists.Map(l.joins, func(j *join) *catalog.Table { return j.table })

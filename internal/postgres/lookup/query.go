@@ -178,13 +178,9 @@ func (q *query) unknown(c *criterion) string {
 	return "(" + strings.Join(cases, " OR ") + ")"
 }
 
-// NaturalKey is the lookup in reverse: SQL for the text that would be declared for the column of the stored row t. That is
-// NULL if the row has no parent. For a lookup that takes no value, the SQL is empty.
-func (l *Lookup) NaturalKey() string {
-	if len(l.by) == 0 {
-		return ""
-	}
-	q, parent := query{Lookup: l}, l.joins[0]
+// naturalKey is SQL for the text that would be declared for the column of the stored row t, or NULL if it has no parent.
+func (q *query) naturalKey() string {
+	l, parent := q.Lookup, q.joins[0]
 	text := sqltext.Commas(lists.Map(l.by, func(c *criterion) string { return sqltext.AsText(q.value(c.join, c.column)) }))
 	if l.listed {
 		text = sqltext.AsText("pg_catalog.array_to_json(ARRAY[" + text + "])")

@@ -32,8 +32,8 @@ type Set struct {
 }
 
 // ReadNaturalKeys has the rows named as a declaration would, and not by their parents' ids. parents has SQL over t for
-// the natural key behind a column.
-func (s *Set) ReadNaturalKeys(db session.Reader, parents map[*catalog.Column]string) error {
+// the natural key behind a column, which may read the batches.
+func (s *Set) ReadNaturalKeys(db session.Reader, parents map[*catalog.Column]string, batches []recordset.Named) error {
 	if len(s.Records) == 0 || s.SecretKey || !slices.ContainsFunc(s.Key, func(c *catalog.Column) bool { return parents[c] != "" }) {
 		return nil
 	}
@@ -48,7 +48,7 @@ func (s *Set) ReadNaturalKeys(db session.Reader, parents map[*catalog.Column]str
 		addresses[r.N] = r.Address
 	}
 	s.natural = map[recordset.Address][]sql.NullString{}
-	return s.Read(db, reads, func(n int, stored *recordset.Stored) { s.natural[addresses[n]] = stored.Values })
+	return s.Read(db, reads, func(n int, stored *recordset.Stored) { s.natural[addresses[n]] = stored.Values }, batches...)
 }
 
 // keyAt is nil if someone has edited the row's claim by hand.

@@ -33,9 +33,12 @@ func Locate(db session.Reader, t *catalog.Table, by Addressing, all Batch) (*Loc
 	return &Located{t, by, lists.Filter(all, func(r Record) bool { return found[r.N] })}, err
 }
 
-// Read visits the rows, with the text of each of the SQL expressions over t.
-func (found *Located) Read(db session.Reader, reads []string, visit func(n int, stored *Stored)) error {
+// Read visits the rows, with the text of each of the SQL expressions over t, which may read further batches.
+func (found *Located) Read(db session.Reader, reads []string, visit func(n int, stored *Stored), more ...Named) error {
 	query := fmt.Sprintf("SELECT d.n, %s FROM d JOIN %s AS t ON %s", SelectList(reads), found.Table.Only(), found.By.Join())
+	if len(more) > 0 {
+		return ReadStored(db, Statement(append([]Named{{"d", found.Records}}, more...), query), reads, visit)
+	}
 	return ReadStored(db, found.Records.Statement(query), reads, visit)
 }
 

@@ -86,6 +86,14 @@ func (p Permissions) deniesAdoption(spec *v1.PostgresWriterSpec) bool {
 	return p.adoption(spec) != postgres.AdoptNever && !p.mayAdopt(spec)
 }
 
+// readRemedy is empty if the writers may read any row of their tables, as adoption lets them.
+func (p Permissions) readRemedy() string {
+	if p.Adoption {
+		return ""
+	}
+	return p.Remedy("adoption")
+}
+
 // ownRowKeys are the columns that may be the key of an adoption under AdoptOwnRow.
 func (p Permissions) ownRowKeys(spec *v1.PostgresWriterSpec) (names []string) {
 	if !p.AdoptOwnRow || spec.Rows != nil || len(spec.Lookups) > 0 {

@@ -70,6 +70,7 @@ func (w Writer) Request(from *Sources, allowed Permissions, clusterID string) (p
 		MaxPrune:         pruneLimit(spec.MaxPrune),
 		Approvals:        w.object.Approvals(),
 		AdoptOnlyBy:      allowed.ownRowKeys(spec),
+		ReadRemedy:       allowed.readRemedy(),
 	}, err
 }
 

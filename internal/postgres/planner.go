@@ -105,6 +105,7 @@ func (p *planner) planRemovals(plan *Plan, resolved []*declared.Row) (err error)
 		if err != nil {
 			return err
 		}
+		set.HidesParents = p.request.ReadRemedy != ""
 		if err := set.ReadNaturalKeys(p.db, parents, batches); err != nil {
 			return err
 		}

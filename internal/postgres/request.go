@@ -88,6 +88,9 @@ type Request struct {
 	FailedWithoutPrune *write.Failure
 	// AdoptOnlyBy, if not nil, allows adoption only when the key is a single one of these columns.
 	AdoptOnlyBy []string
+	// ReadRemedy is set for an owner that may not read others' rows, and says how to get that right. Its lookups then reveal
+	// nothing of a parent but the key.
+	ReadRemedy string
 	// Rewrites comes from the owner's previous Outcome.
 	Rewrites Rewrites
 	// Hashes is the owner's, and is kept from sync to sync. With it, a sync that needs hashes computed ends with a

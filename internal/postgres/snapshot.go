@@ -57,10 +57,26 @@ func (s *snapshot) read() (err error) {
 	if s.parents, err = lookup.Prepare(s.db, s.tables, s.Binding, s.request.Tables); err != nil {
 		return err
 	}
+	if err := s.checkLookups(); err != nil {
+		return err
+	}
 	if s.index, err = ledger.NewIndex(s.Binding, s.claims); err != nil || len(s.Rows) < session.ManyRows {
 		return err
 	}
 	return session.AllowWorkMemory(s.db)
+}
+
+// checkLookups keeps an owner that may not read others' rows from copying their values into its own.
+func (s *snapshot) checkLookups() error {
+	if s.request.ReadRemedy == "" {
+		return nil
+	}
+	for _, l := range s.parents {
+		if err := l.CheckCopiesKey(s.db, s.request.ReadRemedy); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // checkRetirement finds a mistake in the values now, and not on the day when a row leaves the spec.

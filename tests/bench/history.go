@@ -59,7 +59,9 @@ func (r *rig) measureWrites(ctx context.Context, d dataset, connection string, i
 			source.Data["rows.csv"] = strings.ReplaceAll(csv+"\n", ",0\n", ",1\n")
 			return r.kube.Update(ctx, source)
 		},
-		func() error { return r.kube.Patch(ctx, w, mergePatch(`{"spec":{"rows":{"configMapKeyRef":null,"yaml":"[]"}}}`)) },
+		func() error {
+			return r.kube.Patch(ctx, w, mergePatch(`{"spec":{"rows":{"configMapKeyRef":null,"yaml":"[]"}}}`))
+		},
 	}
 	for i, write := range writes {
 		if err := r.record(ctx, &into[i], "changed", write); err != nil {

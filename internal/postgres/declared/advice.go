@@ -59,7 +59,8 @@ func adviceFor(c Cell) string {
 	case c.notation.style.Has(rows.InCSV) && !c.notation.style.Has(rows.Quoted) && rows.StartsLikeComment(c.Text):
 		return "if the line is a comment, set rows.comment to what such lines start with, such as '#'"
 	case c.Column.IsNumber():
-		return cmp.Or(textIf(c.notation.decimal == 0 && !c.notation.inOverride(), separatorAdvice(c)), symbolAdvice(c.Text), lookalikeAdvice(c.Text))
+		separator := textIf(c.notation.decimal == 0 && !c.notation.inOverride(), separatorAdvice(c))
+		return cmp.Or(separator, symbolAdvice(c.Text), lookalikeAdvice(c.Text))
 	}
 	return cmp.Or(syntaxAdvice(c), lookalikeAdvice(c.Text))
 }

@@ -79,7 +79,7 @@ func Token(db session.Reader, sets []*Set, env Environment) (string, error) {
 // portableKey does not depend on the order of the table's columns.
 func (s *Set) portableKey(at recordset.Address, env Environment) string {
 	var parts []string
-	for i, value := range s.keyAt(at) {
+	for i, value := range s.keyAt(at, true) {
 		if !value.Valid || !env.Implied(s.Key[i], value.String) {
 			parts = append(parts, fmt.Sprintf("%q %t %q", s.Key[i].Name, value.Valid, value.String))
 		}

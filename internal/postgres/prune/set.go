@@ -21,6 +21,8 @@ type Set struct {
 	Key []*catalog.Column
 	// SecretKey keeps the keys out of every message and token.
 	SecretKey bool
+	// HidesParents keeps natural keys out of messages, but not out of tokens. A lookup may go by any column of a parent.
+	HidesParents bool
 	// Cascade lets foreign keys carry a delete on to other rows.
 	Cascade bool
 
@@ -52,9 +54,9 @@ func (s *Set) ReadNaturalKeys(db session.Reader, parents map[*catalog.Column]str
 }
 
 // keyAt is nil if someone has edited the row's claim by hand.
-func (s *Set) keyAt(at recordset.Address) []sql.NullString {
+func (s *Set) keyAt(at recordset.Address, natural bool) []sql.NullString {
 	values := s.natural[at]
-	if values == nil {
+	if values == nil || !natural {
 		values = sqltext.SplitArray(at.MatchKey)
 	}
 	if len(values) < len(s.Key) {
@@ -65,7 +67,7 @@ func (s *Set) keyAt(at recordset.Address) []sql.NullString {
 
 // ShowKey spells a row's key for a message.
 func (s *Set) ShowKey(at recordset.Address) string {
-	values := s.keyAt(at)
+	values := s.keyAt(at, !s.HidesParents)
 	switch {
 	case s.SecretKey:
 		return declared.SecretKey

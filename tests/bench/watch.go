@@ -7,6 +7,8 @@ import (
 	"math/rand/v2"
 	"time"
 
+	"github.com/jackc/pgx/v5"
+
 	v1 "github.com/postgreswriter/postgres-writer-operator/api/v1"
 )
 
@@ -86,7 +88,8 @@ func (r *rig) measureRepair(ctx context.Context, w *v1.PostgresWriter, into *sam
 	defer person.Close(ctx)
 	pause(ctx, time.Second+rand.N(time.Second))
 	id := w.Namespace + "/" + w.Name
-	changed, err := person.Exec(ctx, "UPDATE "+w.Spec.Table+" SET age = 0 WHERE id = $1", id)
+	// Preparing the statement would count as such a last one.
+	changed, err := person.Exec(ctx, "UPDATE "+w.Spec.Table+" SET age = 0 WHERE id = $1", pgx.QueryExecModeSimpleProtocol, id)
 	if err == nil && changed.RowsAffected() != 1 {
 		err = fmt.Errorf("%s has no row %s", w.Spec.Table, id)
 	}

@@ -14,9 +14,6 @@ import (
 const (
 	watchedTable = "CREATE TABLE flags (name text PRIMARY KEY, state text CHECK (state <> 'bad'))"
 	watchedFlags = "SELECT name, state FROM flags ORDER BY name"
-	// sessionsInOwnDatabase counts the operator's.
-	sessionsInOwnDatabase = `SELECT count(*) FROM pg_stat_activity
-		WHERE datname = current_database() AND application_name = 'postgres-writer-operator'`
 )
 
 // watchedFlag has an interval that no test waits for.
@@ -95,7 +92,7 @@ func TestADatabaseCanSleepOnceNothingIsWatchedAndTheIntervalsAreLong(t *testing.
 	connection.serves(2)
 
 	// A poll would keep its session open.
-	s.awaitRows(sessionsInOwnDatabase, "(0)")
+	s.awaitRows("SELECT count(*) "+operatorSessions, "(0)")
 	relay.Become(sandboxtest.Silent)
 	time.Sleep(3 * time.Second)
 	require.Zero(t, relay.Ignored.Load(), "calls to the database")

@@ -123,7 +123,7 @@ func (c *command) write(ctx context.Context, jobs []*plan.Job) error {
 		return err
 	}
 	if ctx.Err() != nil && len(done) < len(jobs) {
-		c.Terminal.Notef("The writer that was under way is rolled back. Run apply again to finish.")
+		c.Terminal.Notef("The writer that was under way is rolled back, unless it was already committing. Run apply again to finish.")
 		return ctx.Err()
 	}
 	for _, failure := range failures {

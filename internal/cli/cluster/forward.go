@@ -10,6 +10,7 @@ import (
 	"regexp"
 	"slices"
 	"strconv"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	discoveryv1 "k8s.io/api/discovery/v1"
@@ -66,7 +67,7 @@ func refused(verb string, err error) error {
 	switch {
 	case apierrors.IsNotFound(err):
 		return errors.New("the database's host is a Service that the cluster does not have; check --context, and the connection's host")
-	case apierrors.IsForbidden(err):
+	case apierrors.IsForbidden(err), strings.Contains(err.Error(), " is forbidden: "): // A refused tunnel has only the text.
 		return fmt.Errorf("the database's host is a Service, and a port-forward needs the permission to %s there; get it, or pass --database-url", verb)
 	}
 	return fmt.Errorf("the database's host is a Service, and the cluster did not let the command %s; try again, or pass --database-url", verb)

@@ -8,8 +8,11 @@ import (
 	"fmt"
 	"net"
 	"strconv"
+	"time"
 
 	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
+	"github.com/jackc/pgx/v5/pgconn/ctxwatch"
 	"github.com/jackc/pgx/v5/stdlib"
 	"github.com/spf13/cobra"
 	"k8s.io/apimachinery/pkg/types"
@@ -118,8 +121,16 @@ func openGiven(login endpoint.Endpoint) (*Target, error) {
 // ApplicationName is how pg_stat_activity shows the command's sessions.
 const ApplicationName = "kubectl-pgw"
 
+// cancelTimeout bounds the wait for the server after Ctrl-C.
+const cancelTimeout = 3 * time.Second
+
 func open(config *pgx.ConnConfig) (*session.DB, error) {
 	config.RuntimeParams["application_name"] = ApplicationName
+	// By default the driver cancels a statement in the background, which the end of the process would cut short.
+	// The statement would then run on, and keep its locks.
+	config.BuildContextWatcherHandler = func(conn *pgconn.PgConn) ctxwatch.Handler {
+		return &pgconn.CancelRequestContextWatcherHandler{Conn: conn, DeadlineDelay: cancelTimeout}
+	}
 	return session.NewDB(stdlib.GetConnector(*config))
 }
 

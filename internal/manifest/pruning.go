@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	v1 "github.com/postgreswriter/postgres-writer-operator/api/v1"
+	"github.com/postgreswriter/postgres-writer-operator/internal/lists"
 	"github.com/postgreswriter/postgres-writer-operator/internal/postgres"
 	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/declared"
 	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/prune"
@@ -39,10 +40,12 @@ func retirement(spec *v1.PostgresWriterSpec) (r declared.Retirement) {
 	for _, c := range spec.Retire {
 		r.Values = append(r.Values, plainColumn(c.Name, c.Value, c.IsNull))
 	}
+	r.Transformed = append(lists.Map(spec.Hashed, func(h v1.HashedColumn) string { return h.Column }), spec.MergeJSON...)
+	r.LookedUp = lists.Map(spec.Lookups, func(l v1.Lookup) string { return l.Column })
 	for _, c := range spec.Columns {
-		insertOnly := slices.ContainsFunc(spec.InsertOnly, func(name string) bool { return name == v1.AllColumns || strings.EqualFold(name, c.Name) })
-		hashed := slices.ContainsFunc(spec.Hashed, func(h v1.HashedColumn) bool { return strings.EqualFold(h.Column, c.Name) })
-		if !insertOnly && !hashed && (c.ValueFrom == nil || c.ValueFrom.Generated == v1.GeneratedWriteTime) {
+		covers := func(name string) bool { return name == v1.AllColumns || strings.EqualFold(name, c.Name) }
+		plain := !slices.ContainsFunc(slices.Concat(spec.InsertOnly, r.Transformed), covers)
+		if plain && (c.ValueFrom == nil || c.ValueFrom.Generated == v1.GeneratedWriteTime) {
 			r.Living = append(r.Living, plainColumn(c.Name, c.Value, c.IsNull))
 		}
 	}

@@ -70,7 +70,7 @@ func TestHistoryHasEachChangeWithItsCause(t *testing.T) {
 	// A retry takes another way to the old values.
 	w.Retrying = true
 	w.cleanup()
-	require.Equal(t, []string{"Deletion Delete {1} {code: free} {code,price,note}: {code: free, note: null, price: 0} > "}, db.takeHistory())
+	require.Equal(t, []string{"Deletion Delete {1} {code: free} {code}: {code: free} > "}, db.takeHistory())
 }
 
 func TestHistoryHasRenamesRetirementsAndUndeclaredPrunes(t *testing.T) {
@@ -318,4 +318,15 @@ func TestTheManualSetsUpAndQueriesTheHistory(t *testing.T) {
 	db.exec("UPDATE plans SET price = 2")
 	w.sync()
 	require.Equal(t, []string{"2"}, db.texts("SELECT old_values ->> 'price' FROM ("+sqlFromThePage(t, "The drift that was repaired")+") AS q"))
+}
+
+func TestHistoryLeavesOutWhatTheApplicationPutsInPlaceOfAPlaceholder(t *testing.T) {
+	t.Parallel()
+	db := newDatabase(t, plansDDL+"ALTER TABLE plans ADD password text, ADD token text")
+	w := db.plansWriter("plans", "[{code: free, password: '!', token: '!'}]").recording()
+	w.recorded()
+	w.yaml("[{code: free, password: '!'}]").InsertOnly = []string{"password"}
+	w.recorded()
+	db.exec("UPDATE plans SET password = 'hash', token = 'hash'")
+	require.Equal(t, []string{"Declaration Delete {1} {code: free} {code}: {code: free} > "}, w.yaml("[]").recorded())
 }

@@ -25,6 +25,8 @@ type Plan struct {
 	// undeclared is nil if such rows are ignored.
 	undeclared *undeclaredRows
 	excess     excess
+	// doubt is why an inserted row may really be a renamed one. With it, no row is pruned.
+	doubt *fault.Error
 	// rewrites are the differences that were passed over, since a trigger is known to cause them.
 	rewrites   Rewrites
 	withValues bool

@@ -25,6 +25,8 @@ type planner struct {
 	settled, matched rowsByClaim
 	// matchable are the claims by which a stored row may turn out to be the owner's.
 	matchable *ledger.ClaimSet
+	// renamed are renames that lookups take as done, since this plan has them.
+	renamed []lookup.Planned
 }
 
 // progress is what earlier plans of a transaction have found. The first plan has none.
@@ -35,16 +37,36 @@ type progress struct {
 	resolved []*declared.Row
 	// more says that rows are left for a later plan, so that this one cannot tell what has left the spec.
 	more bool
+	// doubt is that of an earlier plan.
+	doubt *fault.Error
 }
 
 // makePlan compares rows with what is stored. Claims that stand neither for one of them nor for a settled row are removed.
 func makePlan(ctx context.Context, s *snapshot, unresolved []*declared.Row, earlier *progress) (*Plan, error) {
 	earlier = cmp.Or(earlier, &progress{resolved: s.Rows})
-	resolved, waiting, err := lookup.Resolve(s.db, s.parents, s.asDeclared(unresolved), s.earlier()...)
+	p := planner{snapshot: s, settled: earlier.settled}
+	plan, err := p.planRows(ctx, unresolved)
+	for err == nil && p.assumeRenames(plan) {
+		plan, err = p.planRows(ctx, unresolved)
+	}
 	if err != nil {
 		return nil, err
 	}
-	p := planner{snapshot: s, settled: earlier.settled, matched: rowsByClaim{}}
+	plan.doubt = cmp.Or(earlier.doubt, plan.doubt)
+	if earlier.more {
+		return plan, nil
+	}
+	return plan, p.planRemovals(plan, earlier.resolved)
+}
+
+// planRows gives each of the rows its step.
+func (p *planner) planRows(ctx context.Context, unresolved []*declared.Row) (*Plan, error) {
+	s := p.snapshot
+	resolved, waiting, err := lookup.Resolve(s.db, s.parents, s.asDeclared(unresolved), slices.Concat(s.earlier(), p.renamed)...)
+	if err != nil {
+		return nil, err
+	}
+	p.matched = rowsByClaim{}
 	if p.matchable, err = s.ledger.Matchable(s.claims, s.index, s.tables); err != nil {
 		return nil, err
 	}
@@ -58,7 +80,10 @@ func makePlan(ctx context.Context, s *snapshot, unresolved []*declared.Row, earl
 		// No stored row has a key whose parent an earlier plan inserts, but one may be renamed to it.
 		keyed = lists.Filter(plan.steps, func(st *step) bool { return st.row.Has(s.Key) || !st.wait.Blocked() })
 	}
-	for _, stage := range []func([]*step) error{p.findRenamed, p.compareRenamed, p.findByFormerKey, p.checkInserts} {
+	if plan.doubt, err = p.findRenamed(keyed); err != nil {
+		return nil, err
+	}
+	for _, stage := range []func([]*step) error{p.compareRenamed, p.findByFormerKey, p.checkInserts} {
 		if err := stage(keyed); err != nil {
 			return nil, err
 		}
@@ -78,10 +103,7 @@ func makePlan(ctx context.Context, s *snapshot, unresolved []*declared.Row, earl
 	if stuck != nil && !slices.ContainsFunc(plan.steps, func(st *step) bool { return !st.wait.Blocked() && st.writes() }) {
 		return nil, stuck.wait.Unresolvable()
 	}
-	if earlier.more {
-		return plan, nil
-	}
-	return plan, p.planRemovals(plan, earlier.resolved)
+	return plan, nil
 }
 
 // planRemovals decides about the rows that are not declared.
@@ -90,6 +112,9 @@ func (p *planner) planRemovals(plan *Plan, resolved []*declared.Row) (err error)
 		return err
 	}
 	named := plan.pruned()
+	if plan.doubt != nil && slices.ContainsFunc(named, func(set *prune.Set) bool { return set.Table.Root == p.Table.Root }) {
+		return plan.doubt
+	}
 	if p.request.Undeclared != IgnoreUndeclared {
 		resolved = slices.Clone(resolved)
 		for _, st := range plan.steps {

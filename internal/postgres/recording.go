@@ -136,8 +136,12 @@ func (s *syncer) prepareHistory() {
 		s.cause = history.Drift
 	}
 	s.outcome.Columns = s.columns
-	if settings.Period == 0 {
+	switch {
+	case settings.Period == 0:
 		// Only secrets have to be remembered for a history that starts later.
 		s.outcome.Columns.Plain = nil
+	case len(s.Rows) > 0 && s.blocked == nil:
+		// A column that no row declares any more is the application's after this sync.
+		s.outcome.Columns = history.Columns{Concealed: s.columns.Concealed}.With(s.Binding)
 	}
 }

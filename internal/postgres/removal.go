@@ -115,6 +115,9 @@ func (rm remover) retire(set *prune.Set) error {
 	if err != nil {
 		return err
 	}
+	if err := values.CheckColumns(set.Table, rm.policy.Retire, slices.Concat(set.By.Identity, set.Key)); err != nil {
+		return err
+	}
 	return set.Retire(rm.db, values)
 }
 

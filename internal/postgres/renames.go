@@ -15,63 +15,106 @@ import (
 	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/sqltext"
 )
 
-// findRenamed gives the steps whose keys are new the held rows that have their old keys.
-func (p *planner) findRenamed(steps []*step) error {
+// findRenamed gives the steps whose keys are new the held rows that have their old keys. An old key whose parent is not
+// there is obsolete, or else comes too early. If its new key is not stored either, that is returned as a doubt.
+func (p *planner) findRenamed(steps []*step) (doubt *fault.Error, err error) {
 	if len(p.FormerKeys) == 0 {
-		return nil
+		return nil, nil
 	}
 	byIndex := map[int]*step{}
 	for _, st := range steps {
 		byIndex[st.row.Index()] = st
 	}
-	formers, old, err := p.resolveOldKeys(lists.Filter(p.FormerKeys, func(f declared.FormerKey) bool {
+	all, err := p.resolveOldKeys(lists.Filter(p.FormerKeys, func(f declared.FormerKey) bool {
 		return f.To == nil || byIndex[f.To.Index()] != nil
 	}))
 	if err != nil {
-		return err
+		return nil, fault.Within("spec.renames", err)
 	}
-	found, err := p.match(old, false)
+	keyed := lists.Filter(all, func(old oldKey) bool { return old.failure == nil && old.resolved.Has(p.Key) })
+	found, err := p.match(lists.Map(keyed, func(old oldKey) *step { return &step{row: old.resolved} }), false)
 	if err != nil {
-		return fault.Within("spec.renames", err)
+		return nil, fault.Within("spec.renames", err)
 	}
-	for i, former := range formers {
+	for i, old := range keyed {
 		switch {
 		case found[i] == nil:
-		case former.To != nil:
-			err = p.rename(byIndex[former.To.Index()], former, old[i].row, found[i])
+		case old.To != nil:
+			err = p.rename(byIndex[old.To.Index()], old.FormerKey, old.resolved, found[i])
 		case p.index.ClaimOn(found[i], p.matchable) != nil:
 			err = fault.New(v1.ReasonInvalidKey, "%s: no declared row has its new key, and the writer holds the row with key %s; "+
-				"declare the new key as the entry spells it, or remove the entry", former.Entry, former.From.ShowKey(p.Key))
+				"declare the new key as the entry spells it, or remove the entry", old.Entry, old.From.ShowKey(p.Key))
 		}
 		if err != nil {
-			return err
+			return nil, err
 		}
 	}
-	return nil
+	for _, old := range lists.Filter(all, func(old oldKey) bool { return old.failure != nil && old.To != nil }) {
+		if byIndex[old.To.Index()].stored == nil && byIndex[old.To.Index()].renamed == nil {
+			return fault.New(v1.ReasonLookupFailed, "%s.from: %s. Until then no row is pruned, since it may be the one to rename. "+
+				"If the entry is obsolete, remove it", old.Entry, old.failure.Message), nil
+		}
+	}
+	return nil, nil
 }
 
-// resolveOldKeys leaves out the entries whose parents are gone, since no row can have such a key.
-func (p *planner) resolveOldKeys(all []declared.FormerKey) (formers []declared.FormerKey, old []*step, err error) {
-	keys := lists.Map(all, func(f declared.FormerKey) *declared.Row { return f.From })
-	resolved, _, err := lookup.Resolve(p.db, p.parents, keys, p.earlier()...)
+// oldKey is a former key with its lookups answered, unless that failed.
+type oldKey struct {
+	declared.FormerKey
+	resolved *declared.Row
+	failure  *fault.Error
+}
+
+// resolveOldKeys halves the list until it has found the entries whose parents are not there.
+func (p *planner) resolveOldKeys(all []declared.FormerKey) (keys []oldKey, err error) {
+	resolved, err := p.resolveStored(all, slices.Concat(p.earlier(), p.renamed))
+	if fault.HasReason(err, v1.ReasonLookupFailed) && len(all) == 1 && len(p.renamed) > 0 {
+		// A parent that this plan renames may go by either name.
+		resolved, err = p.resolveStored(all, p.earlier())
+	}
 	switch {
 	case fault.HasReason(err, v1.ReasonLookupFailed) && len(all) == 1:
-		return nil, nil, nil
+		return []oldKey{{FormerKey: all[0], failure: fault.As(err)}}, nil
 	case fault.HasReason(err, v1.ReasonLookupFailed):
-		if formers, old, err = p.resolveOldKeys(all[:len(all)/2]); err != nil {
-			return nil, nil, err
+		if keys, err = p.resolveOldKeys(all[:len(all)/2]); err != nil {
+			return nil, err
 		}
-		moreFormers, moreOld, err := p.resolveOldKeys(all[len(all)/2:])
-		return append(formers, moreFormers...), append(old, moreOld...), err
-	case err != nil:
-		return nil, nil, fault.Within("spec.renames", err)
+		more, err := p.resolveOldKeys(all[len(all)/2:])
+		return append(keys, more...), err
 	}
 	for i, row := range resolved {
-		if row.Has(p.Key) {
-			formers, old = append(formers, all[i]), append(old, &step{row: row})
+		keys = append(keys, oldKey{FormerKey: all[i], resolved: row})
+	}
+	return keys, err
+}
+
+// resolveStored fails where one old key would wait for another, since none of them is going to be written.
+func (p *planner) resolveStored(all []declared.FormerKey, planned []lookup.Planned) ([]*declared.Row, error) {
+	from := lists.Map(all, func(f declared.FormerKey) *declared.Row { return f.From })
+	resolved, waiting, err := lookup.Resolve(p.db, p.parents, from, planned...)
+	for _, r := range resolved {
+		if err == nil && waiting[r].Blocked() {
+			return nil, waiting[r].Unresolvable()
 		}
 	}
-	return formers, old, nil
+	return resolved, err
+}
+
+// assumeRenames says whether the rows are worth planning again, now that it is known which of their parents are only
+// renamed. Otherwise a stored row whose key has such a parent would look new, and its claim left over.
+func (p *planner) assumeRenames(plan *Plan) bool {
+	renames := Plan{table: plan.table, index: plan.index}
+	renames.steps = lists.Filter(plan.steps, func(st *step) bool { return st.renamed != nil && st.wait == nil })
+	known := 0
+	if len(p.renamed) > 0 {
+		known = len(p.renamed[0].Written)
+	}
+	keyless := slices.ContainsFunc(plan.steps, func(st *step) bool { return st.wait.Blocked() && !st.row.Has(p.Key) })
+	if len(renames.steps) <= known || !keyless && plan.doubt == nil {
+		return false
+	}
+	p.renamed = []lookup.Planned{renames.written()}
+	return len(p.renamed[0].Written) > known
 }
 
 // rename makes the step an update of the stored row that has the old key.

@@ -126,3 +126,50 @@ func TestAnUpdateOnlyWriterInsertsNothing(t *testing.T) {
 	db.exec("DELETE FROM plans")
 	w.refuses(v1.ReasonRowMissing)
 }
+
+func TestARenameThatComesBeforeItsParentsWaitsAndPrunesNothing(t *testing.T) {
+	t.Parallel()
+	db := newDatabase(t, countriesDDL+"INSERT INTO countries (name) VALUES ('Turkey'), ('Greece')")
+	w := db.writer("cities", "cities").key("country_id", "name").lookingUp("country_id", "name").yaml("[{country_id: Turkey, name: X}]")
+	w.sync()
+	w.Renames = []declared.Rename{{From: []string{"Türkiye", "X"}, To: []string{"Greece", "X"}}}
+	w.yaml("[{country_id: Greece, name: X}]").refuses(v1.ReasonLookupFailed, "spec.renames[0].from", "Türkiye", "no row is pruned")
+	db.exec("UPDATE countries SET name = 'Türkiye' WHERE id = 1")
+	w.sync()
+	db.requireRows("TABLE cities", "(1,2,X)")
+}
+
+const nodesDDL = "CREATE TABLE nodes (id serial PRIMARY KEY, parent_id int REFERENCES nodes, name text UNIQUE)"
+
+func TestRenamesInATreeKeyedByParentsPruneNothing(t *testing.T) {
+	t.Parallel()
+	for _, parent := range []string{"a", "A"} {
+		db := newDatabase(t, nodesDDL)
+		w := db.writer("w", "nodes").key("parent_id", "name").lookingUp("parent_id", "name").limitedTo(0, false)
+		w.yaml(`[{parent_id: null, name: root}, {parent_id: root, name: a}, {parent_id: a, name: b}, {parent_id: b, name: c},
+			{parent_id: a, name: d}]`).sync()
+		before := db.query("SELECT id, parent_id, lower(name) FROM nodes ORDER BY id")
+		w.yaml(`[{parent_id: null, name: root}, {parent_id: root, name: A}, {parent_id: A, name: B}, {parent_id: B, name: c},
+			{parent_id: A, name: d}]`)
+		w.Renames = []declared.Rename{
+			{From: []string{"root", "a"}, To: []string{"root", "A"}}, {From: []string{parent, "b"}, To: []string{"A", "B"}},
+		}
+		for _, observe := range []bool{true, false} {
+			w.Observe = observe
+			assert.Equal(t, postgres.Counts{Updated: 2}, w.sync().Counts)
+		}
+		db.requireRows("SELECT id, parent_id, lower(name) FROM nodes ORDER BY id", before...)
+	}
+}
+
+func TestAddingARenameEndsTheFailureThatItMends(t *testing.T) {
+	t.Parallel()
+	db := newDatabase(t, nodesDDL+"; CREATE TABLE notes (node_id int REFERENCES nodes)")
+	w := db.writer("w", "nodes").key("name").lookingUp("parent_id", "name").yaml("[{name: a}, {name: b, parent_id: a}]")
+	w.sync()
+	db.exec("INSERT INTO notes VALUES (1)")
+	w.yaml("[{name: A}, {name: b, parent_id: A}]").fails(v1.ReasonRowReferenced)
+	require.NotNil(t, w.FailedWrite)
+	w.renaming("a", "A").sync()
+	db.requireRows("TABLE nodes ORDER BY id", "(1,,A)", "(2,1,b)")
+}

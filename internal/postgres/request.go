@@ -99,3 +99,9 @@ type Request struct {
 	// OwnerExists says whether another owner in this cluster still exists. Without it, all do.
 	OwnerExists func(ctx context.Context, other ledger.Owner) (bool, error)
 }
+
+// digest adds what only a sync has.
+func (r *Request) digest(rows []*declared.Row) [sha256.Size]byte {
+	return sha256.Sum256(fmt.Appendf(nil, "%x %q %q %q %q %d %v %t",
+		r.Policy.digest(rows), r.Key, r.Renames, r.Within, r.Approvals, r.Undeclared, r.MaxPrune, r.UpdateOnly))
+}

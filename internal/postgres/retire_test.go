@@ -158,3 +158,16 @@ func TestARetirementThatTheTableRefusesOrUndoesIsNamed(t *testing.T) {
 	w.cleanupFails(v1.ReasonConstraintViolation, "a trigger")
 	require.Equal(t, []string{"(1,ann,t,f)", "(2,bob,t,f)"}, db.query(storedStaff))
 }
+
+func TestACleanupRefusesTheRetirementsThatASyncDoes(t *testing.T) {
+	t.Parallel()
+	db := newDatabase(t, staffDDL)
+	w := db.staffWriter("[{email: ann}]")
+	w.sync()
+	w.Retire.Transformed = []string{"is_active"}
+	w.cleanupFails(v1.ReasonInvalidSpec, "in hashed or mergeJSON")
+	w.Retire.Transformed, w.Retire.LookedUp = nil, []string{"is_active"}
+	w.cleanupFails(v1.ReasonInvalidSpec, "in lookups")
+	w.retiring(textColumn("email", "gone")).cleanupFails(v1.ReasonInvalidSpec, "part of the key")
+	db.requireRows(storedStaff, "(1,ann,t,f)")
+}

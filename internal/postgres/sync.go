@@ -134,6 +134,7 @@ func (s *syncer) plan(ctx context.Context, unsettled []*declared.Row) (*Plan, er
 		s.resolved[st.row.Index()] = st.row
 	}
 	maps.Copy(s.rewrites, plan.rewrites)
+	s.doubt = plan.doubt
 	if plan.Held() && !s.request.Observe {
 		s.held = plan
 		return nil, plan.heldError(s.request)

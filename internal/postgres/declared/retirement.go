@@ -15,6 +15,8 @@ type Retirement struct {
 	Values []Column
 	// Living are those of spec.columns that are literal, or generated on every write.
 	Living []Column
+	// Transformed names the hashed and merged columns, and LookedUp those of lookups.
+	Transformed, LookedUp []string
 }
 
 // RetiredValues is a Retirement bound to a table.
@@ -100,21 +102,34 @@ func (v *RetiredValues) Columns() []*catalog.Column {
 		lists.Map(v.Once, func(o Once) *catalog.Column { return o.Value.Column })...)
 }
 
-// CheckAgainst makes sure that a retired row can be found again, and that declaring it again undoes the retirement.
-func (v *RetiredValues) CheckAgainst(b *Binding, d Declaration) error {
-	refuse := func(c *catalog.Column, what string) error {
+// CheckColumns refuses a value that would be stored in another form than declared ones, or by which a row is found.
+func (v *RetiredValues) CheckColumns(t *catalog.Table, r Retirement, addressing []*catalog.Column) error {
+	for _, c := range v.Columns() {
+		isNamed := func(name string) bool { return t.Column(name) == c }
+		var what string
+		switch fixed := FindCell(v.Fixed, c); {
+		case slices.Contains(addressing, c):
+			what = "part of the key or primary key"
+		case slices.ContainsFunc(r.Transformed, isNamed):
+			what = "in hashed or mergeJSON"
+		case slices.ContainsFunc(r.LookedUp, isNamed) && (fixed == nil || !fixed.Null):
+			what = "in lookups, and so can only be set to NULL"
+		default:
+			continue
+		}
 		return fault.Permanent(v1.ReasonInvalidSpec, "spec.retire: column %s is %s; mark retired rows in another column", c, what)
 	}
+	return nil
+}
+
+// CheckAgainst makes sure that a retired row can be found again, and that declaring it again undoes the retirement.
+func (v *RetiredValues) CheckAgainst(b *Binding, d Declaration) error {
+	others := Retirement{Transformed: d.transformed(), LookedUp: lists.Map(d.Lookups, func(l Lookup) string { return l.Column })}
+	if err := v.CheckColumns(b.Table, others, slices.Concat(b.Key, b.Table.IdentityColumns())); err != nil {
+		return err
+	}
 	for _, c := range v.Columns() {
-		fixed := FindCell(v.Fixed, c)
-		switch {
-		case slices.Contains(b.Key, c), slices.Contains(b.Table.IdentityColumns(), c):
-			return refuse(c, "part of the key or primary key")
-		case d.transforms(b.Table, c):
-			return refuse(c, "in hashed or mergeJSON")
-		case slices.ContainsFunc(b.Lookups, func(l LookupColumn) bool { return l.Column == c }) && (fixed == nil || !fixed.Null):
-			return refuse(c, "in lookups, and so can only be set to NULL")
-		case slices.ContainsFunc(b.Rows, func(r *Row) bool { return FindCell(r.Declared, c) == nil || !FindCell(r.Declared, c).Enforced() }):
+		if slices.ContainsFunc(b.Rows, func(r *Row) bool { return FindCell(r.Declared, c) == nil || !FindCell(r.Declared, c).Enforced() }) {
 			return notRestored(c)
 		}
 	}
@@ -130,8 +145,7 @@ func (v *RetiredValues) CheckAgainst(b *Binding, d Declaration) error {
 	return nil
 }
 
-// transforms says that the column does not store its declared value as it is.
-func (d Declaration) transforms(t *catalog.Table, c *catalog.Column) bool {
-	names := append(lists.Map(d.Hashed, func(h Hashed) string { return h.Column }), d.MergeJSON...)
-	return slices.ContainsFunc(names, func(name string) bool { return t.Column(name) == c })
+// transformed names the columns that do not store their declared values as they are.
+func (d Declaration) transformed() []string {
+	return append(lists.Map(d.Hashed, func(h Hashed) string { return h.Column }), d.MergeJSON...)
 }

@@ -14,13 +14,13 @@ func (b *binder) bindWithin() (err error) {
 		return err
 	}
 	for _, c := range b.Within {
-		if b.declaration.transforms(b.Table, c) {
+		if b.isHashed(c) || b.isMerged(c) {
 			return fault.Permanent(v1.ReasonInvalidSpec, "spec.undeclared.within: column %s is in hashed or mergeJSON; choose another", c)
 		}
 		lacking := slices.IndexFunc(b.Rows, func(r *Row) bool { return !r.Has([]*catalog.Column{c}) })
 		if lacking >= 0 {
-			return fault.Permanent(v1.ReasonInvalidRows,
-				"%s: spec.undeclared.within needs a value here that is not generated; give one, or leave the column out of within", b.Rows[lacking].At(c))
+			return fault.Permanent(v1.ReasonInvalidRows, "%s: spec.undeclared.within needs a value here that is not generated; "+
+				"give one, or leave the column out of within", b.Rows[lacking].At(c))
 		}
 	}
 	return nil

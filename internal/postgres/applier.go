@@ -9,6 +9,7 @@ import (
 	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/catalog"
 	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/declared"
 	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/ledger"
+	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/lookup"
 	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/prune"
 	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/recordset"
 	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/session"
@@ -25,8 +26,8 @@ type applier struct {
 	provenance
 }
 
-// apply takes a plan in which no row waits. all are the declared rows, planned or not, and more says that another plan
-// follows. It returns each pending step's row as it is stored now.
+// apply takes a plan in which no row waits, or one of descendants. all are the declared rows, planned or not, and more says
+// that another plan follows. It returns each pending step's row as it is stored now.
 func (a *applier) apply(plan *Plan, all []*declared.Row, more bool) ([]*recordset.Stored, error) {
 	steps, writer := plan.pending(), a.ledger.Writer(a.tx)
 	// Should the history or the ledger refuse this, no row has drawn an id yet.
@@ -52,9 +53,7 @@ func (a *applier) apply(plan *Plan, all []*declared.Row, more bool) ([]*recordse
 			after[i], written = written[0], written[1:]
 		}
 	}
-	if err := recordRemovals(writer, a.claims, plan.removals); err != nil {
-		return nil, err
-	}
+	recordRemovals(writer, a.claims, plan.removals)
 	return after, writer.ClaimRows(a.claims, a.index, func(yield func(ledger.ClaimedRow) bool) {
 		for i, st := range steps {
 			claimed := ledger.ClaimedRow{After: after[i], Claim: st.claim, Origin: st.origin}
@@ -83,6 +82,11 @@ func (a *applier) writeRows(plan *Plan, all []*declared.Row, more bool) ([]*reco
 	if err := a.execute(target, changes, plan.pruned(), more); err != nil {
 		return nil, err
 	}
+	if len(steps) > 0 && steps[0].generation > 0 {
+		if err := lookup.Answer(a.db, a.parents, lists.Map(steps, func(st *step) *lookup.Wait { return st.wait })); err != nil {
+			return nil, err
+		}
+	}
 	if target.Cascade && counts.Deleted > 0 {
 		if err := a.checkSurvivors(all); err != nil {
 			return nil, err
@@ -97,6 +101,9 @@ func (a *applier) writeRows(plan *Plan, all []*declared.Row, more bool) ([]*reco
 
 // change is the write for a step that inserts or updates.
 func (a *applier) change(st *step) *write.Row {
+	if st.generation > 0 {
+		return &write.Row{Row: st.row, Generation: st.generation, Subqueries: st.wait.Subqueries()}
+	}
 	if st.action == ActionInsert {
 		return &write.Row{Row: st.row}
 	}

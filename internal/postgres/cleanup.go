@@ -25,7 +25,7 @@ func Cleanup(ctx context.Context, db session.Database, policy Policy) (Outcome, 
 		}
 		holding, tables = holding || rm.claims.Holding(), rm.tables
 		outcome, err = rm.cleanUp(ctx, tx, writer)
-		return writer.End(err)
+		return writer.End(tx.Finish(err))
 	})
 	if err != nil {
 		return Outcome{Holding: holding, Awaited: awaited(err, nil, tables), FailedWrite: writer.Failed()}, err
@@ -53,10 +53,7 @@ func keepNone(ledger.ClaimID) bool { return false }
 
 func readRemover(db session.Reader, policy *Policy, readOnly bool) (rm remover, err error) {
 	rm = remover{db: db, tables: catalog.Cache{}, policy: policy}
-	if rm.ledger, err = policy.openLedger(db); err != nil {
-		return rm, err
-	}
-	rm.claims, err = rm.ledger.ReadClaimsOf(policy.Owner, nil, readOnly)
+	rm.ledger, rm.claims, err = policy.readClaims(db, nil, readOnly)
 	return rm, err
 }
 
@@ -66,44 +63,60 @@ func (rm remover) cleanUp(ctx context.Context, tx *session.Tx, executor *write.E
 		if err := rm.policy.confirm(ctx, true); err != nil {
 			return outcome, err
 		}
-		if rm.claims, err = writer.LockTables(rm.claims, nil); err != nil {
-			return outcome, err
+		plan, err := rm.planLocked(writer)
+		if err == nil {
+			err = rm.removeAll(tx, executor, plan)
 		}
-		plan, err := rm.removeAll(tx, executor)
 		if err != nil {
 			return outcome, err
 		}
 		outcome.add(plan)
 	}
 	outcome.LedgerID, outcome.Abandoned = rm.ledger.ID(), rm.claims.Abandoned()
-	outcome.Lapsed, err = writer.ReportLapsed(rm.claims)
-	return outcome, err
+	outcome.Lapsed = writer.ReportLapsed(rm.claims)
+	return outcome, nil
 }
 
-func (rm remover) removeAll(tx *session.Tx, executor *write.Executor) (plan *Plan, err error) {
-	plan, writer := &Plan{}, rm.ledger.Writer(tx)
-	if plan.removals, err = rm.plan(keepNone); err != nil {
-		return nil, err
+// planLocked takes the tables' locks, and plans under them.
+func (rm *remover) planLocked(writer *ledger.Writer) (*Plan, error) {
+	// Others need not wait while the tables are described.
+	for _, t := range rm.claims.TablesOf(rm.policy.prunes) {
+		if rm.policy.Tables.Check(t) != nil {
+			continue
+		}
+		if _, err := rm.tables.Describe(rm.db, t.OID); err != nil {
+			return nil, err
+		}
 	}
+	return planUnder(writer.QueueLocks(rm.claims, nil), func() (*Plan, error) {
+		removals, err := rm.plan(keepNone)
+		return &Plan{removals: removals}, err
+	}, func(current *ledger.OwnerClaims) error {
+		rm.claims = current
+		return nil
+	})
+}
+
+func (rm remover) removeAll(tx *session.Tx, executor *write.Executor, plan *Plan) error {
 	recording, err := rm.policy.recordCleanup(tx, plan)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	writes, err := pruneWrites(tx, plan.pruned())
 	if err != nil {
-		return nil, err
+		return err
 	}
 	if err := executor.Write(tx, rm.tables, writes, false); err != nil {
-		return nil, err
+		return err
 	}
 	if err := checkRetired(tx, plan.pruned()); err != nil {
-		return nil, err
+		return err
 	}
 	if err := recording.finish(nil); err != nil {
-		return nil, err
+		return err
 	}
-	if err := recordRemovals(writer, rm.claims, plan.removals); err != nil {
-		return nil, err
-	}
-	return plan, writer.Tidy(rm.claims)
+	writer := rm.ledger.Writer(tx)
+	recordRemovals(writer, rm.claims, plan.removals)
+	writer.Tidy(rm.claims)
+	return nil
 }

@@ -5,17 +5,17 @@ import (
 
 	v1 "github.com/postgreswriter/postgres-writer-operator/api/v1"
 	"github.com/postgreswriter/postgres-writer-operator/internal/fault"
+	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/catalog"
 	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/ledger"
 	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/session"
 )
 
-// openLedger opens the ledger as the owner sees it.
-func (t *Policy) openLedger(db session.Reader) (*ledger.Ledger, error) {
-	l, err := ledger.Open(db, t.ReserveClaims)
-	if err == nil {
-		l.TreatAsCopy(t.CopyOf, t.Owner.Cluster)
-	}
-	return l, err
+// readClaims opens the ledger as the owner sees it, and reads its claims. table is the declared one, or nil.
+func (t *Policy) readClaims(db session.Reader, table *catalog.Table, readOnly bool) (*ledger.Ledger, *ledger.OwnerClaims, error) {
+	l := ledger.QueueOpen(db, t.ReserveClaims)
+	l.TreatAsCopy(t.CopyOf, t.Owner.Cluster)
+	claims, err := l.ReadClaimsOf(t.Owner, table, readOnly)
+	return l, claims, err
 }
 
 // checkCopyOf is for syncs only. A cleanup takes no claim, so it need not wait for the correction.

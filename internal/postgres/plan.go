@@ -70,6 +70,8 @@ type step struct {
 	row *declared.Row
 	// wait is set if the row's parent has to be written first.
 	wait *lookup.Wait
+	// generation is above 0 for a waiting row that is inserted along with its ancestors.
+	generation int
 	// renamed has the old key, if the row was found by that.
 	renamed *declared.Row
 	// stored is nil for an insert.

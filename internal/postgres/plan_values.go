@@ -172,7 +172,7 @@ func printNew(db session.Reader, c *catalog.Column, values recordset.Batch, step
 	read := func(part []recordset.Record) error {
 		var n int64
 		var text sql.NullString
-		return db.Each(recordset.Batch(part).Statement("SELECT d.n, "+sqltext.AsText(c.Declared())+" FROM d"), func(result *sql.Rows) error {
+		return db.Each(recordset.Batch(part).Statement("SELECT d.n, "+sqltext.AsText(c.Declared())+" FROM d"), func(result session.Row) error {
 			if err := result.Scan(&n, &text); err != nil {
 				return err
 			}

@@ -181,13 +181,11 @@ func checkRetired(db session.Reader, sets []*prune.Set) error {
 }
 
 // recordRemovals ends or abandons the claims, once the rows are dealt with.
-func recordRemovals(w *ledger.Writer, claims *ledger.OwnerClaims, removals []*removal) error {
+func recordRemovals(w *ledger.Writer, claims *ledger.OwnerClaims, removals []*removal) {
 	var ended []ledger.ClaimID
 	for _, r := range removals {
 		if r.forbidden {
-			if err := w.Abandon(r.group); err != nil {
-				return err
-			}
+			w.Abandon(r.group)
 			continue
 		}
 		for n, c := range r.group.Claims {
@@ -196,5 +194,5 @@ func recordRemovals(w *ledger.Writer, claims *ledger.OwnerClaims, removals []*re
 			}
 		}
 	}
-	return w.EndClaims(claims, ended)
+	w.EndClaims(claims, ended)
 }

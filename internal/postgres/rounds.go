@@ -25,6 +25,8 @@ type backlog struct {
 	pruned []*prune.Set
 	// blocked says that the last round left out a row that does not wait, and stuck that none of its rows could be written.
 	blocked, stuck bool
+	// descendantsBlocked says that a row was found in the way of descendants, which are then left to the rounds.
+	descendantsBlocked bool
 }
 
 // split returns the part of a plan that can be applied now.
@@ -116,6 +118,37 @@ func (b *backlog) explain(err error) error {
 	explained := *fault.As(err)
 	explained.Message = strings.TrimSuffix(explained.Message, advice) + advice
 	return &explained
+}
+
+// descendants takes the new rows that can be inserted without a plan for each generation, or returns nil. It leaves the
+// last generation, which goes with the prune.
+func (b *backlog) descendants(after *Plan) (*Plan, error) {
+	if b.blocked || b.descendantsBlocked {
+		return nil, nil
+	}
+	generations := lookup.Generations(b.waiting, func(r *declared.Row) bool {
+		return b.steps[r.Index()].action == ActionInsert && r.Has(b.Key)
+	})
+	if len(generations) < 2 {
+		return nil, nil
+	}
+	round, taken := &Plan{table: after.table, key: after.key, index: after.index}, map[*lookup.Wait]bool{}
+	for n, generation := range generations[:len(generations)-1] {
+		for _, w := range generation {
+			st := *b.steps[w.Row().Index()]
+			st.generation, taken[w] = n+1, true
+			round.steps = append(round.steps, &st)
+		}
+	}
+	blocked, err := b.findBlocked(round.steps, nil, b.pruned)
+	if b.descendantsBlocked = len(blocked.Rows) > 0; err != nil || b.descendantsBlocked {
+		return nil, err
+	}
+	b.waiting = slices.DeleteFunc(b.waiting, func(w *lookup.Wait) bool { return taken[w] })
+	for _, st := range round.steps {
+		delete(b.steps, st.row.Index())
+	}
+	return round, nil
 }
 
 // next returns the rows to plan for the next round. A blocked row may be the parent of any other, so then it is all of them.

@@ -12,6 +12,7 @@ import (
 	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/ledger"
 	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/lookup"
 	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/recordset"
+	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/sequence"
 	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/session"
 )
 
@@ -22,6 +23,7 @@ type snapshot struct {
 	tables  catalog.Cache
 	*declared.Binding
 	parents []*lookup.Lookup
+	feeders *sequence.Feeders
 	ledger  *ledger.Ledger
 	claims  *ledger.OwnerClaims
 	index   *ledger.Index
@@ -34,18 +36,20 @@ func (s *snapshot) read() (err error) {
 	if tableErr != nil && !fault.Is[*fault.Error](tableErr) {
 		return tableErr
 	}
-	if s.ledger, err = s.request.openLedger(s.db); err != nil {
-		return err
+	// The declaration is bound first, so that what it needs of the catalog goes in one round trip with the ledger's reads.
+	var bound *declared.Binding
+	var bindErr error
+	if tableErr == nil {
+		bound, bindErr = s.bind(t)
 	}
-	if s.claims, err = s.ledger.ReadClaimsOf(s.request.Owner, t, s.request.Observe); err != nil {
+	if s.ledger, s.claims, err = s.request.readClaims(s.db, t, s.request.Observe); err != nil {
 		return err
 	}
 	if tableErr != nil {
 		return s.claims.WithNewName(tableErr)
 	}
-	s.tables = catalog.Cache{t.OID: t}
-	if s.Binding, err = declared.Bind(t, s.request.Declaration); err != nil {
-		return err
+	if s.tables, s.Binding = (catalog.Cache{t.OID: t}), bound; bindErr != nil {
+		return bindErr
 	}
 	s.forgetOtherHashes()
 	if err := cmp.Or(s.request.checkCopyOf(), s.request.checkAdoptionKey(s.Binding)); err != nil {
@@ -60,10 +64,23 @@ func (s *snapshot) read() (err error) {
 	if err := s.checkLookups(); err != nil {
 		return err
 	}
-	if s.index, err = ledger.NewIndex(s.Binding, s.claims); err != nil || len(s.Rows) < session.ManyRows {
-		return err
+	if len(s.Rows) >= session.ManyRows {
+		session.AllowWorkMemory(s.db)
 	}
-	return session.AllowWorkMemory(s.db)
+	s.index, err = ledger.NewIndex(s.Binding, s.claims)
+	return err
+}
+
+func (s *snapshot) bind(t *catalog.Table) (*declared.Binding, error) {
+	bound, err := declared.Bind(t, s.request.Declaration)
+	if err != nil {
+		return bound, err
+	}
+	s.feeders = sequence.Queue(s.db, t, bound.Rows)
+	if len(bound.Lookups) > 0 {
+		t.QueueKeys(s.db)
+	}
+	return bound, nil
 }
 
 // checkLookups keeps an owner that may not read others' rows from copying their values into its own.

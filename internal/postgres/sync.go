@@ -9,8 +9,10 @@ import (
 	v1 "github.com/postgreswriter/postgres-writer-operator/api/v1"
 	"github.com/postgreswriter/postgres-writer-operator/internal/fault"
 	"github.com/postgreswriter/postgres-writer-operator/internal/lists"
+	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/catalog"
 	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/declared"
 	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/ledger"
+	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/prune"
 	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/sequence"
 	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/session"
 	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/write"
@@ -48,7 +50,7 @@ func attempt(ctx context.Context, db session.Database, request Request, blocked 
 		if err == nil {
 			err = s.run(ctx)
 		}
-		return writer.End(err)
+		return writer.End(tx.Finish(err))
 	})
 	if err != nil {
 		failed := Outcome{Holding: holding, FailedWrite: writer.Failed()}
@@ -101,12 +103,13 @@ func (s *syncer) run(ctx context.Context) error {
 	// A first load of many rows takes the lock before it compares, since planning twice would cost more. A retry does
 	// not, so that a writer that keeps failing holds up no other.
 	firstLoad := len(s.Rows) >= session.ManyRows && s.ledger.Exists() && !s.claims.Holding()
+	var plan *Plan
+	var err error
 	if firstLoad && !s.request.Observe && !s.tx.UsesSavepoints() {
-		if err := s.lockTables(); err != nil {
-			return err
-		}
+		plan, err = s.planLocked(ctx, s.Rows, nil)
+	} else {
+		plan, err = s.plan(ctx, s.Rows)
 	}
-	plan, err := s.plan(ctx, s.Rows)
 	if err != nil {
 		return err
 	}
@@ -157,13 +160,47 @@ func (s *syncer) settle(plan *Plan) {
 	}
 }
 
-func (s *syncer) lockTables() (err error) {
-	if s.claims, err = s.ledger.Writer(s.tx).LockTables(s.claims, s.Table); err != nil {
-		return err
+// planLocked takes the tables' locks, and plans under them. It also locks for writing those that are likely to be written.
+func (s *syncer) planLocked(ctx context.Context, rows []*declared.Row, written []*catalog.Table) (*Plan, error) {
+	locks := s.ledger.Writer(s.tx).QueueLocks(s.claims, s.Table)
+	for _, t := range written {
+		t.QueueLock(s.tx)
 	}
 	s.tablesLocked = true
-	s.index, err = ledger.NewIndex(s.Binding, s.claims)
-	return err
+	return planUnder(locks, func() (*Plan, error) {
+		s.held = nil
+		return s.plan(ctx, rows)
+	}, func(current *ledger.OwnerClaims) (err error) {
+		s.claims = current
+		s.index, err = ledger.NewIndex(s.Binding, current)
+		return err
+	})
+}
+
+// planUnder makes a plan whose reads go out behind the locks, in the same round trip. That takes the ledger to be as it was
+// before. If it is not, the plan is made again, after update has been given the current claims.
+func planUnder(locks *ledger.TableLocks, plan func() (*Plan, error), update func(*ledger.OwnerClaims) error) (*Plan, error) {
+	made, planErr := plan()
+	current, same, err := locks.Await()
+	if err == nil {
+		err = update(current)
+	}
+	switch {
+	case err != nil:
+		return nil, err
+	case same:
+		return made, planErr
+	}
+	return plan()
+}
+
+// writtenTables are those in which a plan changes rows.
+func writtenTables(plan *Plan) []*catalog.Table {
+	tables := lists.Map(plan.pruned(), func(set *prune.Set) *catalog.Table { return set.Table })
+	if slices.ContainsFunc(plan.steps, (*step).writes) {
+		tables = append(tables, plan.table)
+	}
+	return tables
 }
 
 // enforce carries out a plan. If that was made without the tables' locks, its pending rows are planned again with them.
@@ -175,11 +212,8 @@ func (s *syncer) enforce(ctx context.Context, plan *Plan) (err error) {
 		return err
 	}
 	if !s.tablesLocked {
-		if err := s.lockTables(); err != nil {
-			return err
-		}
 		s.settle(plan)
-		if plan, err = s.plan(ctx, rowsOf(plan.pending())); err != nil {
+		if plan, err = s.planLocked(ctx, rowsOf(plan.pending()), writtenTables(plan)); err != nil {
 			return err
 		}
 	}
@@ -191,7 +225,8 @@ func (s *syncer) enforce(ctx context.Context, plan *Plan) (err error) {
 	if firstWrite || slices.ContainsFunc(last.removals, func(r *removal) bool { return r.forbidden }) {
 		s.outcome.Abandoned = s.claims.Abandoned()
 	}
-	return s.ledger.Writer(s.tx).Tidy(s.claims)
+	s.ledger.Writer(s.tx).Tidy(s.claims)
+	return nil
 }
 
 // applyInRounds takes a round for each generation of rows whose lookups lead to rows of the same writer.
@@ -202,17 +237,17 @@ func (s *syncer) applyInRounds(ctx context.Context, plan *Plan) (last *Plan, err
 		if err != nil {
 			return nil, err
 		}
-		after, err := s.apply(round, s.resolved, len(round.steps) < len(plan.steps))
-		if err != nil {
+		if err := s.applyRound(round, len(round.steps) < len(plan.steps), len(later.waiting) > 0); err != nil {
 			return nil, later.explain(err)
 		}
-		s.outcome.add(round)
 		if len(later.waiting) == 0 {
 			return plan, nil
 		}
-		s.settle(round)
-		for i, st := range round.pending() {
-			s.settled[s.index.IDOf(after[i])] = st.row
+		if round, err = later.descendants(plan); round != nil {
+			err = s.applyRound(round, true, true)
+		}
+		if err != nil {
+			return nil, err
 		}
 		ready := later.next()
 		s.more = len(later.waiting) > 0
@@ -220,6 +255,22 @@ func (s *syncer) applyInRounds(ctx context.Context, plan *Plan) (last *Plan, err
 			return nil, err
 		}
 	}
+}
+
+// applyRound is apply. If another plan follows, it settles the round's rows for that.
+func (s *syncer) applyRound(round *Plan, partial, followed bool) error {
+	after, err := s.apply(round, s.resolved, partial)
+	if err != nil {
+		return err
+	}
+	s.outcome.add(round)
+	if followed {
+		s.settle(round)
+		for i, st := range round.pending() {
+			s.settled[s.index.IDOf(after[i])] = st.row
+		}
+	}
+	return nil
 }
 
 func (s *syncer) report() (err error) {
@@ -230,11 +281,11 @@ func (s *syncer) report() (err error) {
 	if s.request.Document != nil {
 		o.Notices = append(o.Notices, s.request.Document.Notices...)
 	}
-	if s.sequences, err = sequence.Behind(s.db, s.Table, s.resolved, s.request.advancing()); err != nil || s.request.Observe {
+	if s.sequences, err = s.feeders.Behind(s.resolved, len(o.Changed) > 0, s.request.advancing()); err != nil || s.request.Observe {
 		return err
 	}
-	if o.Lapsed, err = s.ledger.Writer(s.tx).ReportLapsed(s.claims); err != nil || len(s.Output) == 0 {
-		return err
+	if o.Lapsed = s.ledger.Writer(s.tx).ReportLapsed(s.claims); len(s.Output) == 0 {
+		return nil
 	}
 	o.Output, err = readOutput(s.db, s.Binding, s.resolved)
 	if fault.HasReason(err, v1.ReasonOutputTooLarge) {

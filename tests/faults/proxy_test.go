@@ -25,7 +25,8 @@ const (
 	severed
 	// silent accepts connections and loses whatever is sent on them.
 	silent
-	// cutBeforeCommit is healthy until the next COMMIT of a read-write transaction, which it loses; then it is severed.
+	// cutBeforeCommit is healthy until the next COMMIT of a read-write transaction, which it loses with the
+	// statements that travel with it; then it is severed.
 	cutBeforeCommit
 	// deafAfterCommit is healthy until it has delivered that COMMIT; then it is deaf.
 	deafAfterCommit
@@ -92,10 +93,10 @@ func (p *proxy) count(text string) int {
 	return bytes.Count(p.sent, []byte(text))
 }
 
-// The driver sends each of these messages on its own.
+// Clients send these among other statements.
 const (
-	beginWriting  = "begin isolation level read committed\x00"
-	commit        = "Q\x00\x00\x00\x0bcommit\x00"
+	beginWriting  = "BEGIN ISOLATION LEVEL READ COMMITTED\x00"
+	commit        = "COMMIT\x00"
 	cancelRequest = "\x04\xd2\x16\x2e"
 )
 
@@ -152,8 +153,8 @@ func (t *tap) delivers(s *session, data []byte) bool {
 			return false
 		}
 		p.sent = append(p.sent, data...)
-		s.writing = s.writing && !bytes.Contains(data, []byte("read only\x00")) || bytes.Contains(data, []byte(beginWriting))
-		committing = s.writing && string(data) == commit
+		s.writing = s.writing && !bytes.Contains(data, []byte("READ ONLY\x00")) || bytes.Contains(data, []byte(beginWriting))
+		committing = s.writing && bytes.Contains(data, []byte(commit))
 	}
 	switch {
 	case p.state == severed, p.state == cutBeforeCommit && committing:

@@ -101,7 +101,7 @@ func (im *importer) readRows(t *table) error {
 	t.filled = map[*catalog.Column]bool{}
 	texts := make([]sql.NullString, len(selected))
 	into := pointersTo(texts)
-	return im.db.Each(statement, func(result *sql.Rows) error {
+	return im.db.Each(statement, func(result session.Row) error {
 		if err := result.Scan(into...); err != nil {
 			return err
 		}

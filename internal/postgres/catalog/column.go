@@ -42,6 +42,9 @@ func (c *Column) domains() []TypeLayer {
 	return c.Layers[:n]
 }
 
+// IsDomain says that the column's type is a domain, whose constraints may refuse even NULL.
+func (c *Column) IsDomain() bool { return len(c.domains()) > 0 }
+
 // Leaf is the type of the scalars inside the column's values.
 func (c *Column) Leaf() *TypeLayer { return &c.Layers[len(c.Layers)-1] }
 

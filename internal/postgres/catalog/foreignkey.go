@@ -62,20 +62,24 @@ func (t *Table) ReadKeys(db session.Reader) (*ForeignKeys, error) {
 	if t.Keys != nil {
 		return t.Keys, nil
 	}
-	all, err := session.Records[ForeignKey](db, foreignKeyQuery, t.OID)
-	if err != nil {
-		return nil, err
-	}
-	keys := &ForeignKeys{
-		Parents:  lists.Filter(all, func(k *ForeignKey) bool { return k.Child.Root == t.Root }),
-		Children: lists.Filter(all, func(k *ForeignKey) bool { return k.ParentRoot == t.Root }),
-	}
-	// A migration may have added or renamed a column since the table was described.
-	if _, err := t.ColumnsNamed(keys.ownColumns()); err != nil {
-		return nil, err
-	}
-	t.Keys = keys
-	return keys, nil
+	t.QueueKeys(db)
+	err := db.Flush()
+	return t.Keys, err
+}
+
+// QueueKeys has the table's foreign keys read with the next statements.
+func (t *Table) QueueKeys(db session.Reader) {
+	var all []*ForeignKey
+	session.QueueRecords(db, &all, session.Cached(foreignKeyQuery, t.OID))
+	db.Then(func() error {
+		t.Keys = &ForeignKeys{
+			Parents:  lists.Filter(all, func(k *ForeignKey) bool { return k.Child.Root == t.Root }),
+			Children: lists.Filter(all, func(k *ForeignKey) bool { return k.ParentRoot == t.Root }),
+		}
+		// A migration may have added or renamed a column since the table was described.
+		_, err := t.ColumnsNamed(t.Keys.ownColumns())
+		return err
+	})
 }
 
 // ownColumns are the names on this table's side of the keys.
@@ -85,18 +89,32 @@ func (k *ForeignKeys) ownColumns() []string {
 		slices.Concat(lists.Map(k.Children, func(k *ForeignKey) []string { return k.ParentColumns })...))
 }
 
-// LockForWriting takes the lock that any write takes, but before the foreign keys are read, so that none can be
-// added between that reading and the write.
-func (t *Table) LockForWriting(tx *session.Tx) (*ForeignKeys, error) {
-	if _, err := tx.Exec(session.Raw("LOCK TABLE " + t.Only() + " IN ROW EXCLUSIVE MODE")); err != nil {
-		return nil, err
+// QueueLock queues the lock that any write takes. It has the table checked and its foreign keys read after that, so that
+// neither can change before the write. It must not be called within a savepoint, whose rollback would free the lock.
+func (t *Table) QueueLock(tx *session.Tx) {
+	if t.locked {
+		return
 	}
-	t.Keys = nil
-	if t.Inert {
-		// Should it have got a key since it was described, its signature has changed too.
+	t.locked, t.Keys = true, nil
+	tx.Queue(session.Raw("LOCK TABLE "+t.Only()+" IN ROW EXCLUSIVE MODE"), nil)
+	checkUnchanged(tx, t)
+	if !t.Inert {
+		t.QueueKeys(tx)
+		return
+	}
+	// Should it have got a key since it was described, its signature has changed too.
+	tx.Then(func() error {
 		t.Keys = &ForeignKeys{}
+		return nil
+	})
+}
+
+// LockForWriting is QueueLock, and waits for the foreign keys unless they have come.
+func (t *Table) LockForWriting(tx *session.Tx) (_ *ForeignKeys, err error) {
+	if t.QueueLock(tx); t.Keys == nil {
+		err = tx.Flush()
 	}
-	return t.ReadKeys(tx)
+	return t.Keys, err
 }
 
 // SelfReferring says that child and parent are one table, or partitions of one.

@@ -1,10 +1,8 @@
 package catalog
 
 import (
-	"maps"
 	"slices"
 
-	"github.com/postgreswriter/postgres-writer-operator/internal/lists"
 	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/session"
 )
 
@@ -41,8 +39,9 @@ const (
 // layerTypes looks each type up. Given a plain join, the planner would read all of the database's for every column.
 const layerTypes = `layer, LATERAL (SELECT * FROM pg_catalog.pg_type WHERE oid = id OFFSET 0) AS y`
 
+// layerQuery selects the layers of the column types of pg_class c, by OID, but for the types in $1.
 const layerQuery = `
-SELECT outermost::int8 AS oid,
+SELECT json_object_agg(outermost::int8,
 	(WITH RECURSIVE layer(depth, id, modifier) AS (
 		SELECT 0, outermost, -1
 		UNION ALL
@@ -58,8 +57,9 @@ SELECT outermost::int8 AS oid,
 		'notnull', y.typnotnull, 'hasdefault', y.typdefault IS NOT NULL, 'delimiter', y.typdelim,
 		'equalsin', (SELECT o.opcnamespace::regnamespace::text FROM pg_catalog.pg_opclass o
 			WHERE o.opcintype = id AND o.opcdefault AND o.opcmethod = 403)) ORDER BY depth)
-	FROM ` + layerTypes + `) AS layers
-FROM unnest((SELECT $1::oid[])) AS outermost`
+	FROM ` + layerTypes + `))
+FROM (SELECT DISTINCT atttypid FROM pg_catalog.pg_attribute
+	WHERE attrelid = c.oid AND attnum > 0 AND NOT attisdropped AND atttypid <> ALL ((SELECT $1::oid[])::oid[])) AS types(outermost)`
 
 // builtinTypes are the layers of immutable types, by OID. They are all of the catalog that a session remembers.
 type builtinTypes map[uint32][]TypeLayer
@@ -72,36 +72,26 @@ func immutable(oid uint32, layers []TypeLayer) bool {
 	})
 }
 
-// unwrap gives the columns their layers.
-func unwrap(db session.Reader, columns []*Column) error {
+func builtinTypesOf(db session.Reader) builtinTypes {
 	const memoKey = "builtin types"
 	builtin, ok := db.Memo()[memoKey].(builtinTypes)
 	if !ok {
 		builtin = builtinTypes{}
 		db.Memo()[memoKey] = builtin
 	}
-	layers := map[uint32][]TypeLayer{}
+	return builtin
+}
+
+// unwrap gives the columns their layers, from those that have just been read or else from memory.
+func (builtin builtinTypes) unwrap(columns []*Column, read map[uint32][]TypeLayer) error {
 	for _, c := range columns {
-		layers[c.TypeOID] = builtin[c.TypeOID]
-	}
-	unknown := lists.Filter(slices.Collect(maps.Keys(layers)), func(oid uint32) bool { return layers[oid] == nil })
-	if len(unknown) > 0 {
-		found, err := session.Records[struct {
-			OID    uint32
-			Layers []TypeLayer
-		}](db, layerQuery, unknown)
-		if err != nil {
-			return err
+		layers, isNew := read[c.TypeOID]
+		if !isNew {
+			layers = builtin[c.TypeOID]
+		} else if immutable(c.TypeOID, layers) {
+			builtin[c.TypeOID] = layers
 		}
-		for _, t := range found {
-			layers[t.OID] = t.Layers
-			if immutable(t.OID, t.Layers) {
-				builtin[t.OID] = t.Layers
-			}
-		}
-	}
-	for _, c := range columns {
-		c.Layers = slices.Clone(layers[c.TypeOID])
+		c.Layers = slices.Clone(layers)
 		if len(c.Layers) == 0 {
 			// The type has just been dropped.
 			return session.ErrRaced

@@ -1,6 +1,7 @@
 package catalog
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"strings"
@@ -61,6 +62,8 @@ type Table struct {
 	HasTimescale, HasCitus bool
 
 	Keys *ForeignKeys
+	// locked says that QueueLock has been called.
+	locked bool
 }
 
 // reactions has, for pg_class c, whether it has rules, and whether it has triggers: false if only the server's own, and
@@ -75,6 +78,7 @@ const signature = `pg_catalog.concat(has.rules, has.triggers,
 const tableQuery = `
 SELECT ` + RelationColumns + `, ` + signature + ` AS signature,
 	(SELECT json_agg(col ORDER BY col.number) FROM (` + columnQuery + `) AS col) AS columns,
+	(` + layerQuery + `) AS types,
 	(SELECT json_agg((i.indkey::int2[])[0:i.indnkeyatts - 1] ORDER BY i.indisprimary DESC, i.indnkeyatts, i.indkey::text)
 		FROM pg_catalog.pg_index i
 		WHERE i.indrelid = c.oid AND i.indisunique AND i.indisvalid AND i.indpred IS NULL AND i.indexprs IS NULL
@@ -93,13 +97,27 @@ SELECT ` + RelationColumns + `, ` + signature + ` AS signature,
 	), false) AS hidesrows
 FROM pg_catalog.pg_class c JOIN pg_catalog.pg_namespace n ON n.oid = c.relnamespace, ` + reactions + ` WHERE `
 
+// readTables describes the tables that meet a condition, whose parameters start at $2.
+func readTables(db session.Reader, condition string, args ...any) (tables []*Table, err error) {
+	builtin := builtinTypesOf(db)
+	known := slices.AppendSeq([]uint32{}, maps.Keys(builtin))
+	found, err := session.Records[struct {
+		*Table
+		Types map[uint32][]TypeLayer
+	}](db, tableQuery+condition, append([]any{known}, args...)...)
+	for _, t := range found {
+		tables, err = append(tables, t.Table), cmp.Or(err, builtin.unwrap(t.Columns, t.Types))
+	}
+	return tables, err
+}
+
 // Find resolves a user's name to a table that may be written.
 func Find(db session.Reader, name TableName, allowed AllowList) (*Table, error) {
 	if err := allowed.Screen(name); err != nil {
 		return nil, err
 	}
-	found, err := session.Records[Table](db, tableQuery+`c.relname = ANY ((SELECT $1::name[])::name[])
-		AND CASE WHEN (SELECT $2::bool) THEN pg_catalog.pg_table_is_visible(c.oid) ELSE n.nspname = ANY ((SELECT $3::name[])::name[]) END
+	found, err := readTables(db, `c.relname = ANY ((SELECT $2::name[])::name[])
+		AND CASE WHEN (SELECT $3::bool) THEN pg_catalog.pg_table_is_visible(c.oid) ELSE n.nspname = ANY ((SELECT $4::name[])::name[]) END
 		ORDER BY n.nspname, c.relname`, name.table.spellings(), name.schema.text == "", name.schema.spellings())
 	switch {
 	case err != nil:
@@ -128,9 +146,6 @@ func Find(db session.Reader, name TableName, allowed AllowList) (*Table, error) 
 			"table %s has no primary key and no full unique index on NOT NULL columns, so its rows cannot be told apart; add one, "+
 				"or validate a NOT NULL constraint that is NOT VALID", t)
 	}
-	if err := unwrap(db, t.Columns); err != nil {
-		return nil, err
-	}
 	return t, nil
 }
 
@@ -142,7 +157,7 @@ func (c Cache) Describe(db session.Reader, oid uint32) (*Table, error) {
 	if c[oid] != nil {
 		return c[oid], nil
 	}
-	found, err := session.Records[Table](db, tableQuery+"c.oid = $1::oid", oid)
+	found, err := readTables(db, "c.oid = $2::oid", oid)
 	if err != nil {
 		return nil, err
 	}
@@ -152,29 +167,35 @@ func (c Cache) Describe(db session.Reader, oid uint32) (*Table, error) {
 	if err := found[0].checkExtensions(db); err != nil {
 		return nil, err
 	}
-	if err := unwrap(db, found[0].Columns); err != nil {
-		return nil, err
-	}
 	c[oid] = found[0]
 	return found[0], nil
 }
 
-// CheckUnchanged makes sure that the names led to the tables as they were described. Locks keep a table from being
+// CheckUnchanged queues a check that the names led to the tables as they were described. Locks keep a table from being
 // dropped, renamed, attached or altered until the transaction ends, but that may have happened just before.
-func (c Cache) CheckUnchanged(db session.Reader) error {
-	tables := slices.Collect(maps.Values(c))
-	var same bool
-	err := db.Scan(session.Cached(`SELECT coalesce(bool_and(pg_catalog.to_regclass(name)::oid IS NOT DISTINCT FROM c.oid
+// Tables that are locked for writing have been checked already.
+func (c Cache) CheckUnchanged(db session.Reader) {
+	unchecked := lists.Filter(slices.Collect(maps.Values(c)), func(t *Table) bool { return !t.locked })
+	if len(unchecked) > 0 {
+		checkUnchanged(db, unchecked...)
+	}
+}
+
+func checkUnchanged(db session.Reader, tables ...*Table) {
+	query := session.Cached(`SELECT coalesce(bool_and(pg_catalog.to_regclass(name)::oid IS NOT DISTINCT FROM c.oid
 			AND coalesce(pg_catalog.pg_partition_root(c.oid)::oid, c.oid) = root AND `+signature+` = described), true)
 		FROM unnest((SELECT $1::text[]), (SELECT $2::oid[]), (SELECT $3::oid[]), (SELECT $4::text[])) AS c(name, oid, root, described),
 			`+reactions,
 		lists.Map(tables, func(t *Table) string { return sqltext.Quote(t.Schema, t.Name) }),
 		lists.Map(tables, func(t *Table) uint32 { return t.OID }), lists.Map(tables, func(t *Table) uint32 { return t.Root }),
-		lists.Map(tables, func(t *Table) string { return t.Signature })), &same)
-	if err == nil && !same {
+		lists.Map(tables, func(t *Table) string { return t.Signature }))
+	db.Queue(query, func(result session.Row) error {
+		var same bool
+		if err := result.Scan(&same); err != nil || same {
+			return err
+		}
 		return session.ErrRaced
-	}
-	return err
+	})
 }
 
 var relationKinds = map[string]string{

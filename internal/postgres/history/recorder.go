@@ -134,7 +134,7 @@ func (r *Recorder) keepOldValues(p *page) session.Statement {
 func readableColumns(db session.Reader, t *catalog.Table) (numbers []int, err error) {
 	err = db.Each(session.Cached(`SELECT attnum FROM pg_catalog.pg_attribute
 		WHERE attrelid = $1::oid AND attnum > 0 AND pg_catalog.has_column_privilege(attrelid, attnum, 'SELECT')`, t.OID),
-		func(result *sql.Rows) error {
+		func(result session.Row) error {
 			numbers = append(numbers, 0)
 			return result.Scan(&numbers[len(numbers)-1])
 		})
@@ -204,7 +204,7 @@ func (r *Recorder) fetch(rec *recording, cursor string, size int) (p *page, fetc
 	p = rec.newPage()
 	var n int64
 	var key, old sql.NullString
-	err = r.tx.Each(session.Raw(fmt.Sprintf("FETCH %d FROM %s", size, cursor)), func(result *sql.Rows) error {
+	err = r.tx.Each(session.Raw(fmt.Sprintf("FETCH %d FROM %s", size, cursor)), func(result session.Row) error {
 		fetched++
 		if p.full() {
 			return nil

@@ -3,7 +3,6 @@ package ledger
 import (
 	"cmp"
 	"context"
-	"database/sql"
 	"maps"
 	"slices"
 	"time"
@@ -116,9 +115,9 @@ func (c *abandonedCount) run(ctx context.Context, cluster string, exists func(Ow
 func (c *abandonedCount) addEach(abandoned func(*holder) (bool, error), condition string, args ...any) error {
 	for after := int64(0); ; {
 		var page, left []*holder
-		err := c.db.Find(&page, holdersTable, holderPage, "id > ? AND "+condition, append([]any{after}, args...)...)
-		if err != nil {
-			return c.explain(err)
+		c.queueHolders(&page, holderPage, "id > ? AND "+condition, append([]any{after}, args...)...)
+		if err := c.db.Flush(); err != nil {
+			return err
 		}
 		for _, h := range page {
 			counts, err := abandoned(h)
@@ -218,7 +217,7 @@ func (c *abandonedCount) list() []Abandoned {
 // countByHolder reads a result of holders' ids and numbers.
 func (l *Ledger) countByHolder(query session.Statement) (map[int64]int, error) {
 	counts := map[int64]int{}
-	return counts, l.db.Each(query, func(result *sql.Rows) error {
+	return counts, l.db.Each(query, func(result session.Row) error {
 		var id int64
 		var n int
 		err := result.Scan(&id, &n)

@@ -45,11 +45,11 @@ func (l *Ledger) countStored(tables catalog.Cache, rt *resolvedTarget, groups []
 	// That frees the table's lock, for which a migration would else wait until all tables are counted.
 	err = session.DryRun(l.db, func() error {
 		t, by, err := addressedTable(l.db, tables, rt)
-		if err == nil && claims >= session.ManyRows {
-			err = session.AllowWorkMemory(l.db)
-		}
 		if err != nil {
 			return err
+		}
+		if claims >= session.ManyRows {
+			session.AllowWorkMemory(l.db)
 		}
 		return by.OrUntyped(l.db, func() (err error) {
 			stored, err = l.countByHolder(session.Raw(fmt.Sprintf(storedQuery, claims, t.Only(), by.Join()), holders))

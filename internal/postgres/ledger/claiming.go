@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"gorm.io/gorm"
+
 	"github.com/postgreswriter/postgres-writer-operator/internal/lists"
 	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/recordset"
 	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/session"
@@ -24,8 +26,9 @@ type ClaimedRow struct {
 func (w *Writer) EnsureHolder(held *OwnerClaims, index *Index) error {
 	if index.target == nil {
 		created := w.newTarget(index.table, index.By)
-		if err := w.tx.Table(targetsTable).Create(created).Error; err != nil {
-			return w.explain(err)
+		w.tx.QueueModels(targetsTable, w.explain, func(db *gorm.DB) *gorm.DB { return db.Create(created) })
+		if err := w.tx.Flush(); err != nil {
+			return err
 		}
 		index.target = &resolvedTarget{Recorded: *created, Table: &index.table.Relation, current: created}
 		held.targets = append(held.targets, index.target)
@@ -38,11 +41,18 @@ func (w *Writer) EnsureHolder(held *OwnerClaims, index *Index) error {
 		TargetID: index.target.Recorded.ID, SecretKey: index.secretKey,
 	}
 	held.holders = append(held.holders, index.holder)
-	return w.explain(w.tx.Table(holdersTable).Create(index.holder).Error)
+	w.tx.QueueModels(holdersTable, w.explain, func(db *gorm.DB) *gorm.DB { return db.Create(index.holder) })
+	return nil
 }
 
 // ClaimRows makes the rows the owner's, after EnsureHolder. Any other claim at their addresses ends.
 func (w *Writer) ClaimRows(held *OwnerClaims, index *Index, claimed iter.Seq[ClaimedRow]) error {
+	if index.holder != nil && index.holder.ID == 0 {
+		// No write has taken the new holder along.
+		if err := w.tx.Flush(); err != nil {
+			return err
+		}
+	}
 	var added []*Claim
 	var occupied []slot
 	for r := range claimed {
@@ -69,14 +79,13 @@ func (w *Writer) ClaimRows(held *OwnerClaims, index *Index, claimed iter.Seq[Cla
 	if err != nil {
 		return err
 	}
-	if err := w.EndClaims(held, ended); err != nil {
-		return err
-	}
+	w.EndClaims(held, ended)
 	held.claims.add(added)
-	return w.insertClaims(index.holder, added)
+	w.insertClaims(index.holder, added)
+	return nil
 }
 
-func (w *Writer) insertClaims(of *holder, claims []*Claim) error {
+func (w *Writer) insertClaims(of *holder, claims []*Claim) {
 	for _, how := range []Origin{Inserted, Managed, Taken} {
 		alike := lists.Filter(claims, func(c *Claim) bool { return c.Origin == how })
 		if len(alike) == 0 {
@@ -88,14 +97,10 @@ func (w *Writer) insertClaims(of *holder, claims []*Claim) error {
 		if slices.ContainsFunc(alike, func(c *Claim) bool { return c.MatchKey != c.RowKey }) {
 			matchKeys = sqltext.TextArray(alike, func(c *Claim) string { return c.MatchKey })
 		}
-		_, err := w.tx.Exec(session.Cached("INSERT INTO "+claimsTable+" (target_id, holder_id, origin, row_key, match_key) "+
+		w.queue(session.Cached("INSERT INTO "+claimsTable+" (target_id, holder_id, origin, row_key, match_key) "+
 			"SELECT $1::int8, $2::int8, $3::text, r, coalesce(m, r) FROM (SELECT unnest($4::text[]), unnest($5::text[])) AS keys(r, m)",
-			of.TargetID, of.ID, string(how), sqltext.TextArray(alike, func(c *Claim) string { return c.RowKey }), matchKeys))
-		if err != nil {
-			return w.explain(err)
-		}
+			of.TargetID, of.ID, string(how), sqltext.TextArray(alike, func(c *Claim) string { return c.RowKey }), matchKeys), nil)
 	}
-	return nil
 }
 
 func byRowKey(a, b *Claim) int { return strings.Compare(a.RowKey, b.RowKey) }

@@ -2,7 +2,6 @@ package ledger
 
 import (
 	"cmp"
-	"database/sql"
 	"slices"
 
 	"github.com/postgreswriter/postgres-writer-operator/internal/lists"
@@ -15,20 +14,14 @@ func holderIDs(holders []*holder) []int64 {
 	return lists.Map(holders, func(h *holder) int64 { return h.ID })
 }
 
-func (l *Ledger) claimsOf(holders []*holder) ([]*Claim, error) {
-	if len(holders) == 0 {
-		return nil, nil
-	}
-	return l.readClaims(heldBy(holders))
-}
-
 // claimsAt returns the claims among ids, whoever holds them.
 func (l *Ledger) claimsAt(ids []ClaimID) (*ClaimSet, error) {
 	if len(ids) == 0 {
 		return &ClaimSet{}, nil
 	}
-	claims, err := l.readClaims(among(ids))
-	return &ClaimSet{all: claims}, err
+	claims := l.queueClaims(among(ids).Within("SELECT * FROM " + claimsTable + " WHERE %s"))
+	err := l.db.Flush()
+	return &ClaimSet{all: claims.all}, cmp.Or(err, claims.refusal)
 }
 
 // claimsAround returns the claims that may be on the stored rows, whoever holds them.
@@ -56,24 +49,29 @@ func among(ids []ClaimID) session.Statement {
 		lists.Map(ids, func(id ClaimID) int64 { return id.target }), sqltext.TextArray(ids, func(id ClaimID) string { return id.rowKey }))
 }
 
-// Claims go to and from the server as arrays: GORM's per-row parameters and reflection cost several times more.
-func (l *Ledger) readClaims(condition session.Statement) ([]*Claim, error) {
-	var claims []*Claim
+// readClaims are those that have come so far, unless the meter has refused them.
+type readClaims struct {
+	all []*Claim
+	claimMeter
+}
+
+// queueClaims reads the claims that a query selects. It uses no model: GORM's reflection would cost several times more.
+func (l *Ledger) queueClaims(query session.Statement) *readClaims {
+	claims := &readClaims{claimMeter: claimMeter{reserve: l.reserve}}
 	var read Claim
-	var matchKey sql.NullString
-	meter := claimMeter{reserve: l.reserve}
-	// As a rule the two keys are the same.
-	query := condition.Within("SELECT target_id, row_key, nullif(match_key, row_key), holder_id, origin FROM " + claimsTable + " WHERE %s")
+	var matchKey string
 	into := []any{&read.TargetID, &read.RowKey, &matchKey, &read.HolderID, (*string)(&read.Origin)}
-	err := l.db.Each(query, func(result *sql.Rows) error {
+	// As a rule the two keys are the same.
+	const columns = "target_id, row_key, coalesce(nullif(match_key, row_key), ''), holder_id, origin"
+	l.queue(query.Within("SELECT "+columns+" FROM (%s) AS claims"), func(result session.Row) error {
 		err := result.Scan(into...)
-		read.MatchKey = cmp.Or(matchKey.String, read.RowKey)
-		if meter.admits(&read) {
-			claims = append(claims, new(read))
+		read.MatchKey = cmp.Or(matchKey, read.RowKey)
+		if claims.admits(&read) {
+			claims.all = append(claims.all, new(read))
 		}
 		return err
 	})
-	return claims, cmp.Or(l.explain(err), meter.refusal)
+	return claims
 }
 
 // OthersClaims returns the claims that may be on the stored rows, and that are neither the owner's nor a predecessor's.
@@ -93,8 +91,9 @@ func (l *Ledger) OwnerOf(c *Claim) (Owner, error) {
 
 func (l *Ledger) holderOf(c *Claim) (*holder, error) {
 	var found []*holder
-	if err := l.db.Find(&found, holdersTable, -1, "id = ?", c.HolderID); err != nil {
-		return nil, l.explain(err)
+	l.queueHolders(&found, -1, "id = ?", c.HolderID)
+	if err := l.db.Flush(); err != nil {
+		return nil, err
 	}
 	if len(found) == 0 {
 		return nil, session.ErrRaced

@@ -1,11 +1,10 @@
 package ledger
 
 import (
-	"database/sql"
-	"errors"
 	"fmt"
 
 	"github.com/jackc/pgerrcode"
+	"gorm.io/gorm"
 
 	v1 "github.com/postgreswriter/postgres-writer-operator/api/v1"
 	"github.com/postgreswriter/postgres-writer-operator/internal/fault"
@@ -26,13 +25,26 @@ type Ledger struct {
 	// where and by which transaction the format row was stored: two fresh servers may well agree on the last two.
 	epoch string
 	copy  copyState
+	// opening says that QueueOpen has yet to be followed by await.
+	opening bool
 }
 
 // formatQuery looks for the claims' primary key because a restore adds keys last: until then tables may be half
 // empty, and a sync would take their rows for gone.
-const formatQuery = `SELECT version, id::text, pg_catalog.concat_ws(':', %s, tableoid, xmin),
+const formatQuery = `SELECT version, id::text, %s,
 	EXISTS (SELECT FROM pg_catalog.pg_index WHERE indrelid = (SELECT pg_catalog.to_regclass('` + claimsTable + `')) AND indisprimary)
-FROM ` + formatTable + ` ORDER BY version DESC LIMIT 1`
+` + latestFormat
+
+const latestFormat = "FROM " + formatTable + " ORDER BY version DESC LIMIT 1"
+
+// epochColumn is SQL for the epoch of a format row.
+func (l *Ledger) epochColumn() string {
+	system := "''"
+	if l.db.Facts().SystemIDReadable {
+		system = "(SELECT system_identifier FROM pg_catalog.pg_control_system())"
+	}
+	return "pg_catalog.concat_ws(':', " + system + ", tableoid, xmin)"
+}
 
 // emptyQuery says whether the ledger has all of its tables and keys, and not a single row, as in a copy of the schema alone.
 const emptyQuery = `SELECT count(*) = 4 AND NOT EXISTS (SELECT FROM ` + formatTable + ` UNION ALL SELECT FROM ` + targetsTable + `
@@ -42,31 +54,62 @@ FROM pg_catalog.pg_index WHERE indisprimary
 
 // Open checks the ledger's format, if there is one.
 func Open(db session.Reader, reserve func(bytes int64) error) (*Ledger, error) {
-	l := &Ledger{db: db, reserve: reserve}
-	if !db.Facts().HasLedger {
-		return l, nil
+	l := QueueOpen(db, reserve)
+	return l, l.await()
+}
+
+// QueueOpen is Open for a caller that goes on with ReadClaimsOf, which sends the check along with its own statements.
+func QueueOpen(db session.Reader, reserve func(bytes int64) error) *Ledger {
+	l := &Ledger{db: db, reserve: reserve, opening: db.Facts().HasLedger}
+	if !l.opening {
+		return l
 	}
-	system := "''"
-	if db.Facts().SystemIDReadable {
-		system = "(SELECT system_identifier FROM pg_catalog.pg_control_system())"
+	l.queue(session.Cached(fmt.Sprintf(formatQuery, l.epochColumn())), func(result session.Row) error {
+		var version int
+		var whole bool
+		switch err := result.Scan(&version, &l.id, &l.epoch, &whole); {
+		case err != nil:
+			return err
+		case version > formatVersion:
+			return fault.New(v1.ReasonLedgerUnavailable, "the ledger has format %d and this operator knows only %d; upgrade the operator",
+				version, formatVersion)
+		case !whole:
+			return errIncomplete()
+		}
+		return nil
+	})
+	return l
+}
+
+// await sends what is queued. A ledger that turns out to have no format row must be empty.
+func (l *Ledger) await() error {
+	opening := l.opening
+	l.opening = false
+	if err := l.db.Flush(); err != nil || !opening || l.Exists() {
+		return err
 	}
-	var version int
-	var whole bool
-	err := db.Scan(session.Cached(fmt.Sprintf(formatQuery, system)), &version, &l.id, &l.epoch, &whole)
-	if errors.Is(err, sql.ErrNoRows) {
-		err = db.Scan(session.Raw(emptyQuery), &whole)
+	var empty bool
+	if err := l.db.Scan(session.Raw(emptyQuery).Explained(l.explain), &empty); err != nil || empty {
+		return err
 	}
-	switch {
-	case err != nil:
-		return nil, l.explain(err)
-	case version > formatVersion:
-		return nil, fault.New(v1.ReasonLedgerUnavailable, "the ledger has format %d and this operator knows only %d; upgrade the operator",
-			version, formatVersion)
-	case !whole:
-		return nil, fault.New(v1.ReasonLedgerUnavailable,
-			"the ledger in schema %s is incomplete; if the database is being restored, let that finish", session.LedgerSchema)
-	}
-	return l, nil
+	return errIncomplete()
+}
+
+func errIncomplete() error {
+	return fault.New(v1.ReasonLedgerUnavailable,
+		"the ledger in schema %s is incomplete; if the database is being restored, let that finish", session.LedgerSchema)
+}
+
+// queue is for statements on the ledger's tables.
+func (l *Ledger) queue(st session.Statement, read func(session.Row) error) {
+	l.db.Queue(st.Explained(l.explain), read)
+}
+
+// queueHolders reads the holders that meet a condition, in order of their ids. A limit of -1 is none.
+func (l *Ledger) queueHolders(into *[]*holder, limit int, condition string, args ...any) {
+	l.db.QueueModels(holdersTable, l.explain, func(db *gorm.DB) *gorm.DB {
+		return db.Where(condition, args...).Order("id").Limit(limit).Find(into)
+	})
 }
 
 // Exists is false until the first write to the database.

@@ -1,8 +1,6 @@
 package ledger
 
 import (
-	"database/sql"
-
 	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/session"
 )
 
@@ -16,7 +14,7 @@ func (l *Ledger) Owners() (owners []Owner, err error) {
 	if !l.Exists() {
 		return nil, nil
 	}
-	err = l.db.Each(session.Raw(ownersQuery), func(result *sql.Rows) error {
+	err = l.db.Each(session.Raw(ownersQuery), func(result session.Row) error {
 		var o Owner
 		err := result.Scan(&o.Cluster, &o.Namespace, &o.Name, &o.UID)
 		owners = append(owners, o)

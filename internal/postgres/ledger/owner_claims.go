@@ -1,6 +1,7 @@
 package ledger
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/postgreswriter/postgres-writer-operator/internal/lists"
@@ -19,8 +20,6 @@ type OwnerClaims struct {
 	// trees are partition roots: the declared table's and, as a rule, those that the owner has locked.
 	trees  []uint32
 	claims *ClaimSet
-	// diminished are the holders, of any owner, that lost a claim in this sync.
-	diminished []int64
 }
 
 // ReadClaimsOf reads an owner's claims. Unless readOnly, it asks for the ledger to catch up with the catalog first.
@@ -29,33 +28,36 @@ func (l *Ledger) ReadClaimsOf(owner Owner, t *catalog.Table, readOnly bool) (*Ow
 	if t != nil {
 		held.trees = []uint32{t.Root}
 	}
-	if !l.Exists() {
-		return held, nil
+	if !l.opening && !l.Exists() {
+		return held, l.await()
 	}
-	condition, args := "cluster = ? AND namespace = ? AND name = ?", []any{owner.Cluster, owner.Namespace, owner.Name}
-	if l.copy.IsSet() {
-		namesake := l.copy.Namesake(owner)
-		condition, args = "("+condition+") OR ("+condition+")", append(args, namesake.Cluster, namesake.Namespace, namesake.Name)
-	}
-	err := l.db.Find(&held.holders, holdersTable, -1, condition, args...)
-	if err != nil {
-		return nil, l.explain(err)
-	}
-	if err := l.findTargets(held, t, readOnly); err != nil {
+	// Each statement finds the holders by itself, so that all go in one round trip.
+	namesake := l.copy.Namesake(owner)
+	l.queueHolders(&held.holders, -1, "name = ? AND (cluster = ? AND namespace = ? OR cluster = ? AND namespace = ?)",
+		owner.Name, owner.Cluster, owner.Namespace, namesake.Cluster, namesake.Namespace)
+	holders := session.Cached("SELECT id, target_id FROM "+holdersTable+
+		" WHERE name = $1 AND (cluster = $2 AND namespace = $3 OR cluster = $4 AND namespace = $5)",
+		owner.Name, owner.Cluster, owner.Namespace, namesake.Cluster, namesake.Namespace)
+	var targets []*resolvedTarget
+	l.queueTargets(&targets, holders.Within("SELECT target_id FROM (%s) AS h"), held.trees, t)
+	claims := l.queueClaims(holders.Within("SELECT c.* FROM (%s) AS h, " + claimsOfHolder))
+	if err := cmp.Or(l.await(), claims.refusal); err != nil {
 		return nil, err
 	}
-	if held.claims.all, err = l.claimsOf(held.holders); err != nil {
+	if err := held.setTargets(targets, readOnly); err != nil {
 		return nil, err
 	}
+	ids := holderIDs(held.holders)
+	held.claims.all = slices.DeleteFunc(claims.all, func(c *Claim) bool { return !slices.Contains(ids, c.HolderID) })
 	return held, nil
 }
 
-// findTargets sets aside the holders whose claims have lapsed.
-func (l *Ledger) findTargets(held *OwnerClaims, t *catalog.Table, readOnly bool) error {
-	targets, err := l.targetsAround(held.holders, held.trees, t)
-	if err != nil {
-		return err
-	}
+// claimsOfHolder is SQL for the claims c of a holder h. The planner takes a range for few rows, and so uses the index. Of an
+// equality it would expect the average holder's claims, which is most of the table if one holder is large.
+const claimsOfHolder = "LATERAL (SELECT * FROM " + claimsTable + " WHERE holder_id BETWEEN h.id AND h.id OFFSET 0) AS c"
+
+// setTargets sets aside the holders whose claims have lapsed.
+func (held *OwnerClaims) setTargets(targets []*resolvedTarget, readOnly bool) error {
 	if !readOnly && slices.ContainsFunc(targets, (*resolvedTarget).outdated) {
 		return session.PrerequisiteError(followCatalog)
 	}
@@ -67,23 +69,6 @@ func (l *Ledger) findTargets(held *OwnerClaims, t *catalog.Table, readOnly bool)
 	return nil
 }
 
-// refresh reads the claims again only if it must. Under the owner's lock, others can only remove its claims and emptied
-// holders, so an equal count means that nothing changed.
-func (l *Ledger) refresh(before *OwnerClaims, trees []uint32, t *catalog.Table) (*OwnerClaims, error) {
-	held := &OwnerClaims{owner: before.owner, holders: before.holders, lapsed: before.lapsed, claims: before.claims, trees: trees}
-	if err := l.findTargets(held, t, false); err != nil || len(before.holders) == 0 {
-		return held, err
-	}
-	var left int
-	if err := l.db.Scan(heldBy(held.holders).Within("SELECT count(*) FROM "+claimsTable+" WHERE %s"), &left); err != nil {
-		return nil, l.explain(err)
-	}
-	if left == len(held.claims.all) && len(held.claims.countsByHolder()) == len(held.holders) {
-		return held, nil
-	}
-	return l.ReadClaimsOf(before.owner, t, false)
-}
-
 func (held *OwnerClaims) target(target int64) *resolvedTarget {
 	return lists.First(held.targets, func(rt *resolvedTarget) bool { return rt.Recorded.ID == target })
 }
@@ -93,6 +78,16 @@ func (held *OwnerClaims) own(h *holder) bool { return held.owner == h.owner() }
 
 // Holding says that the owner itself has claims, not only its predecessors.
 func (held *OwnerClaims) Holding() bool { return slices.ContainsFunc(held.holders, held.own) }
+
+// TablesOf returns the tables in which the owner itself has wanted claims.
+func (held *OwnerClaims) TablesOf(wanted func(*Claim) bool) (tables []catalog.Relation) {
+	for _, h := range lists.Filter(held.holders, held.own) {
+		if slices.ContainsFunc(held.claims.all, func(c *Claim) bool { return c.HolderID == h.ID && wanted(c) }) {
+			tables = append(tables, *held.target(h.TargetID).Table)
+		}
+	}
+	return tables
+}
 
 // Abandoned counts the claims that are not the owner's own.
 func (held *OwnerClaims) Abandoned() []Abandoned {

@@ -4,10 +4,12 @@ import (
 	"database/sql"
 	_ "embed"
 	"fmt"
+	"slices"
 	"strings"
 
 	v1 "github.com/postgreswriter/postgres-writer-operator/api/v1"
 	"github.com/postgreswriter/postgres-writer-operator/internal/fault"
+	"github.com/postgreswriter/postgres-writer-operator/internal/lists"
 	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/session"
 	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/sqltext"
 )
@@ -53,7 +55,8 @@ func (l *Ledger) createTables(tx *session.Tx) error {
 	if err := l.db.Scan(session.Raw(ownerQuery), &owner); err != nil {
 		return err
 	}
-	for _, text := range append(tableStatements(l.db.Facts().HasLedgerSchema), fmt.Sprintf(grantToOwner, owner)) {
+	grants := lists.Map(strings.Split(grantToOwner, ";"), func(grant string) string { return fmt.Sprintf(grant, owner) })
+	for _, text := range slices.Concat(tableStatements(l.db.Facts().HasLedgerSchema), grants) {
 		if _, err := tx.Exec(session.Raw(text)); err != nil {
 			return err
 		}

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"slices"
 
+	"gorm.io/gorm"
+
 	"github.com/postgreswriter/postgres-writer-operator/internal/lists"
 	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/catalog"
 	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/recordset"
@@ -24,8 +26,8 @@ type resolvedTarget struct {
 	current *target
 }
 
-// targetQuery follows a table by OID while the ledger's epoch ($1) lasts, which tells a rename from a namesake, and by
-// name after a restore.
+// targetQuery follows a table by OID while the ledger's epoch lasts, which tells a rename from a namesake, and by name after
+// a restore. It needs the WITH queries ledger, for the epoch, and g, for the targets.
 const targetQuery = `
 SELECT json_build_object('id', g.id, 'tableschema', g.table_schema, 'tablename', g.table_name, 'tableoid', g.table_oid,
 		'epoch', g.epoch, 'rowcolumns', g.row_columns, 'keycolumns', g.key_columns) AS recorded,
@@ -33,31 +35,57 @@ SELECT json_build_object('id', g.id, 'tableschema', g.table_schema, 'tablename',
 	(SELECT json_object_agg(attnum, attname) FROM pg_catalog.pg_attribute
 		WHERE attrelid = c.oid AND attnum > 0 AND NOT attisdropped) AS columns,
 	CASE WHEN c.relispartition THEN ARRAY(SELECT relid::oid::int8 FROM pg_catalog.pg_partition_tree(c.oid)) END AS tree
-FROM ` + targetsTable + ` g
-	LEFT JOIN LATERAL (SELECT * FROM pg_catalog.pg_class WHERE relkind IN ('r', 'p') AND oid = CASE WHEN g.epoch = $1 THEN g.table_oid::oid
+FROM g
+	LEFT JOIN LATERAL (SELECT * FROM pg_catalog.pg_class WHERE relkind IN ('r', 'p')
+		AND oid = CASE WHEN g.epoch = (TABLE ledger) THEN g.table_oid::oid
 		ELSE (SELECT x.oid FROM pg_catalog.pg_class x JOIN pg_catalog.pg_namespace y ON y.oid = x.relnamespace
 			WHERE y.nspname = g.table_schema::name AND x.relname = g.table_name::name) END LIMIT 1) c ON true
-	LEFT JOIN pg_catalog.pg_namespace n ON n.oid = c.relnamespace
-WHERE %s ORDER BY g.id`
+	LEFT JOIN pg_catalog.pg_namespace n ON n.oid = c.relnamespace`
 
-// targetsAround returns the holders' targets, all in the partition trees, and those recorded under t's name, if t is not nil.
-func (l *Ledger) targetsAround(holders []*holder, trees []uint32, t *catalog.Table) ([]*resolvedTarget, error) {
+// aroundQuery takes a query for ids, and the parameters for trees, a schema and a name. No index serves it, so it looks into the
+// catalog only for targets whose OID is in a tree or says nothing any more. pg_partition_tree would lock every partition.
+const aroundQuery = `
+WITH RECURSIVE ledger AS (%[1]s), wanted AS (%%s),
+	family(id) AS (SELECT unnest((SELECT $%[2]d::oid[])) UNION SELECT inhrelid FROM pg_catalog.pg_inherits JOIN family ON inhparent = id),
+	g AS MATERIALIZED (SELECT * FROM ` + targetsTable + ` WHERE ` + targetIsNamed + `
+		OR table_oid IN (SELECT id::int8 FROM family) OR epoch <> (TABLE ledger))` + targetQuery + `
+WHERE ` + targetIsNamed + ` OR coalesce(pg_catalog.pg_partition_root(c.oid)::oid, c.oid) = ANY ((SELECT $%[2]d::oid[])::oid[])
+ORDER BY g.id`
+
+const targetIsNamed = `id = ANY (ARRAY(TABLE wanted)) OR table_name = (SELECT $%[4]d::text) AND table_schema = (SELECT $%[3]d::text)`
+
+// queueTargets reads the targets whose ids a query selects, all in the partition trees, and those recorded under t's name,
+// if t is not nil.
+func (l *Ledger) queueTargets(into *[]*resolvedTarget, ids session.Statement, trees []uint32, t *catalog.Table) {
 	var near catalog.Relation
 	if t != nil {
 		near = t.Relation
 	}
-	return l.resolveTargets(`g.id = ANY ((SELECT $2::int8[])::int8[])
-		OR coalesce(pg_catalog.pg_partition_root(c.oid)::oid, c.oid) = ANY ((SELECT $3::oid[])::oid[])
-		OR g.table_schema = (SELECT $4::text) AND g.table_name = (SELECT $5::text)`,
-		lists.Map(holders, func(h *holder) int64 { return h.TargetID }), trees, near.Schema, near.Name)
+	n := ids.Parameters()
+	l.resolveTargets(into, ids.Within(fmt.Sprintf(aroundQuery, l.epochQuery(), n+1, n+2, n+3), trees, near.Schema, near.Name))
 }
 
-func (l *Ledger) resolveTargets(condition string, args ...any) ([]*resolvedTarget, error) {
-	targets, err := session.Records[resolvedTarget](l.db, fmt.Sprintf(targetQuery, condition), append([]any{l.epoch}, args...)...)
-	for _, rt := range targets {
-		rt.follow(l.epoch)
-	}
-	return targets, l.explain(err)
+func (l *Ledger) epochQuery() string { return "SELECT " + l.epochColumn() + " " + latestFormat }
+
+func targetsOf(holders []*holder) session.Statement {
+	return session.Cached("SELECT unnest((SELECT $1::int8[]))", lists.Map(holders, func(h *holder) int64 { return h.TargetID }))
+}
+
+// targetsAround is queueTargets for the holders' targets, and waits.
+func (l *Ledger) targetsAround(holders []*holder, trees []uint32, t *catalog.Table) (targets []*resolvedTarget, err error) {
+	l.queueTargets(&targets, targetsOf(holders), trees, t)
+	err = l.db.Flush()
+	return targets, err
+}
+
+func (l *Ledger) resolveTargets(into *[]*resolvedTarget, query session.Statement) {
+	session.QueueRecords(l.db, into, query.Explained(l.explain))
+	l.db.Then(func() error {
+		for _, rt := range *into {
+			rt.follow(l.epoch)
+		}
+		return nil
+	})
 }
 
 func (rt *resolvedTarget) follow(epoch string) {
@@ -129,21 +157,19 @@ func followCatalog(tx *session.Tx) error {
 	if err != nil {
 		return err
 	}
-	targets, err := l.resolveTargets("true")
-	if err != nil {
+	var targets []*resolvedTarget
+	l.resolveTargets(&targets, session.Raw("WITH ledger AS ("+l.epochQuery()+"), g AS (TABLE "+targetsTable+")"+targetQuery+" ORDER BY g.id"))
+	if err := tx.Flush(); err != nil {
 		return err
 	}
 	for _, outdated := range lists.Filter(targets, (*resolvedTarget).outdated) {
 		if outdated.current != nil {
-			err = tx.Table(targetsTable).Select("*").Omit("id").Updates(outdated.current).Error
-		} else {
-			_, err = tx.Exec(session.Raw(`WITH c AS (DELETE FROM `+claimsTable+` WHERE target_id = $1),
-				h AS (DELETE FROM `+holdersTable+` WHERE target_id = $1 AND uid = '')
-				DELETE FROM `+targetsTable+` WHERE id = $1`, outdated.Recorded.ID))
+			tx.QueueModels(targetsTable, l.explain, func(db *gorm.DB) *gorm.DB { return db.Select("*").Omit("id").Updates(outdated.current) })
+			continue
 		}
-		if err != nil {
-			return l.explain(err)
-		}
+		l.queue(session.Raw(`WITH c AS (DELETE FROM `+claimsTable+` WHERE target_id = $1),
+			h AS (DELETE FROM `+holdersTable+` WHERE target_id = $1 AND uid = '')
+			DELETE FROM `+targetsTable+` WHERE id = $1`, outdated.Recorded.ID), nil)
 	}
 	return nil
 }

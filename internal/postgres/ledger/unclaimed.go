@@ -2,7 +2,6 @@ package ledger
 
 import (
 	"cmp"
-	"database/sql"
 	"fmt"
 	"slices"
 	"strings"
@@ -90,13 +89,13 @@ func (l *Ledger) OthersIn(held *OwnerClaims, roots ...uint32) ([]Owner, error) {
 	var others []Owner
 	ids := lists.Map(targets, func(rt *resolvedTarget) int64 { return rt.Recorded.ID })
 	query := session.Raw("SELECT DISTINCT cluster, namespace, name, uid FROM "+holdersTable+" WHERE target_id = ANY ($1::int8[])", ids)
-	err = l.db.Each(query, func(result *sql.Rows) error {
+	err = l.db.Each(query.Explained(l.explain), func(result session.Row) error {
 		var o Owner
 		err := result.Scan(&o.Cluster, &o.Namespace, &o.Name, &o.UID)
 		others = append(others, o)
 		return err
 	})
-	return slices.DeleteFunc(others, func(o Owner) bool { return o == held.owner }), l.explain(err)
+	return slices.DeleteFunc(others, func(o Owner) bool { return o == held.owner }), err
 }
 
 // Count is the number of the owner's own claims.

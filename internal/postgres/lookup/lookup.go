@@ -42,6 +42,8 @@ type criterion struct {
 	// field carries the value. It has the column's type, but a number of its own, since two criteria may have one column,
 	// and the name of the looked-up column, where a bad value has to be mended.
 	field *catalog.Column
+	// input is field under a number that no column of the writer's table has, so that it can travel with a row.
+	input *catalog.Column
 	// child has the value, for a criterion of the scope.
 	child *catalog.Column
 	// overlaps is true of the range in a PERIOD key, which only has to overlap the row's.
@@ -177,7 +179,10 @@ func (l *Lookup) newCriterion(name string, j *join, column *catalog.Column) *cri
 		field = *withoutDomains(column)
 	}
 	field.Number, field.Name = len(l.by)+len(l.scope)+1, l.column.Name
-	return &criterion{name: name, join: j, column: column, field: &field}
+	const pastAllColumns = 10_000
+	input := field
+	input.Number += l.column.Number * pastAllColumns
+	return &criterion{name: name, join: j, column: column, field: &field, input: &input}
 }
 
 // keysOf returns the foreign keys that the column is part of.

@@ -1,8 +1,6 @@
 package lookup
 
 import (
-	"database/sql"
-
 	"github.com/postgreswriter/postgres-writer-operator/internal/lists"
 	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/catalog"
 	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/declared"
@@ -18,7 +16,7 @@ func (all Waits) CheckNew(db session.Reader, rows []*declared.Row, key []*catalo
 		records[n] = recordset.Record{N: n, Row: r, Cells: r.Cells}
 	}
 	for _, b := range recordset.Batches(records, nil) {
-		if err := b.Query(db, b.Statement("SELECT count(*) FROM d"), func(*sql.Rows) error { return nil }); err != nil {
+		if err := b.Query(db, b.Statement("SELECT count(*) FROM d"), func(session.Row) error { return nil }); err != nil {
 			return err
 		}
 	}

@@ -30,6 +30,9 @@ type origin struct {
 	column string
 	// earlier says that the row is one of an earlier plan, and not of the same writer.
 	earlier bool
+	// lookup and search are the question that row will answer, if that is one of the same writer.
+	lookup *Lookup
+	search *search
 }
 
 // Waits go by their rows.

@@ -31,7 +31,7 @@ func (res resolver) findDeclared(missing []*search) error {
 		case parents[i] == nil && complete:
 			return res.notFound(s)
 		case parents[i] != nil && exact:
-			from = origin{row: parents[i], column: res.referenced.Name}
+			from = origin{row: parents[i], column: res.referenced.Name, lookup: res.Lookup, search: s}
 		}
 		for _, r := range s.children {
 			res.waiting.add(r, res.column, from)

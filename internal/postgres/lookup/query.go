@@ -43,7 +43,7 @@ func (q *query) find(searches []*search) ([]answer, error) {
 	answers := make([]answer, len(searches))
 	var n, parents, placeholder int64
 	var text sql.NullString
-	return answers, q.run(searches, body, func(result *sql.Rows) error {
+	return answers, q.run(searches, body, func(result session.Row) error {
 		err := result.Scan(&n, &parents, &text, &placeholder)
 		answers[n] = answer{int(parents), text, int(placeholder)}
 		return err
@@ -59,7 +59,7 @@ func (q *query) mayFind(searches []*search) ([]bool, error) {
 	body := fmt.Sprintf("SELECT d.n FROM d WHERE EXISTS (SELECT FROM %s WHERE (%s) AND %s)",
 		q.from(), strings.Join(unknowns, " OR "), strings.Join(conditions, " AND "))
 	possible := make([]bool, len(searches))
-	return possible, q.run(searches, body, func(result *sql.Rows) error {
+	return possible, q.run(searches, body, func(result session.Row) error {
 		var n int
 		err := result.Scan(&n)
 		possible[n] = true
@@ -76,7 +76,7 @@ func (q *query) findOnly() (a answer, err error) {
 	return a, err
 }
 
-func (q *query) run(searches []*search, body string, read func(*sql.Rows) error) error {
+func (q *query) run(searches []*search, body string, read func(session.Row) error) error {
 	b := make(recordset.Batch, len(searches))
 	for n, s := range searches {
 		b[n] = recordset.Record{N: n, Row: s.children[0], Cells: s.values}

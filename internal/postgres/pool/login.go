@@ -35,7 +35,7 @@ func (c connector) Connect(ctx context.Context) (driver.Conn, error) {
 	} else {
 		l.skip = c.server.lastRoute().skipped
 	}
-	conn, err := stdlib.GetConnector(*config).Connect(context.WithValue(ctx, loginKey{}, true))
+	conn, err := session.Connector(config).Connect(context.WithValue(ctx, loginKey{}, true))
 	l.opened.Store(l.latest)
 	switch {
 	case l.noRoom:

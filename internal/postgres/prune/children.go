@@ -1,8 +1,6 @@
 package prune
 
 import (
-	"database/sql"
-
 	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/catalog"
 	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/session"
 )
@@ -17,7 +15,7 @@ SELECT root::int8 FROM reached`
 
 // Reach returns the roots of the tables to which foreign keys might carry a delete in t.
 func Reach(db session.Reader, t *catalog.Table) (roots []uint32, err error) {
-	err = db.Each(session.Raw(reachQuery, t.Root), func(result *sql.Rows) error {
+	err = db.Each(session.Raw(reachQuery, t.Root), func(result session.Row) error {
 		roots = append(roots, 0)
 		return result.Scan(&roots[len(roots)-1])
 	})

@@ -23,8 +23,12 @@ var castsAsParsed = []string{
 const maxNumericDigits = 16383
 
 func (f factored) fitsArrays() bool {
+	// An array spells out every absent cell, where JSON leaves it out.
+	if slices.ContainsFunc(f.Batch, func(r Record) bool { return 2*len(r.Cells) < len(f.fields) }) {
+		return false
+	}
 	for _, i := range f.varying {
-		c := f.Batch[0].Cells[i]
+		c := f.fields[i]
 		var fits func(text string) bool
 		switch outermost := c.Column.Layers[0]; {
 		case c.Column.Carrier() == "text", outermost.Kind == catalog.EnumType:
@@ -36,7 +40,7 @@ func (f factored) fitsArrays() bool {
 		case !slices.Contains(castsAsParsed, outermost.Builtin):
 			return false
 		}
-		if fits != nil && slices.ContainsFunc(f.Batch, func(r Record) bool { return !fits(r.Cells[i].Text) }) {
+		if fits != nil && slices.ContainsFunc(f.Batch, func(r Record) bool { return !fits(r.cell(f.fields, i).Text) }) {
 			return false
 		}
 	}
@@ -62,10 +66,11 @@ func (f factored) asArrays(p *parameters, numbered bool) string {
 		add("match_key", "text", "::text[]", keys)
 	}
 	for _, i := range f.varying {
-		c := b[0].Cells[i]
+		c := f.fields[i]
 		kind, cast, collate := c.Transit()
 		add(c.Column.Field(), kind, cast+collate, p.add(sqltext.ArrayOf(b, func(r Record) sql.NullString {
-			return sql.NullString{String: r.Cells[i].Text, Valid: !r.Cells[i].Null}
+			value := r.cell(f.fields, i)
+			return sql.NullString{String: value.Text, Valid: !value.Null}
 		})))
 	}
 	switch {

@@ -96,7 +96,7 @@ func FirstEquals(db session.Reader, b Batch, key []*catalog.Column) ([]int, erro
 	query := fmt.Sprintf("SELECT n, min(n) OVER (PARTITION BY %s) FROM d",
 		sqltext.Commas(lists.Map(key, func(k *catalog.Column) string { return k.Comparable(k.Declared()) })))
 	err := db.Savepoint(func() error {
-		return db.Each(b.Statement(query), func(result *sql.Rows) error {
+		return db.Each(b.Statement(query), func(result session.Row) error {
 			var n, earliest int
 			if err := result.Scan(&n, &earliest); err != nil {
 				return err

@@ -14,7 +14,7 @@ import (
 // asJSON is SQL for a relation of values of any type.
 func (f factored) asJSON(p *parameters, numbered bool) string {
 	counted := numbered && f.consecutive()
-	selected, defined := fields(lists.Map(f.varying, func(i int) declared.Cell { return f.Batch[0].Cells[i] }))
+	selected, defined := fields(lists.Map(f.varying, func(i int) declared.Cell { return f.fields[i] }))
 	defined = append(defined, "n int4")
 	if f.Batch[0].Address != (Address{}) {
 		selected, defined = append(selected, "row_key", "match_key"), append(defined, "row_key text[]", "match_key text[]")
@@ -87,7 +87,7 @@ func (f factored) payload(p *parameters, numbered bool) string {
 			members = appendJSON(append(members, `,"match_key":`...), r.Address.MatchKey)
 		}
 		for _, i := range f.varying {
-			members = doc.appendCell(members, r.Cells[i])
+			members = doc.appendCell(members, *r.cell(f.fields, i))
 		}
 		doc.writeObject(members)
 	}

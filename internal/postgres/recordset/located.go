@@ -1,7 +1,6 @@
 package recordset
 
 import (
-	"database/sql"
 	"fmt"
 
 	"github.com/postgreswriter/postgres-writer-operator/internal/lists"
@@ -23,7 +22,7 @@ func Locate(db session.Reader, t *catalog.Table, by Addressing, all Batch) (*Loc
 	err := by.OrUntyped(db, func() error {
 		query := fmt.Sprintf("SELECT d.n FROM d JOIN %s AS t ON %s GROUP BY d.n HAVING count(*) = 1", t.Only(), by.Join())
 		clear(found)
-		return db.Each(all.OnTable(query), func(result *sql.Rows) error {
+		return db.Each(all.OnTable(query), func(result session.Row) error {
 			var n int64
 			err := result.Scan(&n)
 			found[int(n)] = true

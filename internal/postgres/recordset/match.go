@@ -1,11 +1,14 @@
 package recordset
 
 import (
+	"cmp"
 	"database/sql"
 	"errors"
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/jackc/pgx/v5/pgtype"
 
 	"github.com/postgreswriter/postgres-writer-operator/internal/fault"
 	"github.com/postgreswriter/postgres-writer-operator/internal/lists"
@@ -58,19 +61,42 @@ func (m Matcher) records(rows []*declared.Row) []Record {
 
 // Each visits the stored rows that have the key of rows[n], in no particular order.
 func (m Matcher) Each(db session.Reader, rows []*declared.Row, visit func(n int, stored *Stored) error) error {
-	all := m.records(rows)
-	for _, b := range Batches(all, m.Key) {
-		err := db.TryRead(func() error { return m.read(db, b, all, visit) })
-		switch {
-		case session.AboutData(err):
-			return blameStoredJSON(b, blameValue(db, b, err))
-		case fault.Is[AmbiguousMatchError](err):
-			return m.firstAmbiguous(db, b, rows)
-		case err != nil:
-			return err
-		}
+	if len(rows) == 0 {
+		return nil
 	}
-	return nil
+	all := m.records(rows)
+	// last is the batch that was being read when the server or visit refused something.
+	var last Batch
+	var refusal error
+	err := db.TryRead(func() error {
+		for _, b := range Sparse(m.Table, all, m.Key, func(*catalog.Column) bool { return true }).Batches(all) {
+			query, read := m.reading(b, all, visit)
+			db.Queue(query.Explained(func(err error) error {
+				last = b
+				return err
+			}), func(result session.Row) error {
+				if refusal == nil {
+					last, refusal = b, read(result)
+				}
+				return nil
+			})
+			if m.Compare {
+				continue
+			}
+			// Reads may be of any size, and the driver keeps whatever arrives while it is still sending.
+			if err := db.Flush(); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+	switch {
+	case session.AboutData(err) && last != nil:
+		return blameStoredJSON(last, blameValue(db, last, err))
+	case err == nil && fault.Is[AmbiguousMatchError](refusal):
+		return m.firstAmbiguous(db, last, rows)
+	}
+	return cmp.Or(err, refusal)
 }
 
 // KeyRecord is a record with only the row's key.
@@ -78,41 +104,43 @@ func KeyRecord(n int, r *declared.Row, key []*catalog.Column) Record {
 	return Record{N: n, Row: r, Cells: lists.Map(key, func(k *catalog.Column) declared.Cell { return *declared.FindCell(r.Cells, k) })}
 }
 
-func (m Matcher) read(db session.Reader, b Batch, all []Record, visit func(int, *Stored) error) error {
+// reading is the query for a batch, and the function that takes its result.
+func (m Matcher) reading(b Batch, all []Record, visit func(int, *Stored) error) (session.Statement, func(session.Row) error) {
 	var compared []int
-	for i, c := range b[0].Cells {
+	fields := b.Fields()
+	for i, c := range fields {
 		if c.Enforced() && !slices.Contains(m.Key, c.Column) {
 			compared = append(compared, i)
 		}
 	}
 	var n int64
-	scanner, hashes := newStoredScanner(len(m.Reads)), make([]sql.NullInt64, len(compared))
+	scanner, hashes := newStoredScanner(len(m.Reads)), make([]pgtype.Int8, len(compared))
 	into := scanner.appendTargets(&n)
 	for i := range hashes {
 		into = append(into, &hashes[i])
 	}
 	var differs []Difference
-	return db.Each(b.OnTable(m.query(b, compared)), func(result *sql.Rows) error {
+	return b.OnTable(m.query(b, fields, compared)), func(result session.Row) error {
 		if err := result.Scan(into...); err != nil || !scanner.partition.Valid {
 			return err
 		}
 		differs = differs[:0]
 		for i, hash := range hashes {
-			if hash.Valid {
-				differs = append(differs, Difference{&all[n].Cells[compared[i]], hash.Int64})
+			if hash.Valid && all[n].cell(fields, compared[i]) != &absent {
+				differs = append(differs, Difference{all[n].cell(fields, compared[i]), hash.Int64})
 			}
 		}
 		stored := scanner.row()
 		stored.Differs = append(stored.Differs, differs...)
 		return visit(int(n), stored)
-	})
+	}
 }
 
 // query is a left join, so that the declared values are parsed even when the table is empty.
-func (m Matcher) query(b Batch, compared []int) string {
+func (m Matcher) query(b Batch, fields []declared.Cell, compared []int) string {
 	selected := []string{"d.n", SelectList(m.Reads)}
 	for _, i := range compared {
-		c := b[0].Cells[i]
+		c := fields[i]
 		selected = append(selected, fmt.Sprintf("CASE WHEN %s THEN %s END", c.Differs(), DifferenceSum(c.Column)))
 	}
 	query := fmt.Sprintf("SELECT %s FROM d LEFT JOIN %s", sqltext.Commas(selected), m.joined(b))

@@ -1,10 +1,11 @@
 package recordset
 
 import (
-	"database/sql"
 	"fmt"
 
 	"github.com/postgreswriter/postgres-writer-operator/internal/lists"
+	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/catalog"
+	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/declared"
 	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/session"
 	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/sqltext"
 )
@@ -33,10 +34,18 @@ func Statement(all []Named, body string) session.Statement {
 }
 
 // Query runs a statement that sends the batch. If the server refuses one of its values, the error names that.
-func (b Batch) Query(db session.Reader, st session.Statement, read func(*sql.Rows) error) error {
+func (b Batch) Query(db session.Reader, st session.Statement, read func(session.Row) error) error {
 	err := db.TryRead(func() error { return db.Each(st, read) })
 	if session.AboutData(err) {
 		return blameValue(db, b, err)
 	}
 	return err
+}
+
+// Subquery gives a column a value that only the server knows.
+type Subquery struct {
+	Column *catalog.Column
+	// SQL reads the Inputs from d. Their columns are not the table's, and records with the same ones have the same SQL.
+	SQL    string
+	Inputs []declared.Cell
 }

@@ -1,9 +1,6 @@
 package recordset
 
 import (
-	"bytes"
-	"strconv"
-
 	"github.com/postgreswriter/postgres-writer-operator/internal/lists"
 	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/catalog"
 	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/declared"
@@ -19,50 +16,18 @@ type Record struct {
 	Address Address
 }
 
-// Batch is records that name the same columns, and so can go in one set-based statement.
+// Batch is records that can go in one set-based statement. Unless it is sparse, they name the same columns.
 type Batch []Record
 
 // Batches groups records by the columns they name, and by which of the key's are NULL: a join that allowed for
 // NULL on every column could use neither an index nor a hash.
 func Batches(all []Record, key []*catalog.Column) []Batch {
-	var groups []Batch
-	place := map[string]int{}
-	for _, run := range Runs(all, key) {
-		shape := string(run[0].Shape(nil, key))
-		i, ok := place[shape]
-		if ok {
-			groups[i] = append(groups[i], run...)
-		} else {
-			place[shape], groups = len(groups), append(groups, run)
-		}
-	}
-	return groups
-}
-
-// Runs groups only neighbouring records, which keeps the declared order.
-func Runs(all []Record, key []*catalog.Column) []Batch {
-	var groups []Batch
-	var shape, previous []byte
-	start := 0
-	for i, r := range all {
-		shape, previous = r.Shape(previous[:0], key), shape
-		if i == 0 || !bytes.Equal(shape, previous) {
-			start, groups = i, append(groups, nil)
-		}
-		groups[len(groups)-1] = all[start : i+1 : i+1]
-	}
-	return groups
+	return Grouping{Key: key}.Batches(all)
 }
 
 // Shape appends to a buffer what records must have in common to share a statement.
 func (r Record) Shape(buffer []byte, key []*catalog.Column) []byte {
-	for _, c := range r.Cells {
-		buffer = c.Shape(buffer)
-	}
-	for _, k := range key {
-		buffer = strconv.AppendBool(buffer, declared.FindCell(r.Cells, k).Null)
-	}
-	return buffer
+	return Grouping{Key: key}.shape(buffer, r)
 }
 
 // consecutive says that the records' numbers need not be sent.

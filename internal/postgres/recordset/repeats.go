@@ -27,15 +27,16 @@ const (
 // factored is a batch whose common values have been taken out of its records.
 type factored struct {
 	Batch
-	// varying are the places of the cells that each record has to send.
+	fields []declared.Cell
+	// varying are the places among fields of the cells that each record has to send.
 	varying []int
 	common  []declared.Cell
 }
 
 func (b Batch) factor() factored {
-	f := factored{Batch: b}
-	for i, c := range b[0].Cells {
-		differs := func(r Record) bool { return r.Cells[i].Null || r.Cells[i].Text != c.Text }
+	f := factored{Batch: b, fields: b.Fields()}
+	for i, c := range f.fields {
+		differs := func(r Record) bool { return r.cell(f.fields, i).Null || r.cell(f.fields, i).Text != c.Text }
 		switch {
 		case c.Generator != declared.NotGenerated:
 		case (len(b)-1)*(len(c.Text)+len(`"",`)) < commonBytes, slices.ContainsFunc(b, differs):
@@ -54,7 +55,7 @@ func (f factored) texts(visit func(string)) {
 	}
 	for _, r := range f.Batch {
 		for _, i := range f.varying {
-			visit(r.Cells[i].Text)
+			visit(r.cell(f.fields, i).Text)
 		}
 	}
 }

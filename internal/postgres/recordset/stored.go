@@ -2,7 +2,8 @@ package recordset
 
 import (
 	"database/sql"
-	"slices"
+
+	"github.com/jackc/pgx/v5/pgtype"
 
 	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/catalog"
 	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/declared"
@@ -32,13 +33,14 @@ func DifferenceSum(c *catalog.Column) string {
 
 // storedScanner makes a Stored of a result's partition and the texts after it.
 type storedScanner struct {
-	// These are the driver's own types: database/sql converts to any other by way of a string.
-	partition        sql.NullInt64
-	values, previous []sql.NullString
+	// These are the driver's own types, which it fills without an allocation on the way.
+	partition pgtype.Int8
+	values    []pgtype.Text
+	previous  []sql.NullString
 }
 
 func newStoredScanner(values int) *storedScanner {
-	return &storedScanner{values: make([]sql.NullString, values)}
+	return &storedScanner{values: make([]pgtype.Text, values)}
 }
 
 // appendTargets appends what Scan is to fill.
@@ -51,13 +53,14 @@ func (s *storedScanner) appendTargets(into ...any) []any {
 }
 
 func (s *storedScanner) row() *Stored {
-	for i, previous := range s.previous {
+	values := make([]sql.NullString, len(s.values))
+	for i, value := range s.values {
 		// A long part of the key may be the same in all rows, which then share one copy.
-		if s.values[i] == previous {
-			s.values[i] = previous
+		if values[i] = sql.NullString(value); s.previous != nil && values[i] == s.previous[i] {
+			values[i] = s.previous[i]
 		}
 	}
-	s.previous = slices.Clone(s.values)
+	s.previous = values
 	return &Stored{Partition: s.partition.Int64, Values: s.previous}
 }
 
@@ -68,10 +71,16 @@ func SelectList(reads []string) string {
 
 // ReadStored runs a statement whose result is a number and then SelectList(reads).
 func ReadStored(db session.Reader, st session.Statement, reads []string, visit func(n int, stored *Stored)) error {
+	QueueStored(db, st, reads, visit)
+	return db.Flush()
+}
+
+// QueueStored is ReadStored without the wait.
+func QueueStored(db session.Reader, st session.Statement, reads []string, visit func(n int, stored *Stored)) {
 	var n int64
 	scanner := newStoredScanner(len(reads))
 	into := scanner.appendTargets(&n)
-	return db.Each(st, func(result *sql.Rows) error {
+	db.Queue(st, func(result session.Row) error {
 		if err := result.Scan(into...); err != nil {
 			return err
 		}

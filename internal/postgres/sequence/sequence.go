@@ -1,7 +1,6 @@
 package sequence
 
 import (
-	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -25,6 +24,8 @@ type Sequence struct {
 
 	table  *catalog.Table
 	column *catalog.Column
+	// next is the first value that it will hand out, if there is no Last. It is nil until that has been read.
+	next *int64
 	// furthest is the declared value that the sequence would reach last.
 	furthest int64
 	// overshot says that other declared values lie outside the sequence's bounds.
@@ -50,53 +51,88 @@ FROM (SELECT d.refobjid, f.adrelid, f.adnum::int FROM pg_catalog.pg_attrdef f JO
 	JOIN pg_catalog.pg_namespace n ON n.oid = c.relnamespace
 WHERE a.attname = ANY ((SELECT $2::name[])::name[]) ORDER BY a.attname, n.nspname, c.relname`
 
-// Behind returns the sequences that will one day hand the application a value that a row declares.
-// One that the role cannot read is returned only if it is to be advanced, which then fails with the grant to make.
-func Behind(db session.Reader, t *catalog.Table, rows []*declared.Row, advancing bool) ([]*Sequence, error) {
-	integers := declaredIntegers(t, rows)
-	if len(integers) == 0 {
-		return nil, nil
+// Feeders are the sequences that feed a table's declared columns.
+type Feeders struct {
+	db    session.Reader
+	table *catalog.Table
+	// columns are the declared ones that may have a sequence.
+	columns []*catalog.Column
+	all     []*Sequence
+}
+
+// Queue has the sequences read with the next statements.
+func Queue(db session.Reader, t *catalog.Table, rows []*declared.Row) *Feeders {
+	f := &Feeders{db: db, table: t, columns: lists.Filter(t.Columns, func(c *catalog.Column) bool {
+		return (c.HasDefault || t.Root != t.OID) && slices.Contains([]string{"int2", "int4", "int8", "numeric"}, c.Base().Builtin) &&
+			slices.ContainsFunc(rows, func(r *declared.Row) bool { return declared.FindCell(r.Declared, c) != nil })
+	})}
+	f.queue()
+	return f
+}
+
+func (f *Feeders) queue() {
+	if f.all = nil; len(f.columns) == 0 {
+		return
 	}
-	all, err := session.Records[Sequence](db, sequenceQuery, t.OID, catalog.ColumnNames(slices.Collect(maps.Keys(integers))))
-	if err != nil {
+	session.QueueRecords(f.db, &f.all, session.Cached(sequenceQuery, f.table.OID, catalog.ColumnNames(f.columns)))
+	f.db.Then(func() error {
+		for _, seq := range f.all {
+			seq.queueNext(f.db)
+		}
+		return nil
+	})
+}
+
+// Behind returns the sequences that will one day hand the application a value that a row declares. written says that rows have
+// been written since Queue. One that the role cannot read is returned only if it is to be advanced, which then fails with the
+// grant to make.
+func (f *Feeders) Behind(rows []*declared.Row, written, advancing bool) ([]*Sequence, error) {
+	if slices.ContainsFunc(f.all, func(seq *Sequence) bool { return seq.next == nil }) {
+		if err := f.db.Flush(); err != nil {
+			return nil, err
+		}
+	}
+	behind := f.behind(rows, advancing)
+	mayHaveDrawn := func(seq *Sequence) bool {
+		return slices.ContainsFunc(rows, func(r *declared.Row) bool { return declared.FindCell(r.Cells, seq.column) == nil })
+	}
+	if !written || !slices.ContainsFunc(behind, mayHaveDrawn) {
+		return behind, nil
+	}
+	f.queue()
+	if err := f.db.Flush(); err != nil {
 		return nil, err
 	}
-	var behind []*Sequence
-	for _, seq := range all {
-		seq.table, seq.column = t, t.Column(seq.Column)
-		values := lists.Filter(integers[seq.column], func(v int64) bool { return seq.Lowest <= v && v <= seq.Limit })
+	return f.Behind(rows, false, advancing)
+}
+
+func (f *Feeders) behind(rows []*declared.Row, advancing bool) (behind []*Sequence) {
+	for _, seq := range f.all {
+		seq.table, seq.column = f.table, f.table.Column(seq.Column)
+		integers := declaredIntegers(seq.column, rows)
+		values := lists.Filter(integers, func(v int64) bool { return seq.Lowest <= v && v <= seq.Limit })
 		if len(values) == 0 || !seq.Usable && !advancing {
 			continue
 		}
-		seq.overshot = len(values) < len(integers[seq.column])
+		seq.overshot = len(values) < len(integers)
 		seq.furthest = slices.Max(values)
 		if seq.Step < 0 {
 			seq.furthest = slices.Min(values)
 		}
-		isBehind, err := seq.isBehind(db)
-		if err != nil {
-			return nil, err
-		}
-		if isBehind {
+		if seq.isBehind() {
 			behind = append(behind, seq)
 		}
 	}
-	return behind, nil
+	return behind
 }
 
-func declaredIntegers(t *catalog.Table, rows []*declared.Row) map[*catalog.Column][]int64 {
-	integers := map[*catalog.Column][]int64{}
-	for _, c := range t.Columns {
-		if !c.HasDefault && t.Root == t.OID || !slices.Contains([]string{"int2", "int4", "int8", "numeric"}, c.Base().Builtin) {
-			continue
-		}
-		for _, r := range rows {
-			value := declared.FindCell(r.Cells, c)
-			if value != nil {
-				n, ok := integer(value.Text)
-				if ok {
-					integers[c] = append(integers[c], n)
-				}
+func declaredIntegers(c *catalog.Column, rows []*declared.Row) (integers []int64) {
+	for _, r := range rows {
+		value := declared.FindCell(r.Cells, c)
+		if value != nil {
+			n, ok := integer(value.Text)
+			if ok {
+				integers = append(integers, n)
 			}
 		}
 	}
@@ -122,16 +158,18 @@ func (seq *Sequence) distance(last int64) float64 {
 	return float64(gap / uint64(max(seq.Step, -seq.Step)))           //nolint:gosec // Positive.
 }
 
-func (seq *Sequence) isBehind(db session.Reader) (bool, error) {
+// queueNext is for a sequence that has not been used since it was created or restarted: only SELECT shows where it will start.
+func (seq *Sequence) queueNext(db session.Reader) {
+	if seq.Last != nil || !seq.Selectable {
+		seq.next = new(seq.Start)
+		return
+	}
+	db.Queue(session.Raw("SELECT last_value FROM "+sqltext.Quote(seq.Schema, seq.Name)), session.Into(&seq.next))
+}
+
+func (seq *Sequence) isBehind() bool {
 	if seq.Last != nil {
-		return seq.distance(*seq.Last) > 0, nil
+		return seq.distance(*seq.Last) > 0
 	}
-	// It has not been used since it was created or restarted; only SELECT shows where it will start.
-	next := seq.Start
-	if seq.Selectable {
-		if err := db.Scan(session.Raw("SELECT last_value FROM "+sqltext.Quote(seq.Schema, seq.Name)), &next); err != nil {
-			return false, err
-		}
-	}
-	return seq.Step > 0 && next <= seq.furthest || seq.Step < 0 && next >= seq.furthest, nil
+	return seq.Step > 0 && *seq.next <= seq.furthest || seq.Step < 0 && *seq.next >= seq.furthest
 }

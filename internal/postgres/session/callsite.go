@@ -8,7 +8,7 @@ import (
 )
 
 // callSite is the top of a stack.
-type callSite [6]uintptr
+type callSite [8]uintptr
 
 // record notes who has called the function that calls it.
 func (c *callSite) record() {
@@ -16,13 +16,13 @@ func (c *callSite) record() {
 	clear(c[runtime.Callers(ownFrames, c[:]):])
 }
 
-// String is the first place outside tx.go, whose methods run every statement.
+// String is the first place outside the files that queue every statement.
 func (c *callSite) String() string {
 	frames := runtime.CallersFrames(slices.DeleteFunc(slices.Clone(c[:]), func(pc uintptr) bool { return pc == 0 }))
 	for {
 		frame, more := frames.Next()
 		file := filepath.Base(frame.File)
-		if file != "tx.go" || !more {
+		if !slices.Contains([]string{"queue.go", "tx.go", "gorm.go"}, file) || !more {
 			return fmt.Sprintf("%s:%d", file, frame.Line)
 		}
 	}

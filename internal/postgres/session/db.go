@@ -38,10 +38,15 @@ func Connect(to endpoint.Endpoint) (*DB, error) {
 	if err != nil {
 		return nil, err
 	}
-	return NewDB(stdlib.GetConnector(*config))
+	return NewDB(Connector(config))
 }
 
-// NewDB is Connect for a caller that logs in by itself, with the settings of Config.
+// Connector logs in with the settings of Config. Its idle sessions are not pinged, since Retry passes over one that has ended.
+func Connector(config *pgx.ConnConfig) driver.Connector {
+	return stdlib.GetConnector(*config, stdlib.OptionShouldPing(func(context.Context, stdlib.ShouldPingParams) bool { return false }))
+}
+
+// NewDB is Connect for a caller that logs in by itself, through Connector.
 func NewDB(connector driver.Connector) (_ *DB, err error) {
 	db := &DB{Sessions: sql.OpenDB(connector)}
 	// GORM's logger prints values.
@@ -64,9 +69,6 @@ func (db *DB) Close() error { return db.Sessions.Close() }
 // maxMessageBytes is there because a tenant chooses the server, which must not decide how much the operator allocates.
 const maxMessageBytes = 64 << 20
 
-// maxCachedStatements bounds the server's memory for one session's plans.
-const maxCachedStatements = 96
-
 var ownSettings = map[string]string{"application_name": "postgres-writer-operator", "client_encoding": "UTF8"}
 
 // Config is the driver's settings for a login to the endpoint.
@@ -84,8 +86,8 @@ func Config(to endpoint.Endpoint) (*pgx.ConnConfig, error) {
 		return lookUp(ctx, host)
 	}
 	config.MaxProtocolMessageBodyLen = maxMessageBytes
-	// Prepared statements break behind a transaction pooler. Where there is none, Cached statements ask for the cache.
-	config.DefaultQueryExecMode, config.StatementCacheCapacity = pgx.QueryExecModeExec, maxCachedStatements
+	// Prepared statements break behind a transaction pooler. Where there is none, a Tx prepares those that are Cached.
+	config.DefaultQueryExecMode = pgx.QueryExecModeExec
 	if config.RuntimeParams == nil {
 		config.RuntimeParams = map[string]string{}
 	}

@@ -1,6 +1,13 @@
 // Package session runs one transaction with pinned settings and timeouts, repeats it after a race, and turns what ended
 // it into an error fit to show.
 //
+// # The queue
+//
+// A round trip to a distant server costs more than most statements. So statements are queued, and sent together when an
+// answer is needed: by Flush, Each, Scan or Exec, at the end of a savepoint, or with the commit. The server runs them in
+// order, each with a snapshot of its own, and skips the rest after an error. It does not stop for a result that its reader
+// refuses: what follows is run, and then rolled back. Flush first if even that must not happen.
+//
 // # Lock order
 //
 // Advisory locks last until the transaction ends, and are taken in this order:

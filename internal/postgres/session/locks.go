@@ -27,20 +27,20 @@ func ownerLockKey(owner string) int32 {
 // lockKey is the second half of a key, which pg_locks shows unsigned again.
 func lockKey(id uint32) int32 { return int32(id) } //nolint:gosec // All bits are kept.
 
-// LockTables excludes other syncs from changing claims on the partition trees until this one ends.
-func (tx *Tx) LockTables(roots []uint32) error {
+// LockTables queues the locks that exclude other syncs from changing claims on the partition trees until this one ends.
+func (tx *Tx) LockTables(roots []uint32) {
 	for _, root := range slices.Compact(slices.Sorted(slices.Values(roots))) {
-		if err := tx.lock(tableLocks, lockKey(root)); err != nil {
-			return err
-		}
+		tx.lock(tableLocks, lockKey(root))
 	}
-	return nil
 }
 
-func (tx *Tx) lock(class, key int32) error {
-	_, err := tx.Exec(Cached(`SELECT pg_catalog.set_config('lock_timeout', $1, true),
+func (tx *Tx) lock(class, key int32) {
+	tx.Queue(Cached(`SELECT pg_catalog.set_config('lock_timeout', $1, true),
 		pg_catalog.pg_advisory_xact_lock($2::int4, $3::int4), pg_catalog.set_config('lock_timeout', $4, true)`,
-		millis(advisoryLockTimeout), class, key, millis(tx.options.LockTimeout)))
+		millis(advisoryLockTimeout), class, key, millis(tx.options.LockTimeout)).Explained(explainLock), nil)
+}
+
+func explainLock(err error) error {
 	if SQLState(err) == pgerrcode.LockNotAvailable {
 		return fault.New(v1.ReasonTableLocked, "another sync is still at work on the table or for this writer. The operator keeps trying")
 	}
@@ -49,8 +49,6 @@ func (tx *Tx) lock(class, key int32) error {
 
 // LockLedger keeps other transactions from creating or repairing the ledger, and looks again whether it exists.
 func (tx *Tx) LockLedger() error {
-	if err := tx.lock(ledgerLocks, 0); err != nil {
-		return err
-	}
+	tx.lock(ledgerLocks, 0)
 	return tx.Scan(Raw("SELECT "+ledgerPresence), &tx.facts.HasLedgerSchema, &tx.facts.HasLedger)
 }

@@ -1,7 +1,6 @@
 package session
 
 import (
-	"database/sql"
 	"errors"
 	"strconv"
 	"time"
@@ -20,8 +19,7 @@ SELECT (SELECT pg_catalog.count(pg_catalog.set_config(name, value, true)) FROM (
 		WHERE pg_catalog.current_setting(name) OPERATOR(pg_catalog.<>) value),
 	pg_catalog.current_setting('transaction_read_only')::boolean, pg_catalog.current_setting('track_counts')::boolean,
 	pg_catalog.pg_backend_pid(), pg_catalog.quote_ident(current_user)::pg_catalog.regrole::bigint,
-	pg_catalog.has_function_privilege('public', 'pg_catalog.pg_control_system()', 'EXECUTE'),
-	pg_catalog.pg_try_advisory_xact_lock($4::integer, $5::integer), ` + ledgerPresence
+	pg_catalog.has_function_privilege('public', 'pg_catalog.pg_control_system()', 'EXECUTE'), ` + ledgerPresence
 
 // searchPath is the role's, without pg_catalog and with the ledger's schema last. That schema is "$user" for a role of
 // its name, and its tables must hide none of the application's.
@@ -52,31 +50,32 @@ type Facts struct {
 	SystemIDReadable bool
 }
 
-// open pins the settings and reads the facts. It also takes the owner's lock, which costs no round trip if it is free.
-func (tx *Tx) open() error {
-	var settings int
-	var backend uint32
-	var readOnly bool
-	var locked sql.NullBool
-	key := sql.NullInt32{Int32: ownerLockKey(tx.options.Owner), Valid: tx.options.Owner != ""}
-	f := &tx.facts
-	err := tx.Scan(Cached(openingQuery, millis(tx.options.LockTimeout), millis(statementTimeout), millis(idleTimeout), ownerLocks, key),
-		&settings, &readOnly, &f.TrackCounts, &backend, &f.Role, &f.SystemIDReadable, &locked, &f.HasLedgerSchema, &f.HasLedger)
-	if err != nil {
+// open queues the statements that pin the settings, read the facts and take the owner's lock.
+func (tx *Tx) open() {
+	tx.Queue(Cached(openingQuery, millis(tx.options.LockTimeout), millis(statementTimeout), millis(idleTimeout)), func(row Row) error {
+		var settings int
+		var backend uint32
+		var readOnly bool
+		f := &tx.facts
+		err := row.Scan(&settings, &readOnly, &f.TrackCounts, &backend, &f.Role, &f.SystemIDReadable, &f.HasLedgerSchema, &f.HasLedger)
+		tx.conn.used, tx.conn.direct = true, backend == tx.conn.process
+		if err == nil && readOnly && !tx.options.ReadOnly {
+			return errStandby
+		}
 		return err
+	})
+	if tx.options.Owner != "" {
+		tx.lock(ownerLocks, ownerLockKey(tx.options.Owner))
 	}
-	tx.conn.direct = backend == tx.conn.process
-	if readOnly && !tx.options.ReadOnly {
-		return errStandby
-	}
-	if key.Valid && !locked.Bool {
-		return tx.lock(ownerLocks, key.Int32)
-	}
-	return nil
 }
 
 // Facts implements Reader.
-func (tx *Tx) Facts() Facts { return tx.facts }
+func (tx *Tx) Facts() Facts {
+	if !tx.begun {
+		tx.send()
+	}
+	return tx.facts
+}
 
 var errStandby = errors.New("the session is read-only")
 

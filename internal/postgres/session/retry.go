@@ -31,6 +31,9 @@ func (db *DB) Retry(ctx context.Context, options Options, work func(*Tx) error) 
 			err = cmp.Or(transact(ctx, db.gorm, forAll, first), ErrRaced)
 		}
 		switch {
+		case errors.Is(err, errSessionLost):
+			// That session has been closed, so this ends with the idle ones.
+			left++
 		case !options.UseSavepoints && (errors.Is(err, ErrNeedSavepoints) || AboutData(err)):
 			// This error cannot be shown, so it is never the last.
 			options.UseSavepoints, left = true, left+1

@@ -3,9 +3,10 @@ package session
 import (
 	"cmp"
 	"errors"
+	"strconv"
 )
 
-// ErrNeedSavepoints asks for the transaction to be repeated with savepoints. The first attempt spends no round trips on them; if
+// ErrNeedSavepoints asks for the transaction to be repeated with savepoints. The first attempt spends nothing on them; if
 // the server then refuses a value, the second finds out which one it was.
 var ErrNeedSavepoints = errors.New("a statement failed without a savepoint")
 
@@ -15,21 +16,39 @@ func (tx *Tx) UsesSavepoints() bool { return tx.options.UseSavepoints }
 // Savepoint implements Reader. GORM's nested transactions never release their savepoints, and every one left open
 // costs a lock and slows the whole server's snapshots.
 func (tx *Tx) Savepoint(work func() error) error {
-	if _, err := tx.Exec(Raw("SAVEPOINT attempt")); err != nil {
-		return err
-	}
+	name := savepointAt(tx.depth)
+	tx.Queue(Raw("SAVEPOINT "+name), nil)
 	before := tx.options.UseSavepoints
-	tx.options.UseSavepoints = true
+	tx.options.UseSavepoints, tx.depth = true, tx.depth+1
 	cause := work()
-	tx.options.UseSavepoints = before
-	if cause == nil {
-		_, err := tx.Exec(Raw("RELEASE attempt"))
-		return err
+	if len(tx.queue) == 1 && tx.queue[0].text == "RELEASE "+savepointAt(tx.depth) {
+		// This savepoint's end is that of the inner one too.
+		tx.queue = nil
 	}
-	// If this fails the session is gone, and so the next statement fails too.
-	_, _ = tx.Exec(Raw("ROLLBACK TO attempt; RELEASE attempt"))
+	// What is queued goes out even if work has failed: an error among that came first.
+	tx.send()
+	cause = tx.cause(cause)
+	tx.options.UseSavepoints, tx.depth = before, tx.depth-1
+	switch {
+	case tx.failure != nil && tx.failure.depth <= tx.depth:
+		return errEarlierFailure
+	case cause != nil:
+		tx.failure, tx.queue = nil, nil
+		site := tx.lastStatement
+		tx.Queue(Raw("ROLLBACK TO "+name), nil)
+		// That frees locks, so it does not wait. If it fails the session is gone, and so the next statement fails too.
+		tx.send()
+		tx.lastStatement = site
+		if tx.failure != nil {
+			tx.failure.returned = true
+		}
+	}
+	tx.Queue(Raw("RELEASE "+name), nil)
 	return cause
 }
+
+// savepointAt is a name that tells a savepoint from inner ones, which an earlier failure leaves open.
+func savepointAt(depth int) string { return "attempt_" + strconv.Itoa(depth) }
 
 // TryRead implements Reader.
 func (tx *Tx) TryRead(read func() error) error {
@@ -37,6 +56,9 @@ func (tx *Tx) TryRead(read func() error) error {
 		return tx.Savepoint(read)
 	}
 	err := read()
+	if err == nil {
+		err = tx.Flush()
+	}
 	if AboutData(err) {
 		return ErrNeedSavepoints
 	}

@@ -2,9 +2,7 @@ package session
 
 import (
 	"fmt"
-
-	"gorm.io/gorm"
-	"gorm.io/gorm/clause"
+	"slices"
 )
 
 const (
@@ -14,18 +12,18 @@ const (
 	ManyRows = 1000
 )
 
-// Statement is finished SQL with $n parameters. As a clause.Expression it passes through GORM untouched, where a
-// plain string would have every ? and @ replaced, even inside a quoted name.
+// Statement is finished SQL with $n parameters: one command, since it is sent as a prepared statement is.
 type Statement struct {
-	text   string
-	args   []any
-	cached bool
+	text    string
+	args    []any
+	cached  bool
+	explain func(error) error
 }
 
 // Raw is a statement that the server plans each time.
 func Raw(text string, args ...any) Statement { return Statement{text: text, args: args} }
 
-// Cached is a statement that goes into the driver's statement cache, unless there is a pooler on the way.
+// Cached is a statement that the session prepares and keeps, unless there is a pooler on the way.
 // If it names a column's type it must name the table too, whose change has the server parse it anew.
 // A parameter that would sway the planner's estimates goes in a subquery, or the server plans every execution after all.
 func Cached(text string, args ...any) Statement {
@@ -38,17 +36,27 @@ func (st Statement) ForRows(n int) Statement {
 	return st
 }
 
-// Within puts the statement in place of the %s in a larger one.
-func (st Statement) Within(outer string) Statement {
-	st.text = fmt.Sprintf(outer, st.text)
+// Within puts the statement in place of the %s in a larger one, whose own parameters follow the statement's.
+func (st Statement) Within(outer string, args ...any) Statement {
+	st.text, st.args = fmt.Sprintf(outer, st.text), slices.Concat(st.args, args)
 	return st
 }
 
-// Build implements clause.Expression.
-func (st Statement) Build(builder clause.Builder) {
-	target, ok := builder.(*gorm.Statement)
-	if ok {
-		target.SQL.WriteString(st.text)
-		target.Vars = append(target.Vars, st.args...)
+// Parameters is how many the statement has.
+func (st Statement) Parameters() int { return len(st.args) }
+
+// Explained has explain turn the statement's error into another. Whoever sends a queued statement knows nothing of it.
+func (st Statement) Explained(explain func(error) error) Statement {
+	st.explain = explain
+	return st
+}
+
+// size is about how many bytes the statement has. Its large parameters are texts.
+func (st Statement) size() int {
+	bytes := len(st.text)
+	for _, arg := range st.args {
+		text, _ := arg.(string)
+		bytes += len(text)
 	}
+	return bytes
 }

@@ -3,10 +3,14 @@ package session
 import (
 	"context"
 	"database/sql"
+	"database/sql/driver"
 	"encoding/json"
 	"errors"
+	"slices"
+	"strings"
 	"time"
 
+	"github.com/jackc/pgx/v5"
 	"gorm.io/gorm"
 
 	"github.com/postgreswriter/postgres-writer-operator/internal/fault"
@@ -47,16 +51,24 @@ type Options struct {
 
 // Reader is the part of a transaction that code which changes nothing is given.
 type Reader interface {
-	// Scan reads a result of exactly one row.
+	// Queue has a statement sent with the next ones. read, unless it is nil, is then called for every row of the result.
+	// Its error counts as the statement's. It may queue statements, but cannot wait for any.
+	Queue(st Statement, read func(Row) error)
+	// QueueModels queues the statement that GORM makes for an operation on a table's models. explain is as for Explained.
+	QueueModels(table string, explain func(error) error, operation func(*gorm.DB) *gorm.DB)
+	// Then calls do once all that is queued so far has succeeded. Its error counts as that of a statement.
+	Then(do func() error)
+	// Flush sends what is queued, and returns the first error.
+	Flush() error
+	// Each is Queue and Flush, but an error of read ends only the reading.
+	Each(st Statement, read func(Row) error) error
+	// Scan is Each for a result of one row.
 	Scan(st Statement, into ...any) error
-	// Each calls read for every row of the result.
-	Each(st Statement, read func(*sql.Rows) error) error
-	// Find reads a table's models that meet the condition, in order of their ids. A limit of -1 is none.
-	Find(into any, table string, limit int, condition string, args ...any) error
-	// Savepoint undoes work that fails, so that the transaction outlives the failure.
+	// Savepoint undoes work that fails, or whose queued statements do, so that the transaction outlives the failure.
 	Savepoint(work func() error) error
 	// TryRead is Savepoint for a read that seldom fails. It may end the attempt with ErrNeedSavepoints instead.
 	TryRead(read func() error) error
+	// Facts may have to wait for the transaction's first answers. If they fail, so does the transaction.
 	Facts() Facts
 	// Memo is a place for what stays true as long as the connection lives.
 	Memo() map[string]any
@@ -64,10 +76,21 @@ type Reader interface {
 
 // Tx is one transaction.
 type Tx struct {
+	ctx     context.Context //nolint:containedctx // It is the transaction's, as in sql.Tx.
 	gorm    *gorm.DB
+	session *sql.Conn
+	conn    *connState
 	options Options
 	facts   Facts
-	conn    *connState
+
+	queue       []queued
+	queuedBytes int
+	// depth is how many savepoints are open.
+	depth   int
+	failure *failure
+	// begun and committed say that the server has answered BEGIN and COMMIT. sending says that answers are being read.
+	begun, committed, sending bool
+
 	// watchdog ends the transaction when the server goes silent, which no server-side timeout can.
 	watchdog      *time.Timer
 	lastStatement callSite
@@ -85,24 +108,26 @@ func (o Options) isolation() sql.IsolationLevel {
 func transact(ctx context.Context, db *gorm.DB, options Options, work func(*Tx) error) error {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
-	tx := &Tx{watchdog: time.AfterFunc(ConnectTimeout, func() { cancel(ErrSilent) }), options: options}
+	tx := &Tx{ctx: ctx, watchdog: time.AfterFunc(ConnectTimeout, func() { cancel(ErrSilent) }), options: options}
 	defer tx.watchdog.Stop()
 
 	err := db.WithContext(ctx).Connection(func(conn *gorm.DB) (err error) {
-		if tx.conn, err = stateOf(conn); err != nil {
+		tx.watchdog.Stop()
+		if tx.session, _ = conn.Statement.ConnPool.(*sql.Conn); tx.session == nil {
+			return gorm.ErrInvalidDB
+		}
+		if tx.conn, err = stateOf(tx.session); err != nil {
 			return err
 		}
+		conn.Statement.ConnPool = idleSession{tx.session, tx}
 		return conn.Transaction(func(begun *gorm.DB) error {
-			tx.gorm = begun.Session(&gorm.Session{NewDB: true, Context: ctx})
-			defer tx.awaitAnswer() // To COMMIT or ROLLBACK.
-			if err := tx.open(); err != nil {
-				return err
-			}
-			return work(tx)
+			tx.gorm = begun
+			tx.open()
+			return tx.cause(work(tx))
 		}, &sql.TxOptions{Isolation: options.isolation(), ReadOnly: options.ReadOnly})
 	})
 
-	// database/sql reports a cancelled transaction in several ways, so the context is asked.
+	// A cancelled transaction ends with one of several errors, so the context is asked.
 	switch {
 	case err == nil, fault.Is[CallerError](err):
 		return err
@@ -116,76 +141,80 @@ func transact(ctx context.Context, db *gorm.DB, options Options, work func(*Tx) 
 	return &fault.LocatedError{Err: err, LastStatement: tx.lastStatement.String()}
 }
 
-// Table returns GORM's handle for one statement on a table's models.
-func (tx *Tx) Table(name string) *gorm.DB { return tx.next(true).Table(name) }
+// errSessionLost says that a session ended while it was idle. Finding that out only now spares every transaction a ping.
+var errSessionLost = errors.New("the idle session has ended")
 
-// next returns the handle for one more statement.
-func (tx *Tx) next(cached bool) *gorm.DB {
-	tx.awaitAnswer()
-	tx.lastStatement.record()
-	db := tx.gorm.Scopes()
-	db.Statement.ConnPool = connPool{db.Statement.ConnPool, cached && tx.conn.direct}
-	return db
+func (tx *Tx) begin(options *sql.TxOptions) {
+	text := "BEGIN ISOLATION LEVEL " + strings.ToUpper(options.Isolation.String())
+	if options.ReadOnly {
+		text += " READ ONLY"
+	}
+	tx.Queue(Raw(text).Explained(func(err error) error {
+		if tx.conn.used && !tx.begun {
+			return errSessionLost
+		}
+		return err
+	}), nil)
 }
 
-// awaitAnswer starts the watchdog. The answer stops it, so that the operator's own time does not count as the server's.
-func (tx *Tx) awaitAnswer() { tx.watchdog.Reset(statementTimeout + ConnectTimeout) }
-
-// Exec runs a statement that returns no rows.
-func (tx *Tx) Exec(st Statement) (affected int, err error) {
-	defer tx.watchdog.Stop()
-	result := tx.next(st.cached).Exec("?", st)
-	return int(result.RowsAffected), result.Error
-}
-
-// Scan implements Reader.
-func (tx *Tx) Scan(st Statement, into ...any) error {
-	defer tx.watchdog.Stop()
-	return tx.next(st.cached).Raw("?", st).Row().Scan(into...)
-}
-
-// Each implements Reader.
-func (tx *Tx) Each(st Statement, read func(*sql.Rows) error) error {
-	defer tx.watchdog.Stop()
-	result, err := tx.next(st.cached).Raw("?", st).Rows()
-	if err != nil {
+// Finish ends the transaction's work, which returned err. If that is nil it commits, in one round trip with the statements
+// that are still queued, unless the answer to one of those may yet be refused.
+//
+// Work needs to call it only if it has to see the errors of its last statements.
+func (tx *Tx) Finish(err error) error {
+	if err = tx.cause(err); err != nil || tx.committed {
 		return err
 	}
-	defer func() { _ = result.Close() }()
-	for result.Next() {
-		if err := read(result); err != nil {
-			return err
-		}
+	for tx.failure == nil && slices.ContainsFunc(tx.queue, func(q queued) bool { return q.read != nil }) {
+		tx.send()
 	}
-	return result.Err()
+	tx.Queue(Raw("COMMIT"), nil)
+	err = tx.Flush()
+	tx.committed = err == nil
+	return err
 }
 
-// Find implements Reader.
-func (tx *Tx) Find(into any, table string, limit int, condition string, args ...any) error {
+// rollBack ends the session if it cannot end the transaction.
+func (tx *Tx) rollBack() error {
+	lost := tx.failure != nil && !tx.begun
+	tx.queue = nil
 	defer tx.watchdog.Stop()
-	return tx.Table(table).Where(condition, args...).Order("id").Limit(limit).Find(into).Error
+	return withDriver(tx.session, func(conn *pgx.Conn) error {
+		tx.awaitAnswer()
+		const idle = 'I'
+		server := conn.PgConn()
+		if lost || server.IsClosed() || server.TxStatus() != idle && server.Exec(tx.ctx, "ROLLBACK").Close() != nil {
+			return driver.ErrBadConn
+		}
+		return nil
+	})
 }
 
 // Memo implements Reader.
 func (tx *Tx) Memo() map[string]any { return tx.conn.memo }
 
 // Records decodes each row of a query on the catalog into a T, by way of JSON, which carries the catalog's nested lists.
-func Records[T any](db Reader, query string, args ...any) ([]*T, error) {
-	var all []*T
-	err := db.Each(Cached("SELECT pg_catalog.to_json(record) FROM ("+query+") AS record", args...), func(result *sql.Rows) error {
-		var text sql.RawBytes
-		if err := result.Scan(&text); err != nil {
-			return err
-		}
-		all = append(all, new(T))
-		return json.Unmarshal(text, all[len(all)-1])
-	})
+func Records[T any](db Reader, query string, args ...any) (all []*T, err error) {
+	QueueRecords(db, &all, Cached(query, args...))
+	err = db.Flush()
 	return all, err
 }
 
+// QueueRecords is Records without the wait.
+func QueueRecords[T any](db Reader, into *[]*T, query Statement) {
+	db.Queue(query.Within("SELECT pg_catalog.to_json(record)::text FROM (%s) AS record"), func(row Row) error {
+		var text []byte
+		if err := row.Scan(&text); err != nil {
+			return err
+		}
+		record := new(T)
+		*into = append(*into, record)
+		return json.Unmarshal(text, record)
+	})
+}
+
 // AllowWorkMemory keeps the server from spilling many rows to disk, for the rest of the transaction.
-func AllowWorkMemory(db Reader) error {
-	return db.Each(Raw(`SELECT pg_catalog.set_config('work_mem', $1, true)
-		WHERE pg_catalog.pg_size_bytes(current_setting('work_mem')) < pg_catalog.pg_size_bytes($1)`, "16MB"),
-		func(*sql.Rows) error { return nil })
+func AllowWorkMemory(db Reader) {
+	db.Queue(Raw(`SELECT pg_catalog.set_config('work_mem', $1, true)
+		WHERE pg_catalog.pg_size_bytes(current_setting('work_mem')) < pg_catalog.pg_size_bytes($1)`, "16MB"), nil)
 }

@@ -29,7 +29,10 @@ func Deletes(tx *session.Tx, found *recordset.Located, cascade bool, key func(re
 			if err := guard.look(tx, part, found.By); err != nil {
 				return err
 			}
-			return guard.watch(tx, func() (int, error) { return deleteRows(tx, found, part) })
+			return guard.watch(tx, func(affected *int) error {
+				*affected = len(part)
+				return deleteRows(tx, found, part)
+			})
 		},
 	}, nil
 }
@@ -44,27 +47,30 @@ func CheckUnreferenced(tx *session.Tx, found *recordset.Located, k *catalog.Fore
 }
 
 // deleteRows tells a race from a trigger by undoing a delete that fell short: only a trigger leaves every row in place.
-func deleteRows(tx *session.Tx, found *recordset.Located, part recordset.Batch) (int, error) {
+func deleteRows(tx *session.Tx, found *recordset.Located, part recordset.Batch) error {
 	all := func() error {
-		deleted, err := tx.Exec(part.OnTable(fmt.Sprintf("DELETE FROM %s AS t USING d WHERE %s", found.Table.Only(), found.By.Join())))
-		if err == nil && deleted != len(part) {
-			return session.ErrRaced
-		}
-		return err
+		tx.QueueWrite(part.OnTable(fmt.Sprintf("DELETE FROM %s AS t USING d WHERE %s", found.Table.Only(), found.By.Join())),
+			func(deleted int) error {
+				if deleted != len(part) {
+					return session.ErrRaced
+				}
+				return nil
+			})
+		return nil
 	}
 	if !found.Table.HasTriggers {
-		return len(part), all()
+		return all()
 	}
 	if err := tx.Savepoint(all); !errors.Is(err, session.ErrRaced) {
-		return len(part), err
+		return err
 	}
 	again, err := recordset.Locate(tx, found.Table, found.By, part)
 	if err != nil {
-		return 0, err
+		return err
 	}
 	if len(again.Records) < len(part) {
-		return 0, session.ErrRaced
+		return session.ErrRaced
 	}
-	return 0, fault.New(v1.ReasonConstraintViolation,
+	return fault.New(v1.ReasonConstraintViolation,
 		"a trigger on %s kept a row from being deleted; delete the row as the application does, or set deletionPolicy to Retain", found.Table)
 }

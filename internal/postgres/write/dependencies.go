@@ -1,7 +1,6 @@
 package write
 
 import (
-	"database/sql"
 	"encoding/json"
 	"fmt"
 	"slices"
@@ -70,7 +69,7 @@ func readDependencies(tx *session.Tx, t *catalog.Table, writes []*Write, when ch
 	query := strings.Join(queries, " UNION ALL ")
 	with, args := newPreview(t, defaults, query).sql(batches)
 	err = tx.Savepoint(func() error {
-		return tx.Each(session.Raw(with+" "+query, args...), func(result *sql.Rows) error { return g.readEdges(result, rules) })
+		return tx.Each(session.Raw(with+" "+query, args...), func(result session.Row) error { return g.readEdges(result, rules) })
 	})
 	if session.AboutData(err) || session.SQLState(err) == pgerrcode.InsufficientPrivilege {
 		g, _ = newGraph(t, writes)
@@ -79,9 +78,9 @@ func readDependencies(tx *session.Tx, t *catalog.Table, writes []*Write, when ch
 	return g, err
 }
 
-func (g *graph) readEdges(result *sql.Rows, rules []rule) error {
+func (g *graph) readEdges(result session.Row, rules []rule) error {
 	var number int
-	var firstText, thenText sql.RawBytes
+	var firstText, thenText []byte
 	var first, then []int
 	if err := result.Scan(&number, &firstText, &thenText); err != nil {
 		return err

@@ -35,8 +35,8 @@ func (e *Executor) Failed() *Failure { return e.failed }
 // Write carries out writes whose tables are locked, which is what keeps those as they are once that has been checked.
 // more says that further writes will follow in the transaction.
 func (e *Executor) Write(tx *session.Tx, tables catalog.Cache, writes []*Write, more bool) error {
-	if err := tables.CheckUnchanged(tx); err != nil || len(writes) == 0 {
-		return err
+	if tables.CheckUnchanged(tx); len(writes) == 0 {
+		return nil
 	}
 	useSavepoints, isFirst := tx.UsesSavepoints() || more || needSavepoints(writes), e.current == nil
 	if isFirst {
@@ -52,22 +52,23 @@ func (e *Executor) Write(tx *session.Tx, tables catalog.Cache, writes []*Write, 
 	}
 	err := runWithSavepoints(tx, writes)
 	// A later write depends on rows that a retry will not have written.
-	if err != nil && isFirst && worthRemembering(err) {
+	if err != nil && isFirst && e.current != nil && worthRemembering(err) {
 		e.examine(tx, writes)
 	}
 	return err
 }
 
 // begin returns the remembered error if it still stands.
-func (e *Executor) begin(tx *session.Tx, writes []*Write, useSavepoints bool) (err error) {
+func (e *Executor) begin(tx *session.Tx, writes []*Write, useSavepoints bool) error {
 	next := &Failure{retryOn: changedData}
 	if useSavepoints {
-		if next.state, err = readTableState(tx, writes); err != nil {
-			return err
-		}
+		queueTableState(tx, writes, &next.state)
 	}
 	f := e.failed
 	if f != nil && f.request == e.request() {
+		if err := tx.Flush(); err != nil {
+			return err
+		}
 		stands, err := f.stands(tx, next.state, writes)
 		switch {
 		case err != nil:
@@ -78,7 +79,11 @@ func (e *Executor) begin(tx *session.Tx, writes []*Write, useSavepoints bool) (e
 			next.repeats = f.repeats + 1
 		}
 	}
-	e.current = next
+	// A failure of what is queued before the writes is not theirs.
+	tx.Then(func() error {
+		e.current = next
+		return nil
+	})
 	return nil
 }
 

@@ -21,8 +21,8 @@ import (
 type guard struct {
 	table *catalog.Table
 	keys  []*catalog.ForeignKey
-	// moved, if set, says after an update which of the keys have lost what they referred to. Only those can have acted.
-	moved func() ([]*catalog.ForeignKey, error)
+	// pinned, if set, are the rows of an update. Only the keys that lose what they referred to in them can have acted.
+	pinned *pinnedRows
 }
 
 // cascadeError says that a write would change rows of another table, or other rows of its own.
@@ -58,31 +58,36 @@ func (g guard) look(tx *session.Tx, rows recordset.Batch, by recordset.Addressin
 
 // watch runs a write between two readings of this transaction's own change counters for the referring tables.
 // That has no race and needs no privilege on them. The caller rolls back on an error.
-func (g guard) watch(tx *session.Tx, write func() (affected int, err error)) error {
+// write queues its statements, and has their answers add to affected.
+func (g guard) watch(tx *session.Tx, write func(affected *int) error) error {
+	var affected int
 	if len(g.keys) == 0 {
-		_, err := write()
+		return write(&affected)
+	}
+	before := g.queueCounters(tx)
+	if err := write(&affected); err != nil {
 		return err
 	}
-	before, err := g.counters(tx)
-	if err != nil {
+	var now *referents
+	if g.pinned != nil {
+		now = g.queueReferents(tx, g.pinned.rows, g.pinned.by)
+	}
+	after := g.queueCounters(tx)
+	if err := tx.Flush(); err != nil {
 		return err
 	}
-	affected, err := write()
-	if err != nil {
-		return err
+	if g.pinned != nil {
+		keys := g.keys
+		g.keys = lists.Filter(keys, func(k *catalog.ForeignKey) bool {
+			return now.digests[slices.Index(keys, k)] != g.pinned.digests[slices.Index(keys, k)]
+		})
 	}
-	if g.moved != nil {
-		if g.keys, err = g.moved(); err != nil || len(g.keys) == 0 {
-			return err
-		}
+	if len(g.keys) == 0 {
+		return nil
 	}
 	if !tx.Facts().TrackCounts {
 		return fault.New(v1.ReasonRowReferenced,
 			"track_counts is off, so the operator cannot make sure that foreign keys leave other rows than those of %s alone; turn it on", g.table)
-	}
-	after, err := g.counters(tx)
-	if err != nil {
-		return err
 	}
 	for _, k := range g.keys {
 		var changed int
@@ -99,22 +104,22 @@ func (g guard) watch(tx *session.Tx, write func() (affected int, err error)) err
 	return nil
 }
 
-func (g guard) counters(tx *session.Tx) (map[uint32]int, error) {
+func (g guard) queueCounters(tx *session.Tx) map[uint32]int {
 	var children []uint32
 	for _, k := range g.keys {
 		children = append(children, k.ChildTree...)
 	}
 	counts := map[uint32]int{}
-	err := tx.Each(session.Raw(`SELECT id::int8,
+	tx.Queue(session.Raw(`SELECT id::int8,
 			pg_catalog.pg_stat_get_xact_tuples_updated(id) + pg_catalog.pg_stat_get_xact_tuples_deleted(id)
-		FROM unnest($1::oid[]) AS id`, children), func(result *sql.Rows) error {
+		FROM unnest($1::oid[]) AS id`, children), func(result session.Row) error {
 		var child uint32
 		var count int
 		err := result.Scan(&child, &count)
 		counts[child] = count
 		return err
 	})
-	return counts, err
+	return counts
 }
 
 // mayActOnUpdate picks the keys that an update of the records could set off. Any assigned column counts, since the
@@ -132,41 +137,46 @@ func mayActOnUpdate(t *catalog.Table, keys *catalog.ForeignKeys, all []recordset
 	})
 }
 
+// pinnedRows are locked for an update, with their referents from before it.
+type pinnedRows struct {
+	rows recordset.Batch
+	by   recordset.Addressing
+	*referents
+}
+
+// referents counts rows, and digests for each of a guard's keys what it refers to in them.
+type referents struct {
+	count   int
+	digests []sql.NullString
+}
+
 // pin locks rows that are about to be updated, so that whatever then differs about them is the update's doing.
 // The guard it returns passes over keys whose referenced values stay, so that a trigger that touches children on
 // purpose is not taken for a cascade.
-func (g guard) pin(tx *session.Tx, rows []recordset.Record, by recordset.Addressing) (guard, error) {
+func (g guard) pin(tx *session.Tx, rows []recordset.Record, by recordset.Addressing) guard {
 	addresses := lists.Map(rows, func(r recordset.Record) recordset.Record { return recordset.Record{N: r.N, Address: r.Address} })
-	count, before, err := g.referents(tx, addresses, by)
-	if err == nil && count != len(rows) {
-		err = session.ErrRaced
-	}
-	keys := g.keys
-	g.moved = func() ([]*catalog.ForeignKey, error) {
-		_, after, err := g.referents(tx, addresses, by)
-		return lists.Filter(keys, func(k *catalog.ForeignKey) bool { return after[k] != before[k] }), err
-	}
-	return g, err
+	g.pinned = &pinnedRows{addresses, by, g.queueReferents(tx, addresses, by)}
+	tx.Then(func() error {
+		if g.pinned.count != len(rows) {
+			return session.ErrRaced
+		}
+		return nil
+	})
+	return g
 }
 
-// referents locks and counts the rows, and digests for each key what it refers to in them.
-func (g guard) referents(
-	tx *session.Tx, rows recordset.Batch, by recordset.Addressing,
-) (count int, digests map[*catalog.ForeignKey]string, err error) {
+// queueReferents also locks the rows.
+func (g guard) queueReferents(tx *session.Tx, rows recordset.Batch, by recordset.Addressing) *referents {
 	read, summed := []string{"d.n"}, []string{"count(*)"}
-	sums := make([]sql.NullString, len(g.keys))
-	into := []any{&count}
+	found := &referents{digests: make([]sql.NullString, len(g.keys))}
+	into := []any{&found.count}
 	for i, k := range g.keys {
 		read = append(read, fmt.Sprintf("ROW(t.tableoid, %s)::text AS k%d",
 			sqltext.Commas(lists.Map(k.ParentColumns, func(name string) string { return "t." + sqltext.Quote(name) })), i))
 		summed = append(summed, fmt.Sprintf("sha256(textsend(string_agg(k%d, '' ORDER BY n)))::text", i))
-		into = append(into, &sums[i])
+		into = append(into, &found.digests[i])
 	}
-	err = tx.Scan(rows.Statement(fmt.Sprintf("SELECT %s FROM (SELECT %s FROM d JOIN %s AS t ON %s FOR NO KEY UPDATE OF t) AS locked",
-		sqltext.Commas(summed), sqltext.Commas(read), g.table.Only(), by.Join())), into...)
-	digests = map[*catalog.ForeignKey]string{}
-	for i, k := range g.keys {
-		digests[k] = sums[i].String
-	}
-	return count, digests, err
+	tx.Queue(rows.OnTable(fmt.Sprintf("SELECT %s FROM (SELECT %s FROM d JOIN %s AS t ON %s FOR NO KEY UPDATE OF t) AS locked",
+		sqltext.Commas(summed), sqltext.Commas(read), g.table.Only(), by.Join())), session.Into(into...))
+	return found
 }

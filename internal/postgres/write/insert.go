@@ -8,6 +8,7 @@ import (
 	v1 "github.com/postgreswriter/postgres-writer-operator/api/v1"
 	"github.com/postgreswriter/postgres-writer-operator/internal/fault"
 	"github.com/postgreswriter/postgres-writer-operator/internal/lists"
+	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/catalog"
 	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/declared"
 	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/recordset"
 	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/session"
@@ -19,17 +20,37 @@ func (t Target) inserts(tx *session.Tx, changes []*Row) *Write {
 	for n, c := range changes {
 		all[n] = recordset.Record{N: n, Row: c.Row, Cells: c.Row.Cells}
 	}
-	try := func(part []recordset.Record) error { return t.insert(tx, part, changes) }
+	try := func(part []recordset.Record) error {
+		for len(part) > 0 {
+			end := 1
+			for end < len(part) && changes[part[end].N].Generation == changes[part[0].N].Generation {
+				end++
+			}
+			t.insert(tx, part[:end], changes)
+			part = part[end:]
+		}
+		return nil
+	}
 	return &Write{table: t.Table, action: inserting, records: all, name: t.name, try: try}
 }
 
 // insert keeps the declared order, which generated ids follow, unless the rows change shape too often for that.
 // The shapes share a statement because foreign keys are checked at its end, so a child may precede its parent.
-func (t Target) insert(tx *session.Tx, all []recordset.Record, changes []*Row) error {
+func (t Target) insert(tx *session.Tx, all []recordset.Record, changes []*Row) {
+	if len(changes[all[0].N].Subqueries) > 0 {
+		all = lists.Map(all, func(r recordset.Record) recordset.Record {
+			for _, s := range changes[r.N].Subqueries {
+				r.Cells = slices.Concat(r.Cells, s.Inputs)
+			}
+			return r
+		})
+	}
+	// Where there is no default, leaving a column out and writing NULL are the same.
+	grouping := recordset.Sparse(t.Table, all, nil, func(c *catalog.Column) bool { return !c.FillsItself() })
 	shapesPerStatement := 64
-	groups := recordset.Runs(all, nil)
+	groups := grouping.Runs(all)
 	if len(groups) > shapesPerStatement {
-		groups = recordset.Batches(all, nil)
+		groups = grouping.Batches(all)
 	}
 	if t.Table.Keys.SelfReferring() {
 		// Such a statement is slow to plan, and only worth it here.
@@ -42,29 +63,33 @@ func (t Target) insert(tx *session.Tx, all []recordset.Record, changes []*Row) e
 		}
 		// RETURNING cannot name a record, but keeps their order.
 		written := 0
-		err := recordset.ReadStored(tx, t.insertStatement(shapes).ForRows(len(sent)), t.Returning, func(_ int, stored *recordset.Stored) {
+		recordset.QueueStored(tx, t.insertStatement(shapes, changes).ForRows(len(sent)), t.Returning, func(_ int, stored *recordset.Stored) {
 			sent[written].Result = stored
 			written++
 		})
-		if err != nil {
-			return err
-		}
-		if written != len(sent) {
+		tx.Then(func() error {
+			if written == len(sent) {
+				return nil
+			}
 			return fault.New(v1.ReasonUnsupportedTable,
 				"a trigger on %s skips inserted rows or sends them to another table; name the table in which they end up", t.Table)
-		}
+		})
 	}
-	return nil
 }
 
-func (t Target) insertStatement(shapes []recordset.Batch) session.Statement {
+func (t Target) insertStatement(shapes []recordset.Batch, changes []*Row) session.Statement {
 	sources, args := recordset.Relations(shapes)
 	var parts, results []string
 	for i, b := range shapes {
-		columns := lists.Map(b[0].Cells, func(c declared.Cell) string { return sqltext.Quote(c.Column.Name) })
+		cells := lists.Filter(b.Fields(), func(c declared.Cell) bool { return slices.Contains(t.Table.Columns, c.Column) })
+		columns := lists.Map(cells, func(c declared.Cell) string { return sqltext.Quote(c.Column.Name) })
+		values := lists.Map(cells, declared.Cell.Value)
+		for _, s := range changes[b[0].N].Subqueries {
+			columns, values = append(columns, sqltext.Quote(s.Column.Name)), append(values, s.SQL)
+		}
 		insert := fmt.Sprintf("INSERT INTO %s AS t (%s) OVERRIDING SYSTEM VALUE SELECT %s FROM %s AS d RETURNING 0, %s",
-			sqltext.Quote(t.Table.Schema, t.Table.Name), sqltext.Commas(columns),
-			sqltext.Commas(lists.Map(b[0].Cells, declared.Cell.Value)), sources[i], recordset.SelectList(t.Returning))
+			sqltext.Quote(t.Table.Schema, t.Table.Name), sqltext.Commas(columns), sqltext.Commas(values),
+			sources[i], recordset.SelectList(t.Returning))
 		if len(shapes) == 1 {
 			return session.Raw(insert, args...)
 		}

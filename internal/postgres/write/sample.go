@@ -95,9 +95,7 @@ func tryAlone(tx *session.Tx, w *Write, r recordset.Record) error {
 			return err
 		}
 		r.Cells = slices.Concat(r.Cells, drawn)
-		if err := checkConstraints(tx); err != nil {
-			return err
-		}
+		tx.Queue(checkConstraints, nil)
 		return w.try([]recordset.Record{r})
 	})
 }

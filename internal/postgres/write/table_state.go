@@ -34,8 +34,7 @@ SELECT (SELECT concat(sum(pg_catalog.hashtextextended(version, 0))) FROM version
 	(SELECT concat(sum(pg_catalog.hashtextextended(
 		concat(id, pg_catalog.pg_stat_get_mod_since_analyze(id), ' ', pg_catalog.pg_stat_get_autoanalyze_count(id)), 0))) FROM related)`
 
-func readTableState(tx *session.Tx, writes []*Write) (state tableState, err error) {
+func queueTableState(tx *session.Tx, writes []*Write, into *tableState) {
 	roots := lists.Map(writes, func(w *Write) uint32 { return w.table.Root })
-	err = tx.Scan(session.Cached(tableStateQuery, roots), &state.schema, &state.data)
-	return state, err
+	tx.Queue(session.Cached(tableStateQuery, roots), session.Into(&into.schema, &into.data))
 }

@@ -26,6 +26,9 @@ type Row struct {
 	// At and changed are empty for an insert.
 	At      recordset.Address
 	Changed []*catalog.Column
+	// Generation is above 0 for an insert whose Subqueries look for rows of lower generations. Rows must be sorted by it.
+	Generation int
+	Subqueries []recordset.Subquery
 	// Result is the row as its own statement left it. It misses what AFTER triggers and later writes do.
 	Result *recordset.Stored
 }

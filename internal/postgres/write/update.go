@@ -21,24 +21,25 @@ func (t Target) updates(tx *session.Tx, changes []*Row, keys *catalog.ForeignKey
 	if !t.Cascade {
 		guarded.keys = mayActOnUpdate(t.Table, keys, all)
 	}
-	underGuard := func(part []recordset.Record, update func() (int, error)) (err error) {
+	underGuard := func(part []recordset.Record, update func(updated *int)) error {
 		pinned := guarded
 		if t.Table.HasTriggers || len(guarded.keys) > 0 {
-			if pinned, err = guarded.pin(tx, part, t.By); err != nil {
-				return err
-			}
+			pinned = guarded.pin(tx, part, t.By)
 		}
-		return pinned.watch(tx, update)
+		return pinned.watch(tx, func(updated *int) error {
+			update(updated)
+			return nil
+		})
 	}
 	return &Write{
 		table: t.Table, action: updating, records: all, by: t.By, name: t.name, cascades: t.Cascade,
 		referring: lists.Filter(keys.Children,
 			func(k *catalog.ForeignKey) bool { return changesAny(changes, k.ParentColumns) || !k.SelfReferring() }),
 		try: func(part []recordset.Record) error {
-			return underGuard(part, func() (int, error) { return t.update(tx, part, changes) })
+			return underGuard(part, func(updated *int) { t.update(tx, part, changes, updated) })
 		},
 		tryLevels: func(levels [][]recordset.Record) error {
-			return underGuard(slices.Concat(levels...), func() (int, error) { return t.updateLevels(tx, levels, changes) })
+			return underGuard(slices.Concat(levels...), func(updated *int) { t.updateLevels(tx, levels, changes, updated) })
 		},
 	}
 }
@@ -53,33 +54,32 @@ func (t Target) assignments(change *Row) []declared.Cell {
 	})
 }
 
-func (t Target) update(tx *session.Tx, all []recordset.Record, changes []*Row) (updated int, err error) {
+func (t Target) update(tx *session.Tx, all []recordset.Record, changes []*Row, updated *int) {
 	for _, b := range recordset.Batches(all, nil) {
 		text := fmt.Sprintf("UPDATE %s AS t SET %s FROM d WHERE %s RETURNING d.n, %s",
 			t.Table.Only(), setList(b), t.By.Join(), recordset.SelectList(t.Returning))
-		written, err := t.runUpdate(tx, b.OnTable(text), len(b), func(n int) *Row { return changes[n] })
-		if err != nil {
-			return 0, err
-		}
-		updated += written
+		t.queueUpdate(tx, b.OnTable(text), len(b), func(n int) *Row { return changes[n] }, updated)
 	}
-	return updated, nil
 }
 
 func setList(b recordset.Batch) string {
 	return sqltext.Commas(lists.Map(b[0].Cells, func(c declared.Cell) string { return sqltext.Quote(c.Column.Name) + " = " + c.Value() }))
 }
 
-// runUpdate lets a trigger skip a row, which shows when it is read back. It cannot be a race: such rows are pinned.
-func (t Target) runUpdate(tx *session.Tx, update session.Statement, rows int, numbered func(n int) *Row) (written int, err error) {
-	err = recordset.ReadStored(tx, update, t.Returning, func(n int, stored *recordset.Stored) {
+// queueUpdate lets a trigger skip a row, which shows when it is read back. It cannot be a race: such rows are pinned.
+func (t Target) queueUpdate(tx *session.Tx, update session.Statement, rows int, numbered func(n int) *Row, updated *int) {
+	written := 0
+	recordset.QueueStored(tx, update, t.Returning, func(n int, stored *recordset.Stored) {
 		numbered(n).Result = stored
 		written++
 	})
-	if err == nil && (written > rows || written < rows && !t.Table.HasTriggers) {
-		err = session.ErrRaced
-	}
-	return written, err
+	tx.Then(func() error {
+		*updated += written
+		if written > rows || written < rows && !t.Table.HasTriggers {
+			return session.ErrRaced
+		}
+		return nil
+	})
 }
 
 func changesAny(changes []*Row, names []string) bool {

@@ -17,7 +17,7 @@ import (
 const updatesPerStatement = 50
 
 // updateLevels never splits a level, since its rows may refer to each other and foreign keys are checked at a statement's end.
-func (t Target) updateLevels(tx *session.Tx, levels [][]recordset.Record, changes []*Row) (updated int, err error) {
+func (t Target) updateLevels(tx *session.Tx, levels [][]recordset.Record, changes []*Row, updated *int) {
 	var batches []recordset.Batch
 	for i, level := range levels {
 		batches = append(batches, recordset.Batches(level, nil)...)
@@ -25,13 +25,9 @@ func (t Target) updateLevels(tx *session.Tx, levels [][]recordset.Record, change
 			continue
 		}
 		statement, sent := t.levelsStatement(batches)
-		written, err := t.runUpdate(tx, statement, len(sent), func(n int) *Row { return changes[sent[n].N] })
-		if err != nil {
-			return 0, err
-		}
-		updated, batches = updated+written, nil
+		t.queueUpdate(tx, statement, len(sent), func(n int) *Row { return changes[sent[n].N] }, updated)
+		batches = nil
 	}
-	return updated, nil
 }
 
 // levelsStatement updates the batches in turn. The first column of its result is a record's place in sent.

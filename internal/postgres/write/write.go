@@ -2,6 +2,7 @@ package write
 
 import (
 	"cmp"
+	"errors"
 	"slices"
 
 	"github.com/postgreswriter/postgres-writer-operator/internal/fault"
@@ -27,7 +28,7 @@ type Write struct {
 	records []recordset.Record
 	// by is what the addresses of updates and deletes are made of.
 	by recordset.Addressing
-	// try writes some of the records, in whichever order the server likes.
+	// try writes some of the records, in whichever order the server likes. It may leave the statements queued.
 	try func([]recordset.Record) error
 	// tryLevels is set for updates. It writes each level of records after the one before.
 	tryLevels func([][]recordset.Record) error
@@ -67,32 +68,42 @@ func runPlainly(tx *session.Tx, writes []*Write) error {
 		}
 	}
 	if slices.ContainsFunc(writes, func(w *Write) bool { return !w.table.Inert }) {
-		return checkConstraints(tx)
+		tx.Queue(checkConstraints, nil)
 	}
-	return nil
+	return tx.Flush()
 }
+
+// errAtCheck stands for an error of checkConstraints, so that it is not taken for that of the write before it.
+var errAtCheck = errors.New("a deferred check failed")
 
 // runWithSavepoints defers what constraints it can, and names the row at fault.
 func runWithSavepoints(tx *session.Tx, writes []*Write) error {
-	deferred := false
+	var deferredErr error
+	checked := false
+	check := func() {
+		tx.Queue(checkConstraints.Explained(func(err error) error {
+			deferredErr = err
+			return errAtCheck
+		}), nil)
+		tx.Then(func() error {
+			checked = true
+			return nil
+		})
+	}
 	err := tx.Savepoint(func() error {
-		if _, err := tx.Exec(session.Raw("SET CONSTRAINTS ALL DEFERRED")); err != nil {
-			return err
+		tx.Queue(session.Raw("SET CONSTRAINTS ALL DEFERRED"), nil)
+		err := runInOrder(tx, writes, check)
+		if err == nil && !checked {
+			check()
 		}
-		if err := runInOrder(tx, writes); err != nil {
-			return err
-		}
-		deferred = true
-		return checkConstraints(tx)
+		return err
 	})
-	if !deferred || !session.AboutData(err) {
+	if err = cmp.Or(deferredErr, err); !session.AboutData(deferredErr) {
 		return err
 	}
 	// Once more without deferring, to learn which write and which row it was.
 	named := session.DryRun(tx, func() error {
-		if err := checkConstraints(tx); err != nil {
-			return err
-		}
+		tx.Queue(checkConstraints, nil)
 		return findDeferred(tx, writes, err)
 	})
 	if named == nil {
@@ -109,9 +120,9 @@ func findDeferred(tx *session.Tx, writes []*Write, cause error) error {
 	}
 	inserts := lists.First(writes, func(w *Write) bool { return w.action == inserting })
 	if inserts == nil || len(inserts.records) == 1 || inserts.failedOnItself(cause) {
-		return runInOrder(tx, writes)
+		return runInOrder(tx, writes, nil)
 	}
-	err := runInOrder(tx, lists.Filter(writes, func(w *Write) bool { return w != inserts }))
+	err := runInOrder(tx, lists.Filter(writes, func(w *Write) bool { return w != inserts }), nil)
 	failed := failedAmong(writes)
 	if failed != nil {
 		if failureKind(failed.cause) == failureKind(cause) || !mayReorder(writes) {
@@ -124,15 +135,13 @@ func findDeferred(tx *session.Tx, writes []*Write, cause error) error {
 }
 
 // checkConstraints has deferred constraints fail, and deferred triggers run, now and not at COMMIT.
-func checkConstraints(tx *session.Tx) error {
-	_, err := tx.Exec(session.Raw("SET CONSTRAINTS ALL IMMEDIATE"))
-	return err
-}
+var checkConstraints = session.Raw("SET CONSTRAINTS ALL IMMEDIATE")
 
 // runInOrder tries each write whole, which nearly always works. At the first refused update it looks for an order of the
 // single rows. Where rows of the writer refer to each other it does so at a refused delete too, and puts off a refused
 // write until the others are done: a child may have to move to a new parent before its old one can go.
-func runInOrder(tx *session.Tx, writes []*Write) error {
+// check, unless it is nil, queues what is to go in one round trip with the last write.
+func runInOrder(tx *session.Tx, writes []*Write, check func()) error {
 	reorder, looked := mayReorder(writes), false
 	// causes has the writes that have failed since the last one succeeded.
 	causes := map[*Write]error{}
@@ -141,7 +150,16 @@ func runInOrder(tx *session.Tx, writes []*Write) error {
 		if w == nil {
 			return pending[0].nameCulprit(tx, causes[pending[0]])
 		}
-		err := tx.Savepoint(func() error { return w.try(w.records) })
+		err := tx.Savepoint(func() error {
+			err := w.try(w.records)
+			if err == nil && len(pending) == 1 && check != nil {
+				check()
+			}
+			return err
+		})
+		if errors.Is(err, errAtCheck) {
+			return err
+		}
 		if refusal(err) && !looked && (w.action == updating || reorder && w.action == deleting) {
 			looked = true
 			switch g, err := readDependencies(tx, w.table, pending, checkedAtEnd); {

@@ -32,6 +32,9 @@ var scenarios = append(
 	[]scenario{
 		{"rows", benchRows},
 		{"order", benchOrder},
+		{"distant", benchDistant},
+		{"chain", benchChain},
+		{"tables", benchTables},
 		{"plan", benchPlan},
 		{"unrelated", benchUnrelated},
 		{"writers", benchWriters},
@@ -47,7 +50,7 @@ var scenarios = append(
 	memoryScenarios...)
 
 // byDefault are the scenarios behind the headline figures. The others take minutes each, and run when they are named.
-const byDefault = "rows,writers"
+const byDefault = "rows,distant,chain,tables,writers"
 
 func main() {
 	var o options

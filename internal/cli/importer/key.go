@@ -67,7 +67,10 @@ func (im *importer) chooseKey(t *table) error {
 		return nil
 	}
 	t.setKey(key)
-	if t.keyedByID() {
+	switch {
+	case t.keyedByID() && !t.imported:
+		t.notef("No natural key was found to look its rows up by. Name one with --key %s=COLUMNS.", t.shortName())
+	case t.keyedByID():
 		t.notef("No natural key was found, so the rows are matched by %s. Where other rows have those ids, they would be overwritten. "+
 			"Name a key with --key %s=COLUMNS.", catalog.ColumnList(key), t.shortName())
 	}

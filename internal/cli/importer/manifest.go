@@ -54,7 +54,9 @@ func (t *table) split() [][]*row {
 		parts = cut(insertable)
 		t.notef("The rows are too large for one writer, so they are in %d. Add a new row to any of them, but move none between them.", len(parts))
 	}
-	if circular && (len(parts) > 1 || !t.keepsIDs && len(t.lookups) > 0) {
+	// Without lookups, one statement inserts a whole circle.
+	looksItselfUp := slices.ContainsFunc(t.Columns, func(c *catalog.Column) bool { return t.lookups[c] != nil && t.refersToItself(c) })
+	if circular && (len(parts) > 1 || looksItselfUp) {
 		t.notef("Some rows refer to themselves, or to each other in a circle. That works where they exist. " +
 			"In an empty database, first apply one row of the circle with null as its parent.")
 	}

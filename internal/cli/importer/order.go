@@ -97,6 +97,7 @@ func (im *importer) noteReferences(t *table) {
 		}
 		if !slices.ContainsFunc(im.imported, func(other *table) bool { return other.Root == parent.Root }) {
 			outside = append(outside, parent.String())
+			t.borrowNotes(parent)
 		}
 		for i, name := range key.ChildColumns {
 			if t.lookups[t.Column(name)] == nil && parent.roles[parent.Column(key.ParentColumns[i])] == generatedID {
@@ -109,6 +110,16 @@ func (im *importer) noteReferences(t *table) {
 	}
 	if len(outside) > 0 {
 		t.notef("Not imported, but referred to: %s. Another database needs those rows first.", distinctList(outside))
+	}
+}
+
+// borrowNotes shows how the key of a parent was chosen that has no place in the output, since it is not imported.
+func (t *table) borrowNotes(parent *table) {
+	for _, note := range parent.notes {
+		borrowed := "Parent " + parent.String() + ": " + note
+		if !slices.Contains(t.notes, borrowed) {
+			t.notes = append(t.notes, borrowed)
+		}
 	}
 }
 

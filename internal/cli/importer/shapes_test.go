@@ -157,6 +157,17 @@ func TestARowWithoutItsParentKeepsTheID(t *testing.T) {
 	assert.Equal(t, []string{`- {"n": 1, plan_id: pro}`}, runImport(t, db, "c", "--where", "n=1").rows(t, "c.yaml"))
 }
 
+func TestTheKeyOfAParentThatIsNotImportedIsExplained(t *testing.T) {
+	t.Parallel()
+	db := clitest.NewDatabase(t, `CREATE TABLE a (id serial PRIMARY KEY, size int); CREATE TABLE b (id serial PRIMARY KEY, name text);
+		CREATE TABLE c (k int PRIMARY KEY, a_id int REFERENCES a, b_id int REFERENCES b);
+		INSERT INTO a VALUES (1, 42); INSERT INTO b VALUES (1, 'x'); INSERT INTO c VALUES (1, 1, 1)`)
+	said := runImport(t, db, "c").said
+	assert.Contains(t, said, "Parent public.a: No natural key was found to look its rows up by. Name one with --key a=COLUMNS.")
+	assert.Contains(t, said, "Parent public.b: The key is a guess")
+	assert.Equal(t, []string{"- {k: 1, a_id: 42, b_id: x}"}, runImport(t, db, "c", "--key", "a=size").rows(t, "c.yaml"))
+}
+
 func TestCirclesAreExplainedAndTheRemedyWorks(t *testing.T) {
 	t.Parallel()
 	const ddl = `CREATE TABLE stores (id serial PRIMARY KEY, code text NOT NULL UNIQUE, manager_id int);

@@ -42,7 +42,8 @@ func writerStory(t terminal) []step {
 }
 
 const (
-	plansTable = `CREATE TABLE plans (id serial PRIMARY KEY, code text NOT NULL UNIQUE, price numeric(8,2), created_at timestamptz DEFAULT now());
+	plansTable = `CREATE TABLE plans (id serial PRIMARY KEY, code text NOT NULL UNIQUE, price numeric(8,2),
+			created_at timestamptz DEFAULT now());
 		INSERT INTO plans (code, price) VALUES ('free', 0), ('pro', 9.90), ('legacy', 5), ('trial', 0)`
 	plansFile   = "db/plans.yaml"
 	plansWriter = "postgreswriter/plans"

@@ -15,14 +15,14 @@ import (
 
 const module = "github.com/postgreswriter/postgres-writer-operator"
 
-func TestTheManagerFromGoInstallWritesARow(t *testing.T) {
+func TestTheManagerAndThePluginFromGoInstallWriteARow(t *testing.T) {
 	t.Parallel()
 	url, commit := publish(t)
 	bin := t.TempDir()
 	run(t, []string{
 		"GOBIN=" + bin, "GOPRIVATE=" + module, "GONOPROXY=" + module, "GIT_ALLOW_PROTOCOL=file",
 		"GIT_CONFIG_COUNT=1", "GIT_CONFIG_KEY_0=url." + url + ".insteadOf", "GIT_CONFIG_VALUE_0=https://" + module,
-	}, "go", "install", module+"/cmd/manager@"+commit)
+	}, "go", "install", module+"/cmd/manager@"+commit, module+"/cmd/kubectl-pgw@"+commit)
 
 	s := sandboxtest.Start(t, sandbox.Options{})
 	// The sandbox's own manager has made a certificate that the API server trusts, and leaves its port to ours.
@@ -43,4 +43,6 @@ func TestTheManagerFromGoInstallWritesARow(t *testing.T) {
 	row, err := student(t.Context(), s.Database.URL(), "sample-student")
 	require.NoError(t, err)
 	assert.Equal(t, "alex 23 canada", row)
+
+	usePlugin(t, s, bin, commit)
 }

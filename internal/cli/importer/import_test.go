@@ -53,11 +53,12 @@ spec:
 `, files.file(t, "plans.yaml"))
 	assert.Contains(t, files.file(t, "entitlements.yaml"), "  lookups:\n  - {column: plan_id, by: code}\n")
 	assert.Equal(t, []string{
-		"- {plan_id: free, feature: api, quota: 100}", "- {plan_id: pro, feature: api, quota: 10000}", "- {plan_id: pro, feature: sso, quota: null}",
+		"- {plan_id: free, feature: api, quota: 100}", "- {plan_id: pro, feature: api, quota: 10000}",
+		"- {plan_id: pro, feature: sso, quota: null}",
 	}, files.rows(t, "entitlements.yaml"))
 	assert.Contains(t, files.file(t, "kustomization.yaml"), "resources:\n- plans.yaml\n- entitlements.yaml\n")
-	assert.Contains(t, files.said, "plans.yaml: 2 rows of public.plans, by code\n  Left out: id (generated); shown (computed by the database); "+
-		"added (the default is the time); updated_at (the writer sets the time).\n")
+	assert.Contains(t, files.said, "plans.yaml: 2 rows of public.plans, by code\n  Left out: id (generated); "+
+		"shown (computed by the database); added (the default is the time); updated_at (the writer sets the time).\n")
 	assert.Contains(t, files.said, "never deleted")
 
 	twin := files.roundTrip(t, db, billingDDL)

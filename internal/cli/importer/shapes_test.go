@@ -67,7 +67,8 @@ func TestForeignKeysWorkInATwinWithOtherIDs(t *testing.T) {
 			same:  "SELECT n, a.name FROM c LEFT JOIN b ON b.id = b_id LEFT JOIN a ON a.id = a_id",
 		},
 		"a primary key that is a foreign key": {
-			ddl:   "CREATE TABLE a (" + named + " UNIQUE); CREATE TABLE b (id int PRIMARY KEY REFERENCES a); CREATE TABLE c (b int PRIMARY KEY REFERENCES b)",
+			ddl: "CREATE TABLE a (" + named + " UNIQUE); CREATE TABLE b (id int PRIMARY KEY REFERENCES a);" +
+				"CREATE TABLE c (b int PRIMARY KEY REFERENCES b)",
 			rows:  "INSERT INTO a (name) VALUES ('x'), ('z'); INSERT INTO b VALUES (2); INSERT INTO c VALUES (2)",
 			args:  []string{"a", "b", "c"},
 			child: "byColumns: [id.name]",
@@ -75,8 +76,10 @@ func TestForeignKeysWorkInATwinWithOtherIDs(t *testing.T) {
 		},
 		"a composite key within a tenant": {
 			ddl: "CREATE TABLE a (" + named + " UNIQUE); CREATE TABLE b (" + named + ", a_id int NOT NULL REFERENCES a, UNIQUE (a_id, name), " +
-				"UNIQUE (a_id, id)); CREATE TABLE c (n int PRIMARY KEY, a_id int REFERENCES a, b_id int, FOREIGN KEY (a_id, b_id) REFERENCES b (a_id, id))",
-			rows:  "INSERT INTO a (name) VALUES ('x'), ('z'); INSERT INTO b VALUES (1, 'b', 1), (2, 'b', 2); INSERT INTO c VALUES (1, 2, 2), (2, 1, 1)",
+				"UNIQUE (a_id, id)); CREATE TABLE c (n int PRIMARY KEY, a_id int REFERENCES a, b_id int," +
+				"FOREIGN KEY (a_id, b_id) REFERENCES b (a_id, id))",
+			rows: "INSERT INTO a (name) VALUES ('x'), ('z'); INSERT INTO b VALUES (1, 'b', 1), (2, 'b', 2);" +
+				"INSERT INTO c VALUES (1, 2, 2), (2, 1, 1)",
 			args:  []string{"a", "b", "c"},
 			child: "{column: b_id, by: name}",
 			same:  "SELECT n, a.name FROM c JOIN b ON b.id = b_id JOIN a ON a.id = b.a_id",
@@ -84,7 +87,8 @@ func TestForeignKeysWorkInATwinWithOtherIDs(t *testing.T) {
 		"a composite key alone": {
 			ddl: "CREATE TABLE a (" + named + " UNIQUE); CREATE TABLE b (" + named + ", a_id int NOT NULL REFERENCES a, UNIQUE (a_id, name), " +
 				"UNIQUE (a_id, id)); CREATE TABLE c (n int PRIMARY KEY, a_id int, b_id int, FOREIGN KEY (a_id, b_id) REFERENCES b (a_id, id))",
-			rows: "INSERT INTO a (name) VALUES ('x'), ('z'); INSERT INTO b VALUES (1, 'b', 1), (2, 'b', 2); INSERT INTO c VALUES (1, 2, 2), (2, 1, 1)",
+			rows: "INSERT INTO a (name) VALUES ('x'), ('z'); INSERT INTO b VALUES (1, 'b', 1), (2, 'b', 2);" +
+				"INSERT INTO c VALUES (1, 2, 2), (2, 1, 1)",
 			args: []string{"a", "b", "c"},
 			same: "SELECT n, a.name FROM c JOIN b ON b.id = b_id JOIN a ON a.id = b.a_id",
 		},
@@ -171,7 +175,8 @@ func TestTheKeyOfAParentThatIsNotImportedIsExplained(t *testing.T) {
 func TestCirclesAreExplainedAndTheRemedyWorks(t *testing.T) {
 	t.Parallel()
 	const ddl = `CREATE TABLE stores (id serial PRIMARY KEY, code text NOT NULL UNIQUE, manager_id int);
-		CREATE TABLE staff (id serial PRIMARY KEY, email text NOT NULL UNIQUE, store_id int NOT NULL REFERENCES stores, boss_id int REFERENCES staff);
+		CREATE TABLE staff (id serial PRIMARY KEY, email text NOT NULL UNIQUE, store_id int NOT NULL REFERENCES stores,
+			boss_id int REFERENCES staff);
 		ALTER TABLE stores ADD FOREIGN KEY (manager_id) REFERENCES staff`
 	db := clitest.NewDatabase(t, ddl+"; INSERT INTO stores VALUES (1, 'north'); INSERT INTO staff VALUES (1, 'a@example.com', 1)")
 	assert.NotContains(t, runImport(t, db, "stores", "staff").said, "circle", "no row closes it")

@@ -25,6 +25,8 @@ type Plan struct {
 	// undeclared is nil if such rows are ignored.
 	undeclared *undeclaredRows
 	excess     excess
+	// doubt is why an inserted row may really be a renamed one. With it, no row is pruned.
+	doubt *fault.Error
 	// rewrites are the differences that were passed over, since a trigger is known to cause them.
 	rewrites   Rewrites
 	withValues bool
@@ -68,6 +70,8 @@ type step struct {
 	row *declared.Row
 	// wait is set if the row's parent has to be written first.
 	wait *lookup.Wait
+	// generation is above 0 for a waiting row that is inserted along with its ancestors.
+	generation int
 	// renamed has the old key, if the row was found by that.
 	renamed *declared.Row
 	// stored is nil for an insert.

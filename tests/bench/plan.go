@@ -10,7 +10,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strconv"
-	"syscall"
+	"sync"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -96,21 +96,44 @@ func (r *rig) measurePlans(ctx context.Context, dir string, d dataset, into *pla
 	return errors.Join(err, r.discard(ctx, w, source))
 }
 
-// runPlan fails unless the plan ends in that summary.
+// runPlan runs the command twice: once for its time, and once for its memory, which takes CPU time to watch.
+// The peak that the kernel reports at a process's end would not do, since it starts from that of its parent.
 func (r *rig) runPlan(ctx context.Context, dir, summary string, into *planCosts) error {
+	start := time.Now()
+	if err := r.planOnce(ctx, dir, summary, func(context.Context, int) {}); err != nil {
+		return err
+	}
+	into.seconds = append(into.seconds, time.Since(start).Seconds())
+	var peak float64
+	err := r.planOnce(ctx, dir, summary, func(ctx context.Context, pid int) {
+		for ; ctx.Err() == nil; pause(ctx, 2*time.Millisecond) {
+			status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", pid)) // It is gone once the process has ended.
+			if found := highWaterMark.FindSubmatch(status); found != nil {
+				peak, _ = strconv.ParseFloat(string(found[1]), 64)
+			}
+		}
+	})
+	into.peak = append(into.peak, peak*1024)
+	return err
+}
+
+// planOnce fails unless the plan ends in that summary. The context of watch ends with the process.
+func (r *rig) planOnce(ctx context.Context, dir, summary string, watch func(ctx context.Context, pid int)) error {
 	cmd := exec.CommandContext(ctx, filepath.Join(dir, "kubectl-pgw"), "plan", "-k", dir,
 		"--kubeconfig", r.box.Cluster.Kubeconfig, "--database-url", r.box.Database.URL())
-	cmd.Env, cmd.Stderr = sandbox.ClientEnv(), os.Stderr
-	start := time.Now()
-	out, err := cmd.Output()
-	elapsed := time.Since(start)
-	if !bytes.HasSuffix(out, []byte(summary)) {
+	var out bytes.Buffer
+	cmd.Env, cmd.Stdout, cmd.Stderr = sandbox.ClientEnv(), &out, os.Stderr
+	if err := cmd.Start(); err != nil {
+		return err
+	}
+	running, stop := context.WithCancel(ctx)
+	var watching sync.WaitGroup
+	watching.Go(func() { watch(running, cmd.Process.Pid) })
+	err := cmd.Wait()
+	stop()
+	watching.Wait()
+	if !bytes.HasSuffix(out.Bytes(), []byte(summary)) {
 		return errors.Join(fmt.Errorf("the plan does not end in %q", summary), err)
 	}
-	usage, ok := cmd.ProcessState.SysUsage().(*syscall.Rusage)
-	if !ok {
-		return errors.New("the command's memory cannot be read; this needs Linux")
-	}
-	into.seconds, into.peak = append(into.seconds, elapsed.Seconds()), append(into.peak, float64(usage.Maxrss)*1024)
 	return nil
 }

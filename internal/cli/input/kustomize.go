@@ -12,9 +12,11 @@ import (
 	"sync"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
 	kubejson "k8s.io/apimachinery/pkg/util/json"
 	"sigs.k8s.io/kustomize/api/konfig"
 	"sigs.k8s.io/kustomize/api/krusty"
+	"sigs.k8s.io/kustomize/api/resource"
 	"sigs.k8s.io/kustomize/kyaml/filesys"
 )
 
@@ -82,13 +84,9 @@ func (l *loader) addKustomization(ctx context.Context, dir string) error {
 		l.Problems = append(l.Problems, b.explain(err))
 		return nil
 	}
-	for _, resource := range resources.Resources() {
-		var object map[string]any
-		text, err := resource.MarshalJSON()
-		if err == nil {
-			err = kubejson.Unmarshal(text, &object)
-		}
-		from := built{b, resource.GetKind(), resource.GetName(), object}
+	for _, r := range resources.Resources() {
+		object, err := contentOf(r)
+		from := built{b, r.GetKind(), r.GetName(), object}
 		if err != nil {
 			l.problem(from, "", "kustomize cannot print %s %s; remove any key that is given twice, and put other keys in quotes", from.kind, from.name)
 			continue
@@ -96,6 +94,21 @@ func (l *loader) addKustomization(ctx context.Context, dir string) error {
 		l.addObject(ctx, object, from)
 	}
 	return nil
+}
+
+// contentOf is the object that kubectl would be given. Printing and parsing a large file of rows would take as long as
+// reading the rows, so a source that has only texts is spared that.
+func contentOf(r *resource.Resource) (object map[string]any, err error) {
+	if into := newSource(r.GetKind()); into != nil {
+		if object, err := r.Map(); err == nil && runtime.DefaultUnstructuredConverter.FromUnstructured(object, into) == nil {
+			return object, nil
+		}
+	}
+	text, err := r.MarshalJSON()
+	if err == nil {
+		err = kubejson.Unmarshal(text, &object)
+	}
+	return object, err
 }
 
 // quotedInput is where kustomize's errors quote a patch, literals or the bytes of a file, which may be a Secret's.

@@ -76,15 +76,24 @@ func (l *loader) addObject(ctx context.Context, content map[string]any, from ori
 	case kind == v1.PostgresWriterKind:
 		l.problem(from, "apiVersion", "a PostgresWriter needs apiVersion %s", v1.GroupVersion)
 	case group != corev1.SchemeGroupVersion.String():
-	case kind == string(manifest.ConfigMap):
-		l.addSource(object, &corev1.ConfigMap{}, from)
-	case kind == string(manifest.Secret):
-		l.addSource(object, &corev1.Secret{}, from)
+	case newSource(kind) != nil:
+		l.addSource(object, newSource(kind), from)
 	case kind == "Namespace":
 		labels := map[string]string{corev1.LabelMetadataName: object.GetName()}
 		maps.Copy(labels, object.GetLabels())
 		l.Namespaces[object.GetName()] = &metav1.ObjectMeta{Name: object.GetName(), Labels: labels}
 	}
+}
+
+// newSource is nil for a kind that is no source.
+func newSource(kind string) runtime.Object {
+	switch manifest.Kind(kind) {
+	case manifest.ConfigMap:
+		return &corev1.ConfigMap{}
+	case manifest.Secret:
+		return &corev1.Secret{}
+	}
+	return nil
 }
 
 // register gives an object its namespace, and is false if the object cannot be applied under its name.
@@ -138,7 +147,9 @@ func (l *loader) addOwn(ctx context.Context, object *unstructured.Unstructured, 
 			fmt.Sprintf("the namespace is %s, and --namespace says %s; leave one of them out", key.Namespace, l.namespace),
 		})
 	}
-	for _, v := range rules.Admit(ctx, object.Object) {
+	// The operator's own validation repeats the rules of a v1 writer.
+	isV1Writer := object.GetKind() == v1.PostgresWriterKind && version == v1.GroupVersion.Version
+	for _, v := range rules.Admit(ctx, object.Object, !isV1Writer || hasEmptyText(object.Object["spec"])) {
 		problems = append(problems, Problem{from.find(steps(v.Path)).Position, v.Path + ": " + v.Message})
 	}
 	if object.GetKind() == schema.ConnectionKind {
@@ -151,6 +162,17 @@ func (l *loader) addOwn(ctx context.Context, object *unstructured.Unstructured, 
 	w.Object, err = decodeWriter(object.Object, version)
 	w.Object.Namespace, w.Object.Name, w.Problems = key.Namespace, key.Name, orError(problems, from, err)
 	l.Writers = append(l.Writers, w)
+}
+
+// hasEmptyText finds what only the API server's rules can judge: to Go, an empty field is an absent one.
+func hasEmptyText(value any) bool {
+	switch value := value.(type) {
+	case map[string]any:
+		return slices.ContainsFunc(slices.Collect(maps.Values(value)), hasEmptyText)
+	case []any:
+		return slices.ContainsFunc(value, hasEmptyText)
+	}
+	return value == ""
 }
 
 // orError falls back on the decoder's error, where the schema has found nothing that explains it.

@@ -157,9 +157,9 @@ func (w *Writer) leaveUnchecked(request *postgres.Request, absent []Absence) boo
 
 // read prefers the input's source to the cluster's, which applying the input would replace.
 func (w *Writer) read(ctx context.Context, fetch Fetch, ref manifest.ObjectRef) (map[string][]byte, *Absence, error) {
-	at := w.origin.find(steps(w.refsTo(ref)[0].path)).Position
+	at := func() Position { return w.origin.find(steps(w.refsTo(ref)[0].path)).Position }
 	absent := func(why string) (map[string][]byte, *Absence, error) {
-		return nil, &Absence{ref, Problem{at, ref.String() + " " + why}}, nil
+		return nil, &Absence{ref, Problem{at(), ref.String() + " " + why}}, nil
 	}
 	switch own := w.manifests.sources[sourceKey{w.Object.Namespace, ref}]; {
 	case own == nil:
@@ -172,7 +172,7 @@ func (w *Writer) read(ctx context.Context, fetch Fetch, ref manifest.ObjectRef) 
 		return own.data, nil, w.checkSize(ref, own)
 	}
 	if generated := w.manifests.hashedName(w.Object.Namespace, ref); generated != "" {
-		return nil, nil, Problems{{at, fmt.Sprintf("kustomize has named %s %s, and has not put that name into the writer; "+
+		return nil, nil, Problems{{at(), fmt.Sprintf("kustomize has named %s %s, and has not put that name into the writer; "+
 			"give its generator options: {disableNameSuffixHash: true}, or give the kustomization a nameReference for this field", ref, generated)}}
 	}
 	data, err := fetch(ctx, w.Object.Namespace, ref)

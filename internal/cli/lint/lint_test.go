@@ -78,6 +78,7 @@ func TestEachMistakeHasItsFileAndLine(t *testing.T) {
 		"rows as a list": {files{"w.yaml": head + "  rows:\n    yaml:\n    - {a: 1}\n"}, "w.yaml:8: spec.rows.yaml: must be text; to give YAML"},
 		"enum":           {files{"w.yaml": good + "  mode: enforce\n"}, `w.yaml:10: spec.mode: is not a known value; supported values: "Enforce"`},
 		"rule":           {files{"w.yaml": good + "  deletionPolicy: Retire\n"}, "w.yaml:4: spec.retire: deletionPolicy Retire needs retire"},
+		"empty text":     {files{"w.yaml": good + "  maxPrune: ''\n"}, "w.yaml:10: spec.maxPrune: must be a number of rows"},
 		"repeated entry": {files{"w.yaml": good + "  insertOnly:\n  - a\n  - a\n"}, "w.yaml:12: spec.insertOnly[1]: repeats an earlier entry"},
 		"no rows":        {files{"w.yaml": head}, "w.yaml:4: spec: neither columns nor rows is set"},
 		"repeated key":   {files{"w.yaml": good + "  table: other\n"}, "w.yaml:10: a key is given twice"},

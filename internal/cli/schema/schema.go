@@ -90,7 +90,8 @@ func compile(manifest string) (map[string]*Schema, error) {
 const unknownField = "unknown field; correct its spelling or indentation"
 
 // Admit turns an object into what the API server would store, without its status, and returns what it would refuse.
-func (s *Schema) Admit(ctx context.Context, object map[string]any) (found []Violation) {
+// Without withRules it leaves out the CEL rules, which take some 50 ms to compile.
+func (s *Schema) Admit(ctx context.Context, object map[string]any, withRules bool) (found []Violation) {
 	delete(object, "status")
 	metadata, _, unknown, err := objectmeta.GetObjectMetaWithOptions(object, objectmeta.ObjectMetaOptions{ReturnUnknownFieldPaths: true})
 	if err != nil {
@@ -110,7 +111,7 @@ func (s *Schema) Admit(ctx context.Context, object map[string]any) (found []Viol
 
 	refused := validation.ValidateCustomResource(nil, object, s.values)
 	refused = append(refused, listtype.ValidateListSetsAndMaps(nil, s.shape, object)...)
-	if len(refused)+len(found) == 0 {
+	if len(refused)+len(found) == 0 && withRules {
 		refused, _ = s.rules().Validate(ctx, nil, s.shape, object, storedVersion(object), celconfig.RuntimeCELCostBudget)
 	}
 	if metadata != nil {

@@ -91,7 +91,7 @@ test-engine: bin/sandbox ## Run the tests of internal/postgres, on PostgreSQL al
 	go test -count=1 -timeout=20m $(TESTFLAGS) ./internal/postgres/...
 
 # go test starts packages in the order given, so those that take longest come first.
-LONGEST := ./tests/faults ./tests/e2e ./scorecard/checks ./tests/monitoring ./tests/faults/model ./internal/postgres ./tests/install
+LONGEST := ./tests/faults ./tests/e2e ./tests/cli ./scorecard/checks ./tests/monitoring ./tests/faults/model ./internal/postgres ./tests/install
 
 # The programs are installed first because go test would hide the progress.
 .PHONY: test

@@ -68,6 +68,10 @@ lint-console: bin/golangci-lint
 test-node: bin/node ## As root, test that the local node leaves the machine alone.
 	$(CLUSTER_TEST) ./tests/sandbox/node
 
+.PHONY: test-forward
+test-forward: bin/node ## As root, test the command line's port-forward on a local node. Needs socat.
+	$(CLUSTER_TEST) -run OnANode -exec '"$(CURDIR)/bin/node" -logs "$(CURDIR)/dist/node-logs" -image relay:local=socat' ./tests/cli
+
 .PHONY: scorecard-build
 scorecard-build: ## Build the image SCORECARD_IMG.
 	$(CONTAINER_TOOL) build $(IMAGE_FLAGS) --file scorecard/Dockerfile --tag $(SCORECARD_IMG) .

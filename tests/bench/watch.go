@@ -16,7 +16,7 @@ const (
 	// watchedPerTable is the number of writers that one change wakes.
 	watchedPerTable = 10
 	watchedEdits    = 15
-	quietTime       = 10 * time.Second
+	quietTime       = 25 * time.Second
 	busyTime        = time.Minute
 )
 
@@ -63,15 +63,21 @@ func (r *rig) measureQuiet(ctx context.Context, work string) error {
 		return err
 	}
 	defer admin.Close(ctx)
-	var before, after float64
+	var rates samples
 	var used cpuTimes
-	const count = "SELECT xact_commit + xact_rollback FROM pg_stat_database WHERE datname = $1"
-	err = used.charge(func() error {
-		err := admin.QueryRow(ctx, count, r.box.Database.Name).Scan(&before)
-		pause(ctx, quietTime)
-		return errors.Join(err, admin.QueryRow(ctx, count, r.box.Database.Name).Scan(&after))
+	const count, window = "SELECT xact_commit + xact_rollback FROM pg_stat_database WHERE datname = $1", quietTime / 5
+	// The median leaves out autovacuum, a check of the connection, and counts that idle sessions report late.
+	err = used.charge(func() (err error) {
+		for range quietTime / window {
+			var before, after float64
+			err = errors.Join(err, admin.QueryRow(ctx, count, r.box.Database.Name).Scan(&before))
+			pause(ctx, window)
+			err = errors.Join(err, admin.QueryRow(ctx, count, r.box.Database.Name).Scan(&after))
+			rates = append(rates, (after-before)/window.Seconds())
+		}
+		return err
 	})
-	r.report.figure(work+": queries a second, from anyone", (after-before)/quietTime.Seconds(), number, unbounded)
+	r.report.figure(work+": queries a second", rates.median(), number, 1)
 	r.cpu.add(work+": a second", used, int(quietTime.Seconds()))
 	return err
 }

@@ -27,7 +27,9 @@ func TestAWatchedWriterNoticesDriftWithoutItsInterval(t *testing.T) {
 	s := newConnectedScene(t, watchedTable)
 	w := s.writer("dark", watchedFlag("dark", "dim", ""))
 	w.synced()
-	for _, drift := range []string{"UPDATE flags SET state = 'lit'", "TRUNCATE flags", "DROP TABLE flags; " + watchedTable, "DELETE FROM flags"} {
+	for _, drift := range []string{
+		"UPDATE flags SET state = 'lit'", "TRUNCATE flags", "DROP TABLE flags; " + watchedTable, "DELETE FROM flags",
+	} {
 		s.exec(drift)
 		s.awaitRows(watchedFlags, "(dark,dim)")
 	}
@@ -75,7 +77,8 @@ func TestADatabaseCanSleepOnceNothingIsWatchedAndTheIntervalsAreLong(t *testing.
 	s := newSceneOn(t, box(t).Postgres)
 	s.exec(watchedTable)
 	relay := sandboxtest.NewRelay(t, s.db, sandboxtest.Forwarding)
-	connection := s.pgConnection("db", login(relay.Database), "{interval: 2562047h, history: 1s, allow: {tables: [flags], namespaceSelector: {}}}")
+	connection := s.pgConnection("db", login(relay.Database),
+		"{interval: 2562047h, history: 1s, allow: {tables: [flags], namespaceSelector: {}}}")
 	guest := &scene{t: t, namespace: newNamespace(t), db: s.db, schema: s.schema}
 	writers := map[string]writer{"refused": guest.writer("refused", connection.ref()+watchedFlag("refused", "dim", "")[len(ownDatabase):])}
 	for _, name := range []string{"suspended", "unwatched", "deleted"} {

@@ -21,8 +21,7 @@ import (
 )
 
 const (
-	// period is just under a second, after which the driver would test an idle session with a query of its own.
-	period = 990 * time.Millisecond
+	period = time.Second
 	// maxSkipped bounds the periods that are left out after a failed poll.
 	maxSkipped = 7
 )

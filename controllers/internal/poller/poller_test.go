@@ -37,6 +37,8 @@ func run(t *testing.T, cost time.Duration, test func(*testing.T, *rig)) {
 		r.Poller = New(r.readVersions, func(key client.ObjectKey) { running.Go(func() { r.check(key) }) })
 		ctx, cancel := context.WithCancel(t.Context())
 		running.Go(func() { assert.NoError(t, r.Start(ctx)) })
+		// The test's steps stay off the moments of the polls.
+		time.Sleep(period / 20)
 		test(t, r)
 		cancel()
 		running.Wait()

@@ -124,6 +124,26 @@ func TestVersions(t *testing.T) {
 		require.NotEmpty(t, newReader(t, db).read(table)[table])
 	})
 
+	t.Run("are read at the first try after the server has ended the idle session", func(t *testing.T) {
+		db := withRows(t, server, plain)
+		r, table := newReader(t, db), oidOf(t, db, "t")
+		before := r.read(table)
+		// While a lease is out, the pool does not probe the server, which would take the session first.
+		var lease *pool.Lease
+		sandboxtest.Await(t, time.Minute, func(ctx context.Context) (err error) {
+			lease, err = r.pools.Acquire(ctx, "db", r.to, 1, pool.Awaited)
+			return err
+		})
+		defer lease.Release()
+		sandboxtest.Await(t, time.Minute, func(ctx context.Context) error {
+			return db.Exec(ctx, `SELECT 1 / (count(pg_terminate_backend(pid)) = 0)::int FROM pg_stat_activity
+				WHERE datname = current_database() AND application_name = 'postgres-writer-operator'`)
+		})
+		after, err := counters.Read(t.Context(), lease, []uint32{table})
+		require.NoError(t, err)
+		require.Equal(t, before, after)
+	})
+
 	t.Run("change with a reset, even of counters that were at zero", func(t *testing.T) {
 		db := withRows(t, server, plain)
 		r, quiet := newReader(t, db), oidOf(t, db, "quiet")

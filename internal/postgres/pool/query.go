@@ -4,15 +4,23 @@ import (
 	"context"
 	"database/sql"
 
+	"github.com/postgreswriter/postgres-writer-operator/internal/fault"
 	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/session"
 )
 
 // Query runs one short query outside any transaction, and calls read for each row. None of a transaction's settings
-// apply, so the query must take no lock and must not rely on the search path.
+// apply, so the query must take no lock and must not rely on the search path. It may be sent twice.
 func (l *Lease) Query(ctx context.Context, read func(*sql.Rows) error, query string, args ...any) error {
 	bounded, cancel := context.WithTimeout(ctx, session.ConnectTimeout)
 	defer cancel()
+	hadIdle := l.server.db.Sessions.Stats().Idle > 0
 	err := eachRow(bounded, l.server.db.Sessions, read, query, args)
+	failure := fault.As(session.Classify(err))
+	if hadIdle && failure != nil && failure.Unreachable && bounded.Err() == nil {
+		// The session may have ended while it was idle, and the other idle ones with it.
+		l.server.change(func() { l.server.keepIdle(0) })
+		err = eachRow(bounded, l.server.db.Sessions, read, query, args)
+	}
 	switch {
 	case err != nil && ctx.Err() != nil:
 		return ctx.Err()

@@ -71,8 +71,8 @@ func TestRenamesGoByTheKeysOwnOrderLookupsAndEquality(t *testing.T) {
 	t.Parallel()
 	db := newDatabase(t, countriesDDL+`INSERT INTO countries (name) VALUES ('India'), ('Peru'); CREATE EXTENSION citext;
 		CREATE TABLE tags (n int, name citext, PRIMARY KEY (name, n))`)
-	cities := db.writer("cities", "cities").key("name", "country_id").lookingUp("country_id", "name").yaml("[{name: Bombay, country_id: India}]")
-	cities.sync()
+	cities := db.writer("cities", "cities").key("name", "country_id").lookingUp("country_id", "name")
+	cities.yaml("[{name: Bombay, country_id: India}]").sync()
 	cities.Renames = []declared.Rename{
 		{From: []string{"Saigon", "Gone"}, To: []string{"Hue", "Gone"}},
 		{From: []string{"Bombay", "India"}, To: []string{"Mumbai", "Peru"}},

@@ -43,7 +43,8 @@ func TestARetiredRowIsKeptRetiredAndComesBackWithItsID(t *testing.T) {
 	outcome := w.yaml("[{email: ann}, {email: cy}]").sync()
 	assert.Equal(t, postgres.Counts{Inserted: 1, Retired: 1}, outcome.Counts)
 	assert.Equal(t, [2]int{2, 1}, [2]int{outcome.Held, outcome.KeptRetired})
-	assert.Equal(t, postgres.Change{Action: postgres.ActionRetire, Key: "email=bob", Columns: []string{"is_active", "retired_at"}}, outcome.Changes[0])
+	assert.Equal(t, postgres.Change{Action: postgres.ActionRetire, Key: "email=bob", Columns: []string{"is_active", "retired_at"}},
+		outcome.Changes[0])
 	db.requireRows(storedStaff, "(1,ann,t,f)", "(2,bob,f,t)", "(3,cy,t,f)")
 	db.requireRows("SELECT updated_at = retired_at FROM staff WHERE id = 2", "(t)")
 

@@ -122,7 +122,8 @@ func TestADeclaredRowThatTheApplicationReplacesDuringASyncIsNotPruned(t *testing
 
 func TestAnUndeclaredRowNeverTakesAnotherWritersRowsWithIt(t *testing.T) {
 	t.Parallel()
-	db := newDatabase(t, plansDDL+`INSERT INTO plans (code) VALUES ('app'); CREATE TABLE tiers (id int PRIMARY KEY REFERENCES plans ON DELETE CASCADE);
+	db := newDatabase(t, plansDDL+`INSERT INTO plans (code) VALUES ('app');
+		CREATE TABLE tiers (id int PRIMARY KEY REFERENCES plans ON DELETE CASCADE);
 		INSERT INTO tiers VALUES (1); CREATE TABLE perks (id int PRIMARY KEY REFERENCES tiers ON DELETE CASCADE)`)
 	perks := db.writer("perks", "perks").yaml("[{id: 1}]")
 	perks.sync()

@@ -48,7 +48,7 @@ func TestTheServerAndValidateRefuseTheSameSpecs(t *testing.T) {
 		"Retire without values":       {also + `deletionPolicy: Retire`, "spec.retire", "list the values"},
 		"values without Retire":       {also + `retire: [{name: a, value: x}]`, "spec.retire", "only for deletionPolicy Retire"},
 		"no retired value":            {also + `deletionPolicy: Retire, retire: [{name: a}]`, "spec.retire[0]", "exactly one"},
-		"a retired UUID":              {also + `deletionPolicy: Retire, retire: [{name: a, valueFrom: {generated: UUID}}]`, "generated", "WriteTime"},
+		"a retired UUID":              {also + `retire: [{name: a, valueFrom: {generated: UUID}}]`, "generated", "WriteTime"},
 		"a rename to nothing":         {also + `renames: [{from: [a], to: []}]`, "spec.renames[0].to", ""},
 		"an unlimited Prune":          {also + `undeclared: {policy: Prune}`, "spec.undeclared", "needs maxPrune"},
 		"Prune and Retain":            {also + `undeclared: {policy: Prune}, maxPrune: "1", deletionPolicy: Retain`, "spec.undeclared", "Retain"},

@@ -91,7 +91,8 @@ func (c installed) withBoolean(t *testing.T, v tab, path string, value bool) *un
 	list, name, inList := strings.Cut(path, "[0].")
 	if inList {
 		policy := map[string]string{"columns": "Delete", "retire": "Retire"}[list]
-		return c.fill(t, v, leastInput[v.Kind], fmt.Sprintf(`{deletionPolicy: %s, %s: [{name: age, value: "7", %s: %t}]}`, policy, list, name, value))
+		return c.fill(t, v, leastInput[v.Kind],
+			fmt.Sprintf(`{deletionPolicy: %s, %s: [{name: age, value: "7", %s: %t}]}`, policy, list, name, value))
 	}
 	depth := strings.Count(path, ".") + 1
 	input := fmt.Sprintf("{%s: %t%s", strings.ReplaceAll(path, ".", ": {"), value, strings.Repeat("}", depth))

@@ -58,7 +58,8 @@ func TestACutFileIsHeldUntilItsTokenIsInTheAnnotation(t *testing.T) {
 		s.storeFiles("prices", map[string]string{"prices.csv": file})
 	}
 	store(1000, 1)
-	w := s.writer("prices", ownDatabase+"\ntable: prices\nmaxPrune: 20%\ninterval: 1h\nrows: {configMapKeyRef: {name: prices, key: prices.csv}}")
+	w := s.writer("prices",
+		ownDatabase+"\ntable: prices\nmaxPrune: 20%\ninterval: 1h\nrows: {configMapKeyRef: {name: prices, key: prices.csv}}")
 	w.synced()
 
 	store(3, 2)

@@ -69,14 +69,16 @@ func (b *binder) bindRenames() error {
 
 // StillDeclared is the failure of a rename whose old key is that of r.
 func (f FormerKey) StillDeclared(r *Row) error {
-	return fault.Permanent(v1.ReasonInvalidKey, "%s: its old key is still that of %s; give the row its new key, or remove the entry", f.Entry, r)
+	return fault.Permanent(v1.ReasonInvalidKey,
+		"%s: its old key is still that of %s; give the row its new key, or remove the entry", f.Entry, r)
 }
 
 // keyRow reads the values as the document's rows spell them.
 func (b *binder) keyRow(values []string) (*Row, error) {
 	order := b.keyOrder()
 	if len(values) != len(order) {
-		return nil, fault.Permanent(v1.ReasonInvalidKey, "it has %d values, and the key is (%s); give one for each", len(values), catalog.ColumnList(order))
+		return nil, fault.Permanent(v1.ReasonInvalidKey,
+			"it has %d values, and the key is (%s); give one for each", len(values), catalog.ColumnList(order))
 	}
 	r := &Row{}
 	for i, k := range order {

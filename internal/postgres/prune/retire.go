@@ -79,7 +79,8 @@ func (s *Set) CheckRetired(db session.Reader) error {
 	for _, r := range s.Records {
 		if err == nil && due[r.N] != nil {
 			return fault.New(v1.ReasonConstraintViolation, "a trigger on %s stores another value than spec.retire's in column %s of the row "+
-				"with key %s; give the value as it is stored, or retire the row as the application does", s.Table, due[r.N][0].Column, s.ShowKey(r.Address))
+				"with key %s; give the value as it is stored, or retire the row as the application does",
+				s.Table, due[r.N][0].Column, s.ShowKey(r.Address))
 		}
 	}
 	return err

@@ -77,7 +77,8 @@ spec:
 
     * A ledger in the database records who holds which row, in the same transaction as the rows.
     * A row that was there before is not changed or deleted, unless you adopt it.
-    * A sync writes all of a writer's rows or none, and only those that differ.
+    * A sync writes only the rows that differ, in one transaction.
+    * `maxPrune` holds a large delete until you approve it, and `Retire` marks rows instead of deleting them.
     * `mode: Observe` shows what would change, and writes nothing.
     * A row that other rows refer to is not deleted, unless you ask for `Cascade`.
 

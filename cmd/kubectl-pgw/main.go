@@ -8,6 +8,7 @@ import (
 	"os/signal"
 	"runtime/debug"
 	"syscall"
+	"time"
 
 	"github.com/go-logr/logr"
 	"k8s.io/klog/v2"
@@ -25,8 +26,8 @@ func main() {
 	log.SetLogger(logr.Discard())
 
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	// The first Ctrl-C cancels the work, and a second one ends the process.
-	context.AfterFunc(ctx, stop)
+	// The first Ctrl-C cancels the work, and a later one ends the process. Not at once: wrappers such as timeout send two.
+	context.AfterFunc(ctx, func() { time.AfterFunc(time.Second, stop) })
 	os.Exit(cli.Run(ctx, cli.Process{Args: os.Args, In: os.Stdin, Out: os.Stdout, Err: os.Stderr, Version: version()}))
 }
 

@@ -48,8 +48,10 @@ func benchPlan(ctx context.Context, r *rig) (err error) {
 		return err
 	}
 	idle := all.idleSync.sync.median()
-	r.report.ratio(fmt.Sprintf("Planning %d unchanged rows, against their idle sync", r.rows), all.unchanged.seconds.median(), idle, seconds, 1.5)
-	r.report.ratio(fmt.Sprintf("Planning and printing %d inserts, against that sync", r.rows), all.inserting.seconds.median(), idle, seconds, unbounded)
+	r.report.ratio(fmt.Sprintf("Planning %d unchanged rows, against their idle sync", r.rows),
+		all.unchanged.seconds.median(), idle, seconds, 1.5)
+	r.report.ratio(fmt.Sprintf("Planning and printing %d inserts, against that sync", r.rows),
+		all.inserting.seconds.median(), idle, seconds, unbounded)
 	grows := func(rows string, more, fewer planCosts) {
 		work := fmt.Sprintf("Planning %d %s, against a tenth: ", r.rows, rows)
 		r.report.ratio(work+"time", more.seconds.median(), fewer.seconds.median(), seconds, 12)

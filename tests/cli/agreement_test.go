@@ -183,7 +183,8 @@ func (r *run) follow(planned clitest.PlannedWriter, before snapshot) {
 		held := w.Status.Plan
 		require.NotNil(r.t, held, "the operator did not hold the prune")
 		require.Equal(r.t, planned.Approval, held.Approval, "%+v\n%+v", planned, held)
-		require.Equal(r.t, []int{planned.Insert, planned.Update, planned.Delete}, []int{int(held.Insert), int(held.Update), int(held.Delete + held.Retire)})
+		require.Equal(r.t, []int{planned.Insert, planned.Update, planned.Delete},
+			[]int{int(held.Insert), int(held.Update), int(held.Delete + held.Retire)})
 		require.Equal(r.t, before[planned.Table].columns(), r.snapshot()[planned.Table].columns())
 		patch := fmt.Appendf(nil, `{"metadata": {"annotations": {%q: %q}}}`, v1.ApprovePruneAnnotation, planned.Approval)
 		require.NoError(r.t, r.Kube.Patch(r.t.Context(), w, client.RawPatch("application/merge-patch+json", patch)))

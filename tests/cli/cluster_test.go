@@ -80,6 +80,7 @@ func TestAServiceThatLeadsNowhereOrOutOfTheCluster(t *testing.T) {
 	require.Contains(t, s.pgw("plan", "-f", file).Require(t, 2).Err, "with no ready pod")
 
 	require.NoError(t, s.Kube.Delete(t.Context(), service))
-	s.create(&corev1.Service{ObjectMeta: s.named("hush"), Spec: corev1.ServiceSpec{Type: corev1.ServiceTypeExternalName, ExternalName: "localhost"}})
+	external := corev1.ServiceSpec{Type: corev1.ServiceTypeExternalName, ExternalName: "localhost"}
+	s.create(&corev1.Service{ObjectMeta: s.named("hush"), Spec: external})
 	s.pgw("plan", "-f", file).Require(t, 1)
 }

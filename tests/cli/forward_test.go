@@ -64,7 +64,8 @@ func TestOnANodeAServiceIsReachedThroughAPortForward(t *testing.T) {
 	kubectl("", "wait", "pod/db-0", "--for=condition=Ready", "--timeout="+patience.String())
 
 	var rows []string
-	for host, port := range map[string]int{"db": 5432, "db.default": 5432, "db.default.svc.cluster.local": 5432, "db-0.pods.default.svc": 6432} {
+	ports := map[string]int{"db": 5432, "db.default": 5432, "db.default.svc.cluster.local": 5432, "db-0.pods.default.svc": 6432}
+	for host, port := range ports {
 		kubectl("", "patch", "pgconn", "app", "--type=merge", "--patch", fmt.Sprintf(`{"spec": {"host": %q, "port": %d}}`, host, port))
 		rows = append(rows, "{name: "+host+"}")
 		file := clitest.Manifest(t, flags("", rows...))

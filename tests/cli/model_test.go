@@ -18,7 +18,8 @@ import (
 const modelDDL = `
 CREATE TABLE plans (id serial PRIMARY KEY, code text NOT NULL UNIQUE, price numeric(8,2), note text, settings jsonb, pin text, token text,
 	rollout int, starts date, tags text[], active boolean NOT NULL DEFAULT true, retired_at timestamptz, updated_at timestamptz);
-CREATE TABLE limits (id serial PRIMARY KEY, plan_id int NOT NULL REFERENCES plans, feature text NOT NULL, quota int, UNIQUE (plan_id, feature));
+CREATE TABLE limits (id serial PRIMARY KEY, plan_id int NOT NULL REFERENCES plans, feature text NOT NULL, quota int,
+	UNIQUE (plan_id, feature));
 CREATE TABLE grants (id serial PRIMARY KEY, who text NOT NULL UNIQUE, limit_id int REFERENCES limits, boss_id int REFERENCES grants);`
 
 // row maps columns to values as they are declared.

@@ -98,7 +98,10 @@ func (c Command) RunContext(ctx context.Context, tb testing.TB, args ...string) 
 		all = append(all, "--database-url="+c.DatabaseURL)
 	}
 	var out, complaints bytes.Buffer
-	code := cli.Run(ctx, cli.Process{Args: append(all, args[1:]...), In: strings.NewReader(c.Stdin), Out: &out, Err: &complaints, Version: "test"})
+	code := cli.Run(ctx, cli.Process{
+		Args: append(all, args[1:]...), In: strings.NewReader(c.Stdin), Out: &out, Err: &complaints,
+		Version: "test",
+	})
 	return Result{code, out.String(), complaints.String()}
 }
 

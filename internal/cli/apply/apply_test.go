@@ -53,7 +53,8 @@ func TestApplyShowsTheTargetAndThePlanAndAsks(t *testing.T) {
 	require.Equal(t, []string{"(,0)"}, db.Query(t, "SELECT to_regnamespace('postgreswriter'), count(*) FROM plans"))
 
 	db.Stdin = "Y\r\n"
-	require.Equal(t, shown+"Applied 1 of 1 writer: 0 deleted, 0 retired, 0 updated, 1 inserted.\n", db.Run(t, "apply", "-f", file).Require(t, 0).Out)
+	require.Equal(t, shown+"Applied 1 of 1 writer: 0 deleted, 0 retired, 0 updated, 1 inserted.\n",
+		db.Run(t, "apply", "-f", file).Require(t, 0).Out)
 	require.Equal(t, []string{"(local,default,plans)"}, db.Query(t, "SELECT cluster, namespace, name FROM postgreswriter.holders"))
 	db.Stdin = ""
 	require.Equal(t, clitest.Result{Out: "Target: " + target + "\n\nNo changes.\n"}, db.Run(t, "apply", "-f", file))
@@ -128,7 +129,8 @@ func TestApplyNeverTakesAClustersRowsAndSkipsIdleWriters(t *testing.T) {
 
 func TestCtrlCRollsTheWriterBack(t *testing.T) {
 	t.Parallel()
-	db := clitest.NewDatabase(t, ddl+`CREATE FUNCTION slow() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN PERFORM pg_sleep(600); RETURN NULL; END';
+	db := clitest.NewDatabase(t, ddl+`CREATE FUNCTION slow() RETURNS trigger LANGUAGE plpgsql
+		AS 'BEGIN PERFORM pg_sleep(600); RETURN NULL; END';
 		CREATE TRIGGER slow AFTER INSERT ON users FOR EACH ROW EXECUTE FUNCTION slow()`)
 	awaitSessions := func(want int, condition string) {
 		sandboxtest.Await(t, time.Minute, func(context.Context) error {

@@ -68,7 +68,8 @@ func refused(verb string, err error) error {
 	case apierrors.IsNotFound(err):
 		return errors.New("the database's host is a Service that the cluster does not have; check --context, and the connection's host")
 	case apierrors.IsForbidden(err), strings.Contains(err.Error(), " is forbidden: "): // A refused tunnel has only the text.
-		return fmt.Errorf("the database's host is a Service, and a port-forward needs the permission to %s there; get it, or pass --database-url", verb)
+		return fmt.Errorf("the database's host is a Service, and a port-forward needs the permission to %s there; "+
+			"get it, or pass --database-url", verb)
 	}
 	return fmt.Errorf("the database's host is a Service, and the cluster did not let the command %s; try again, or pass --database-url", verb)
 }
@@ -102,7 +103,8 @@ func (c *Cluster) routeToEndpoint(ctx context.Context, service *corev1.Service, 
 			}
 		}
 	}
-	return nil, errors.New("the database's host is a Service with no ready pod behind that port; check that the database is running, and the port")
+	return nil, errors.New("the database's host is a Service with no ready pod behind that port; " +
+		"check that the database is running, and the port")
 }
 
 // targetPort is 0 if the slice does not serve the Service's port.

@@ -53,6 +53,9 @@ func split(name string, content []byte) (documents []*document, problem *Problem
 	if documents = splitJSON(name, text); documents != nil {
 		return documents, nil
 	}
+	if bytes.Contains(text, []byte("\r---")) {
+		return nil, &Problem{Position{name, 1}, "lines end in CR alone, so kubectl would miss all documents but the first; save the file with LF"}
+	}
 	start, startLine, offset, number := 0, 1, 0, 1
 	for line := range bytes.Lines(text) {
 		if rest, found := bytes.CutPrefix(line, []byte("---")); found {

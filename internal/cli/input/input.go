@@ -75,7 +75,7 @@ func NoArgs(cmd *cobra.Command, args []string) error {
 func (f *Flags) ReadsStdin() bool { return slices.Contains(f.files, "-") }
 
 // ErrNoWriters is for a command to return, since a mistyped path should not look like success.
-var ErrNoWriters = errors.New("the input has no PostgresWriter; check the path, pass -R for directories below it, or -k for a kustomization")
+var ErrNoWriters = errors.New("the input has no PostgresWriter; check the path, or pass -R for directories below it or -k for kustomize")
 
 // Other is the flags for a second input at path, which is read in the same way.
 func (f *Flags) Other(path string) *Flags {
@@ -186,7 +186,7 @@ type Problem struct {
 func (p Problem) String() string { return p.Position.String() + ": " + p.Message }
 
 // Problems is an error with a line for each.
-type Problems []Problem
+type Problems []Problem //nolint:errname // It is also a plain list, such as of warnings.
 
 func (all Problems) Error() string {
 	lines := make([]string, len(all))

@@ -88,7 +88,8 @@ func (l *loader) addKustomization(ctx context.Context, dir string) error {
 		object, err := contentOf(r)
 		from := built{b, r.GetKind(), r.GetName(), object}
 		if err != nil {
-			l.problem(from, "", "kustomize cannot print %s %s; remove any key that is given twice, and put other keys in quotes", from.kind, from.name)
+			l.problem(from, "", "kustomize cannot print %s %s; remove any key that is given twice, and put other keys in quotes",
+				from.kind, from.name)
 			continue
 		}
 		l.addObject(ctx, object, from)
@@ -112,7 +113,8 @@ func contentOf(r *resource.Resource) (object map[string]any, err error) {
 }
 
 // quotedInput is where kustomize's errors quote a patch, literals or the bytes of a file, which may be a Secret's.
-var quotedInput = regexp.MustCompile("(?s) with config: `.*| \\[[^\\]]*\\]: invalid literal source.*|invalid utf8 bytes.*|from \\[patch: .*")
+var quotedInput = regexp.MustCompile(
+	"(?s) with config: `.*| \\[[^\\]]*\\]: invalid literal source.*|invalid utf8 bytes.*|from \\[patch: .*")
 
 // explain prefers a syntax error in the last file that was read, for which it knows the line.
 func (b *build) explain(err error) Problem {

@@ -2,6 +2,7 @@ package input
 
 import (
 	"regexp"
+	"slices"
 	"strconv"
 
 	"go.yaml.in/yaml/v3"
@@ -42,7 +43,7 @@ func (o inDocument) find(path []string) place {
 		return place{Position: o.start}
 	}
 	found := place{Position: o.at(node.Line), depth: -len(o.prefix)}
-	for _, step := range append(o.prefix[:len(o.prefix):len(o.prefix)], path...) {
+	for _, step := range slices.Concat(o.prefix, path) {
 		var line int
 		if node, line = child(node, step); node == nil {
 			return found

@@ -225,9 +225,12 @@ func (w *Writer) Warnings(notices []fault.Notice) (all Problems) {
 
 // DefaultConnectionWarnings says what the operator's default connection would refuse, whatever its settings.
 func (w *Writer) DefaultConnectionWarnings() Problems {
-	valid, err := manifest.Validate(w.Object)
-	if err != nil || w.Object.Spec.ConnectionRef != nil {
+	if w.Object.Spec.ConnectionRef != nil {
 		return nil
+	}
+	valid, err := manifest.Validate(w.Object)
+	if err != nil {
+		return w.Locate(err)
 	}
 	allowed := manifest.Permissions{
 		Tables: manifest.Unrestricted().Tables, AdoptOwnRow: true,

@@ -30,7 +30,8 @@ const (
 	raggedCSV  = "code,price\nfree,0\npro,1,2\n"
 	generator  = "resources: [w.yaml]\nconfigMapGenerator:\n- name: rows\n  files: [data/plans.csv]\n"
 	noHash     = "  options: {disableNameSuffixHash: true}\n"
-	alpha      = "apiVersion: db.postgreswriter.io/v1alpha1\nkind: PostgresWriter\nmetadata: {name: ann}\nspec:\n  table: students\n  name: Ann\n"
+	alpha      = "apiVersion: db.postgreswriter.io/v1alpha1\nkind: PostgresWriter\nmetadata: {name: ann}\n" +
+		"spec:\n  table: students\n  name: Ann\n"
 	connection = "apiVersion: db.postgreswriter.io/v1\nkind: PostgresConnection\nmetadata: {name: app}\nspec:\n  secretRef: {name: app}\n"
 	password   = "hunter2hunter2"
 )
@@ -67,29 +68,60 @@ func TestEachMistakeHasItsFileAndLine(t *testing.T) {
 		files files
 		want  string
 	}{
-		"unknown field":   {files{"w.yaml": good + "  colums: []\n"}, "w.yaml:10: spec.colums: unknown field; correct its spelling or indentation. The"},
-		"unknown in list": {files{"w.yaml": good + "  lookups:\n  - column: a\n    By: b\n"}, "w.yaml:12: spec.lookups[0].By: unknown field"},
+		"unknown field": {
+			files{"w.yaml": good + "  colums: []\n"},
+			"w.yaml:10: spec.colums: unknown field; correct its spelling or indentation. The",
+		},
+		"unknown in list": {
+			files{"w.yaml": good + "  lookups:\n  - column: a\n    By: b\n"},
+			"w.yaml:12: spec.lookups[0].By: unknown field",
+		},
 		"unknown in metadata": {
 			files{"w.yaml": strings.Replace(good, "{name: plans}", "{name: plans, label: {}}", 1)}, "w.yaml:3: metadata.label: unknown field",
 		},
-		"bad name":       {files{"w.yaml": strings.Replace(good, "{name: plans}", "{name: My_Plans}", 1)}, "w.yaml:3: metadata.name: a lowercase"},
-		"NO is false":    {files{"w.yaml": head + "  columns:\n  - {name: a, value: NO}\n"}, "w.yaml:8: spec.columns[0].value: must be text, and"},
-		"number as text": {files{"w.yaml": good + "  maxPrune: 50\n"}, "w.yaml:10: spec.maxPrune: must be text, and YAML reads it as integer"},
-		"rows as a list": {files{"w.yaml": head + "  rows:\n    yaml:\n    - {a: 1}\n"}, "w.yaml:8: spec.rows.yaml: must be text; to give YAML"},
-		"enum":           {files{"w.yaml": good + "  mode: enforce\n"}, `w.yaml:10: spec.mode: is not a known value; supported values: "Enforce"`},
-		"rule":           {files{"w.yaml": good + "  deletionPolicy: Retire\n"}, "w.yaml:4: spec.retire: deletionPolicy Retire needs retire"},
-		"empty text":     {files{"w.yaml": good + "  maxPrune: ''\n"}, "w.yaml:10: spec.maxPrune: must be a number of rows"},
-		"repeated entry": {files{"w.yaml": good + "  insertOnly:\n  - a\n  - a\n"}, "w.yaml:12: spec.insertOnly[1]: repeats an earlier entry"},
-		"no rows":        {files{"w.yaml": head}, "w.yaml:4: spec: neither columns nor rows is set"},
-		"repeated key":   {files{"w.yaml": good + "  table: other\n"}, "w.yaml:10: a key is given twice"},
-		"syntax":         {files{"w.yaml": "# one\n---\n" + head + "\tkey: [a]\n"}, "w.yaml:9: this is not valid YAML: found"},
-		"Windows-1252":   {files{"w.yaml": good + "      - {code: caf\xe9}\n"}, "w.yaml:10: this is not UTF-8 text"},
-		"other group":    {files{"w.yaml": strings.Replace(good, ".io", ".com", 1)}, "w.yaml:1: a PostgresWriter needs apiVersion"},
-		"other kind":     {files{"w.yaml": strings.Replace(good, "Writer\n", "Writers\n", 1)}, "w.yaml:2: group db.postgreswriter.io has no kind"},
-		"other version":  {files{"w.yaml": strings.Replace(good, "/v1", "/v2", 1)}, `w.yaml:2: PostgresWriter has no version "v2"`},
-		"twice":          {files{"a.yaml": good, "b.yaml": good}, "b.yaml:3: PostgresWriter default/plans is also at a.yaml:1"},
-		"v1alpha1":       {files{"w.yaml": alpha}, "w.yaml:4: spec: name, age and country are required"},
-		"connection":     {files{"c.yaml": connection + "  copyOf: {}\n"}, "c.yaml:6: spec.copyOf: set namespace, cluster or both"},
+		"bad name": {
+			files{"w.yaml": strings.Replace(good, "{name: plans}", "{name: My_Plans}", 1)},
+			"w.yaml:3: metadata.name: a lowercase",
+		},
+		"NO is false": {
+			files{"w.yaml": head + "  columns:\n  - {name: a, value: NO}\n"},
+			"w.yaml:8: spec.columns[0].value: must be text, and",
+		},
+		"number as text": {
+			files{"w.yaml": good + "  maxPrune: 50\n"},
+			"w.yaml:10: spec.maxPrune: must be text, and YAML reads it as integer",
+		},
+		"rows as a list": {
+			files{"w.yaml": head + "  rows:\n    yaml:\n    - {a: 1}\n"},
+			"w.yaml:8: spec.rows.yaml: must be text; to give YAML",
+		},
+		"enum": {
+			files{"w.yaml": good + "  mode: enforce\n"},
+			`w.yaml:10: spec.mode: is not a known value; supported values: "Enforce"`,
+		},
+		"rule": {
+			files{"w.yaml": good + "  deletionPolicy: Retire\n"},
+			"w.yaml:4: spec.retire: deletionPolicy Retire needs retire",
+		},
+		"empty text": {files{"w.yaml": good + "  maxPrune: ''\n"}, "w.yaml:10: spec.maxPrune: must be a number of rows"},
+		"repeated entry": {
+			files{"w.yaml": good + "  insertOnly:\n  - a\n  - a\n"},
+			"w.yaml:12: spec.insertOnly[1]: repeats an earlier entry",
+		},
+		"no rows":      {files{"w.yaml": head}, "w.yaml:4: spec: neither columns nor rows is set"},
+		"repeated key": {files{"w.yaml": good + "  table: other\n"}, "w.yaml:10: a key is given twice"},
+		"syntax":       {files{"w.yaml": "# one\n---\n" + head + "\tkey: [a]\n"}, "w.yaml:9: this is not valid YAML: found"},
+		"CR alone":     {files{"w.yaml": strings.ReplaceAll(connection+"---\n"+good, "\n", "\r")}, "w.yaml:1: lines end in CR alone"},
+		"Windows-1252": {files{"w.yaml": good + "      - {code: caf\xe9}\n"}, "w.yaml:10: this is not UTF-8 text"},
+		"other group":  {files{"w.yaml": strings.Replace(good, ".io", ".com", 1)}, "w.yaml:1: a PostgresWriter needs apiVersion"},
+		"other kind": {
+			files{"w.yaml": strings.Replace(good, "Writer\n", "Writers\n", 1)},
+			"w.yaml:2: group db.postgreswriter.io has no kind",
+		},
+		"other version": {files{"w.yaml": strings.Replace(good, "/v1", "/v2", 1)}, `w.yaml:2: PostgresWriter has no version "v2"`},
+		"twice":         {files{"a.yaml": good, "b.yaml": good}, "b.yaml:3: PostgresWriter default/plans is also at a.yaml:1"},
+		"v1alpha1":      {files{"w.yaml": alpha}, "w.yaml:4: spec: name, age and country are required"},
+		"connection":    {files{"c.yaml": connection + "  copyOf: {}\n"}, "c.yaml:6: spec.copyOf: set namespace, cluster or both"},
 
 		"inline rows":      {files{"w.yaml": bad}, `w.yaml:10: field "code": the key is repeated from line 10;`},
 		"second document":  {files{"w.yaml": connection + "--- # rows\n" + bad}, "w.yaml:16: field"},
@@ -106,22 +138,37 @@ func TestEachMistakeHasItsFileAndLine(t *testing.T) {
 			"w.json:6: spec.row: unknown field",
 		},
 		"ConfigMap": {
-			files{"w.yaml": fromFile, "c.yaml": object("ConfigMap", "data:\n  plans.csv: |\n    code,price\n    free,0\n    pro,1,2\n")}, "c.yaml:9: ",
+			files{"w.yaml": fromFile, "c.yaml": object("ConfigMap", "data:\n  plans.csv: |\n    code,price\n    free,0\n    pro,1,2\n")},
+			"c.yaml:9: ",
 		},
-		"missing key": {files{"w.yaml": fromFile + object("ConfigMap", "data: {other: ''}\n")}, "w.yaml:8: ConfigMap rows has no key plans.csv"},
+		"missing key": {
+			files{"w.yaml": fromFile + object("ConfigMap", "data: {other: ''}\n")},
+			"w.yaml:8: ConfigMap rows has no key plans.csv",
+		},
 		"too large": {
-			files{"w.yaml": fromFile + object("ConfigMap", "data:\n  plans.csv: "+strings.Repeat("a", 1<<20+1))}, "w.yaml:14: ConfigMap rows has 1048577",
+			files{"w.yaml": fromFile + object("ConfigMap", "data:\n  plans.csv: "+strings.Repeat("a", 1<<20+1))},
+			"w.yaml:14: ConfigMap rows has 1048577",
 		},
 		"Secret": {
 			files{"w.yaml": fromSecret + object("Secret", "data:\n  plans.csv: "+base64.StdEncoding.EncodeToString([]byte(raggedCSV+password)))},
 			"w.yaml:14: key plans.csv of Secret rows: line 3: ",
 		},
-		"Secret, no base64": {files{"w.yaml": fromSecret + object("Secret", "data: {plans.csv: '!"+password+"'}")}, "w.yaml:13: Secret rows has a"},
-		"Secret, an alias":  {files{"w.yaml": fromSecret + object("Secret", "stringData: {plans.csv: *"+password+"}")}, "this is not valid YAML; put"},
+		"Secret, no base64": {
+			files{"w.yaml": fromSecret + object("Secret", "data: {plans.csv: '!"+password+"'}")},
+			"w.yaml:13: Secret rows has a",
+		},
+		"Secret, an alias": {
+			files{"w.yaml": fromSecret + object("Secret", "stringData: {plans.csv: *"+password+"}")},
+			"this is not valid YAML; put",
+		},
 
-		"generated ConfigMap": {files{"kustomization.yaml": generator + noHash, "w.yaml": fromFile, "data/plans.csv": raggedCSV}, "data/plans.csv:3: "},
+		"generated ConfigMap": {
+			files{"kustomization.yaml": generator + noHash, "w.yaml": fromFile, "data/plans.csv": raggedCSV},
+			"data/plans.csv:3: ",
+		},
 		"hashed name": {
-			files{"kustomization.yaml": generator, "w.yaml": fromFile, "data/plans.csv": "code\nfree\n"}, "w.yaml:8: kustomize has named ConfigMap rows rows-",
+			files{"kustomization.yaml": generator, "w.yaml": fromFile, "data/plans.csv": "code\nfree\n"},
+			"w.yaml:8: kustomize has named ConfigMap rows rows-",
 		},
 		"hashed name with a nameReference": {
 			files{
@@ -141,8 +188,14 @@ func TestEachMistakeHasItsFileAndLine(t *testing.T) {
 			},
 			"p.yaml:7: spec.mode: is not a known value",
 		},
-		"syntax under kustomize": {files{"kustomization.yaml": "resources: [w.yaml]", "w.yaml": head + "\tkey: [a]\n"}, "w.yaml:7: this is not valid"},
-		"missing resource":       {files{"kustomization.yaml": "resources: [gone.yaml]"}, "kustomization.yaml:1: kustomize: accumulating resources"},
+		"syntax under kustomize": {
+			files{"kustomization.yaml": "resources: [w.yaml]", "w.yaml": head + "\tkey: [a]\n"},
+			"w.yaml:7: this is not valid",
+		},
+		"missing resource": {
+			files{"kustomization.yaml": "resources: [gone.yaml]"},
+			"kustomization.yaml:1: kustomize: accumulating resources",
+		},
 		"secretGenerator": {
 			files{"kustomization.yaml": "secretGenerator:\n- {name: s, literals: [a=" + password + ", b]}"}, "kustomization.yaml:1: kustomize: ",
 		},
@@ -159,11 +212,13 @@ func TestEachMistakeHasItsFileAndLine(t *testing.T) {
 func TestWhatKubectlAndTheOperatorTakeIsNoMistake(t *testing.T) {
 	t.Parallel()
 	for name, content := range map[string]files{
-		"other kinds and row files": {"w.yaml": "---\n---\n# none\n---\n" + good + "---\napiVersion: v1\nkind: Pod\n", "rows.yaml": "- {a: 1}", "a.md": "{"},
-		"v1alpha1":                  {"w.yaml": alpha + "  age: 30\n  country: 'NO'\n"},
-		"exported":                  {"w.yaml": good + "  key: null\nstatus: {phase: Synced, later: 1}\n"},
-		"merged mapping":            {"w.yaml": head + "  columns:\n  - &c {name: a, value: x}\n  - {<<: *c, name: b}\n"},
-		"a list of one kind":        {"w.yaml": "{apiVersion: db.postgreswriter.io/v1, kind: PostgresWriterList, items: [{metadata: {name: a}, spec: {table: t, rows: {yaml: '[]'}}}]}"},
+		"other kinds and row files": {"w.yaml": "---\n---\n# none\n---\n" + good + "---\napiVersion: v1\nkind: Pod\n",
+			"rows.yaml": "- {a: 1}", "a.md": "{"},
+		"v1alpha1":       {"w.yaml": alpha + "  age: 30\n  country: 'NO'\n"},
+		"exported":       {"w.yaml": good + "  key: null\nstatus: {phase: Synced, later: 1}\n"},
+		"merged mapping": {"w.yaml": head + "  columns:\n  - &c {name: a, value: x}\n  - {<<: *c, name: b}\n"},
+		"a list of one kind": {"w.yaml": "{apiVersion: db.postgreswriter.io/v1, kind: PostgresWriterList, " +
+			"items: [{metadata: {name: a}, spec: {table: t, rows: {yaml: '[]'}}}]}"},
 		"a broken unrelated Secret": {"w.yaml": good + object("Secret", "data: {a: '!'}")},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -192,7 +247,8 @@ func TestAnAbsentSourceIsNotCheckedAndADoubtIsAWarning(t *testing.T) {
 	windows := files{"kustomization.yaml": generator + noHash, "w.yaml": fromFile, "data/plans.csv": "code\nfree\ncaf\xe9\n"}
 	require.Contains(t, lint(t, windows).Require(t, 0).Out, "data/plans.csv:3: warning: ")
 	adopting := strings.Replace(good, "connectionRef: {name: app}", "adoptionPolicy: Manage", 1)
-	require.Contains(t, lint(t, files{"w.yaml": adopting}).Require(t, 0).Out, "w.yaml:1: warning: in a cluster, the default connection does not allow")
+	require.Contains(t, lint(t, files{"w.yaml": adopting}).Require(t, 0).Out,
+		"w.yaml:1: warning: in a cluster, the default connection does not allow")
 }
 
 func TestWhereManifestsComeFrom(t *testing.T) {
@@ -201,7 +257,8 @@ func TestWhereManifestsComeFrom(t *testing.T) {
 	require.Contains(t, lint(t, files{"below/w.yaml": bad}).Require(t, 2).Err, "the input has no PostgresWriter")
 	require.Contains(t, lint(t, files{"below/w.yaml": bad}, "-R").Require(t, 1).Out, filepath.Join("below", "w.yaml")+":10: ")
 	elsewhere := strings.Replace(good, "{name: plans}", "{name: plans, namespace: a}", 1)
-	require.Contains(t, lint(t, files{"w.yaml": elsewhere}, "-n", "b").Require(t, 1).Out, "w.yaml:3: the namespace is a, and --namespace says b")
+	require.Contains(t, lint(t, files{"w.yaml": elsewhere}, "-n", "b").Require(t, 1).Out,
+		"w.yaml:3: the namespace is a, and --namespace says b")
 
 	dir := t.TempDir()
 	for want, args := range map[string][]string{

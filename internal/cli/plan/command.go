@@ -94,7 +94,8 @@ func (c *command) loadBase(ctx context.Context) (*input.Manifests, error) {
 		return nil, err
 	}
 	for _, problem := range base.Problems {
-		c.Terminal.Notef("warning: a deleted writer may be missing from the plan, since the base has a mistake: %s", terminal.Safe(problem.String()))
+		c.Terminal.Notef("warning: a deleted writer may be missing from the plan, since the base has a mistake: %s",
+			terminal.Safe(problem.String()))
 	}
 	return base, nil
 }

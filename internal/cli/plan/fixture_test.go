@@ -11,7 +11,8 @@ import (
 
 func TestMain(m *testing.M) { clitest.Main(m) }
 
-const ddl = `CREATE TABLE plans (id serial PRIMARY KEY, code text NOT NULL UNIQUE, price numeric(8,2), note text, token text, settings jsonb,
+const ddl = `CREATE TABLE plans (id serial PRIMARY KEY, code text NOT NULL UNIQUE, price numeric(8,2), note text, token text,
+	settings jsonb,
 		password text, active boolean, retired_at timestamptz);
 	CREATE TABLE limits (id serial PRIMARY KEY, plan_id int NOT NULL REFERENCES plans, feature text, quota int, UNIQUE (plan_id, feature));`
 

@@ -174,7 +174,8 @@ func (s *databaseState) take(job *Job, changes []postgres.Change) error {
 		}
 		row := newRow{job.tables.Written, change.Key}
 		if other := s.taken[row]; other != nil {
-			return fault.New(v1.ReasonRowConflict, "writer %s declares the row with key %s too; remove it from one of the two", other.Report, row.key)
+			return fault.New(v1.ReasonRowConflict, "writer %s declares the row with key %s too; remove it from one of the two",
+				other.Report, row.key)
 		}
 		taken = append(taken, row)
 	}

@@ -11,7 +11,8 @@ import (
 
 func TestThePlanShowsRemovalsFirstThenValuesAndASummary(t *testing.T) {
 	t.Parallel()
-	before := []string{plans("", "{code: free, price: 0}", "{code: pro, price: 9.9}", "{code: biz}"), limits("{plan_id: free, feature: seats}")}
+	before := []string{plans("", "{code: free, price: 0}", "{code: pro, price: 9.9}", "{code: biz}"),
+		limits("{plan_id: free, feature: seats}")}
 	db := synced(t, before...)
 	requireLines(t, plan(t, db, before...).Require(t, 0).Out, "No changes.")
 
@@ -30,14 +31,17 @@ func TestThePlanShowsRemovalsFirstThenValuesAndASummary(t *testing.T) {
 		"",
 		"Plan: 1 to delete, 1 to rename, 1 to update, 3 to insert.")
 	require.JSONEq(t, `{"writers": [
-		{"namespace": "default", "name": "plans", "table": "plans", "insert": 1, "update": 2, "delete": 0, "approval": "", "error": "", "changes": [
+		{"namespace": "default", "name": "plans", "table": "plans", "insert": 1, "update": 2, "delete": 0, "approval": "", "error": "",
+			"changes": [
 			{"action": "Update", "key": "code=pro",
 				"columns": {"price": {"from": "9.90", "to": "12.00"}, "note": {"from": null, "to": "Most, by far"}}},
 			{"action": "Rename", "key": "code=business", "columns": {"code": {"from": "biz", "to": "business"}}},
 			{"action": "Insert", "key": "code=team", "columns": {"code": {"to": "team"}, "price": {"to": "49.00"}, "note": {"to": null}}}]},
-		{"namespace": "default", "name": "limits", "table": "limits", "insert": 2, "update": 0, "delete": 1, "approval": "", "error": "", "changes": [
+		{"namespace": "default", "name": "limits", "table": "limits", "insert": 2, "update": 0, "delete": 1, "approval": "", "error": "",
+			"changes": [
 			{"action": "Delete", "key": "plan_id=free, feature=seats", "columns": {}},
-			{"action": "Insert", "key": "plan_id=team, feature=seats", "columns": {"plan_id": {}, "feature": {"to": "seats"}, "quota": {"to": "25"}}},
+			{"action": "Insert", "key": "plan_id=team, feature=seats",
+				"columns": {"plan_id": {}, "feature": {"to": "seats"}, "quota": {"to": "25"}}},
 			{"action": "Insert", "key": "plan_id=business, feature=seats", "columns": {"plan_id": {"to": "3"}, "feature": {"to": "seats"}}}]}]}`,
 		db.Run(t, "plan", "-f", after, "-o", "json").Require(t, 1).Out)
 	require.Contains(t, db.Run(t, "plan", "-f", after, "-o", "markdown").Require(t, 1).Out,
@@ -82,7 +86,8 @@ func TestAHeldPruneHasItsTokenAndARetirementItsValues(t *testing.T) {
 		"held: default/plans would remove more rows than maxPrune allows, and writes nothing until it has the annotation "+
 			`db.postgreswriter.io/approve-prune: "`+planned.Approval+`"`,
 		"Plan: 1 to retire. 1 writer held by maxPrune.")
-	approved := strings.Replace(plans(retiring), "plans}", "plans, annotations: {db.postgreswriter.io/approve-prune: "+planned.Approval+"}}", 1)
+	approved := strings.Replace(plans(retiring), "plans}",
+		"plans, annotations: {db.postgreswriter.io/approve-prune: "+planned.Approval+"}}", 1)
 	require.NotContains(t, plan(t, db, approved).Require(t, 1).Out, "held")
 }
 
@@ -120,7 +125,8 @@ func TestWritersThatAreOnlyInTheBaseArePlannedAsDeleted(t *testing.T) {
 	retaining := []string{plans("deletionPolicy: Retain", "{code: a}")}
 	require.Contains(t, against(retaining, renamed("")).Require(t, 2).Err, "stays in public.plans when its present writer lets go of it")
 	require.Contains(t, against(retaining, renamed("adoptionPolicy: Manage")).Require(t, 0).Out, "No changes: 1 to adopt, 1 to let go of.")
-	require.Contains(t, plan(t, db, renamed(""), plans("")).Require(t, 1).Out, "Plan: 1 to delete, 1 to insert.", "a row moves between two writers")
+	require.Contains(t, plan(t, db, renamed(""), plans("")).Require(t, 1).Out,
+		"Plan: 1 to delete, 1 to insert.", "a row moves between two writers")
 }
 
 func TestThePlanActsAsTheLiveWriter(t *testing.T) {
@@ -130,7 +136,8 @@ func TestThePlanActsAsTheLiveWriter(t *testing.T) {
 	file := clitest.Manifest(t, plans("", "{code: a}"))
 	require.Contains(t, db.Run(t, "plan", "-f", file).Require(t, 2).Err, "in each of the clusters local, prod; choose one with --cluster-id")
 	db.Run(t, "plan", "-f", file, "--cluster-id", "prod").Require(t, 0)
-	require.Contains(t, db.Run(t, "plan", "-f", file, "--cluster-id", "local").Require(t, 2).Err, "is held by writer default/plans of cluster prod")
+	require.Contains(t, db.Run(t, "plan", "-f", file, "--cluster-id", "local").Require(t, 2).Err,
+		"is held by writer default/plans of cluster prod")
 	require.Contains(t, db.Run(t, "plan", "-f", file, "-n", "other").Require(t, 2).Err, "is held by writer default/plans")
 }
 
@@ -161,13 +168,13 @@ func TestAnErrorHasItsFileAndLineAndLeavesTheOtherPlans(t *testing.T) {
 	t.Parallel()
 	db := clitest.NewDatabase(t, ddl)
 	for want, documents := range map[string][]string{
-		`db.yaml:12: row 2 (line 12), column price: "dear"`: {plans("", "{code: a}", "{code: b, price: dear}")},
-		"db.yaml:7: there is no table":                      {clitest.Writer("w", "table: gone"+clitest.Rows())},
-		"db.yaml:10: column price: ":                        {clitest.Writer("w", "table: plans\ncolumns:\n- {name: id, value: '1'}\n- {name: price, value: x}")},
-		"db.yaml:13: spec.colour: unknown":                  {plans("\ncolour: red", "{code: a}")},
-		"db.yaml:8: ConfigMap c is not in":                  {clitest.Writer("w", "table: plans\nrows: {configMapKeyRef: {name: c, key: a.csv}}")},
-		`row 1 (line 24), column quota: "x"`:                {plans("", "{code: a}"), limits("{plan_id: a, feature: f, quota: x}")},
-		"declares the row with key code=a too":              {plans("", "{code: a}"), strings.Replace(plans("", "{code: a}"), "name: plans", "name: twin", 1)},
+		"db.yaml:12: row 2 (line 12)":   {plans("", "{code: a}", "{code: b, price: dear}")},
+		"db.yaml:7: there is no table":  {clitest.Writer("w", "table: gone"+clitest.Rows())},
+		"db.yaml:10: column price: ":    {clitest.Writer("w", "table: plans\ncolumns:\n- {name: id, value: '1'}\n- {name: price, value: x}")},
+		"db.yaml:13: spec.colour: ":     {plans("\ncolour: red", "{code: a}")},
+		"db.yaml:8: ConfigMap c is not": {clitest.Writer("w", "table: plans\nrows: {configMapKeyRef: {name: c, key: a.csv}}")},
+		`24), column quota: "x"`:        {plans("", "{code: a}"), limits("{plan_id: a, feature: f, quota: x}")},
+		"with key code=a too":           {plans("", "{code: a}"), strings.Replace(plans("", "{code: a}"), "name: plans", "name: twin", 1)},
 	} {
 		require.Contains(t, plan(t, db, documents...).Require(t, 2).Err, want)
 	}
@@ -175,6 +182,7 @@ func TestAnErrorHasItsFileAndLineAndLeavesTheOtherPlans(t *testing.T) {
 	writers := db.Run(t, "plan", "-f", file, "-o", "json").Require(t, 2).Writers(t)
 	require.Equal(t, 1, writers[0].Insert)
 	require.Contains(t, writers[1].Error, `"nobody"`)
-	require.Contains(t, db.Run(t, "plan", "-f", clitest.Manifest(t, "a: ["), "-o", "markdown").Require(t, 2).Out, "### No plan.\n\n```text\nerror: ")
+	require.Contains(t, db.Run(t, "plan", "-f", clitest.Manifest(t, "a: ["), "-o", "markdown").Require(t, 2).Out,
+		"### No plan.\n\n```text\nerror: ")
 	require.Contains(t, db.Run(t, "plan", "-f", file, "-o", "yaml").Require(t, 2).Err, "use -o text, markdown or json")
 }

@@ -17,7 +17,8 @@ import (
 var (
 	stored = []string{plans("", "{code: a, price: 1}", "{code: b}"), limits("{plan_id: a, feature: f}")}
 	// changed has each kind of write, and a held prune.
-	changed = []string{plans("maxPrune: '0'\nsequencePolicy: Advance", "{code: a, price: 2}", "{code: c, id: 50}"), limits("{plan_id: c, feature: f}")}
+	changed = []string{plans("maxPrune: '0'\nsequencePolicy: Advance", "{code: a, price: 2}", "{code: c, id: 50}"),
+		limits("{plan_id: c, feature: f}")}
 )
 
 const changedSummary = "Plan: 2 to delete, 1 to update, 2 to insert."
@@ -98,7 +99,8 @@ func TestNoValueFromASecretAndNoPasswordIsPrinted(t *testing.T) {
 	after := clitest.Manifest(t,
 		plans(fromSecret+hashing, "{code: a, note: hush4, password: hush5}", "{code: b, note: hush6, password: hush7}"), secret("token: hush8"))
 	require.Contains(t, planInEachFormat(t, db, 1, "-f", after),
-		"~ plans code=a  note: (hidden), token: (hidden), password: (hidden)\n+ plans code=b  note: (hidden), token: (hidden), password: (hidden)\n")
+		"~ plans code=a  note: (hidden), token: (hidden), password: (hidden)\n"+
+			"+ plans code=b  note: (hidden), token: (hidden), password: (hidden)\n")
 
 	plain := clitest.Manifest(t, plans("", "{code: a, token: public, note: public}"))
 	require.Contains(t, planInEachFormat(t, db, 1, "-f", plain, "--base", clitest.Manifest(t, before...)),
@@ -140,7 +142,8 @@ func TestASecretThatIsNowhereIsShownAsNotChecked(t *testing.T) {
 	db.Exec(t, "ALTER TABLE plans ALTER token SET NOT NULL")
 	out := plan(t, db, plans(fromSecret, "{code: a}")).Require(t, 0).Out
 	require.Contains(t, out, "db.yaml:12: Secret s is not in the input\nNo changes. 1 writer not checked in full.\n")
-	require.Contains(t, plan(t, db, plans(fromSecret+"hashed: [{column: token, algorithm: SHA256}]", "{code: a, price: 1}", "{code: b}")).Require(t, 1).Out,
+	edited := plans(fromSecret+"hashed: [{column: token, algorithm: SHA256}]", "{code: a, price: 1}", "{code: b}")
+	require.Contains(t, plan(t, db, edited).Require(t, 1).Out,
 		"~ plans code=a  price: NULL -> 1.00\n+ plans code=b  token: (not checked)\n")
 
 	for _, spec := range []string{"key: [token]\n" + fromSecret, "rows: {secretKeyRef: {name: s, key: r.csv}}"} {
@@ -153,14 +156,16 @@ func TestASecretThatIsNowhereIsShownAsNotChecked(t *testing.T) {
 
 func TestCtrlCEndsAPlan(t *testing.T) {
 	t.Parallel()
-	db := clitest.NewDatabase(t, `CREATE DOMAIN slow AS text CHECK (pg_sleep(600)::text = ''); CREATE TABLE plans (code text PRIMARY KEY, note slow)`)
+	db := clitest.NewDatabase(t, `CREATE DOMAIN slow AS text CHECK (pg_sleep(600)::text = '');
+		CREATE TABLE plans (code text PRIMARY KEY, note slow)`)
 	ctx, interrupt := context.WithCancel(t.Context())
 	done := make(chan clitest.Result)
 	go func() {
 		done <- db.RunContext(ctx, t, "plan", "-f", clitest.Manifest(t, plans("", "{code: a, note: b}")))
 	}()
 	sandboxtest.Await(t, time.Minute, func(context.Context) error {
-		if sleeping := db.Query(t, "SELECT FROM pg_stat_activity WHERE datname = current_database() AND wait_event = 'PgSleep'"); len(sleeping) != 1 {
+		sleeping := db.Query(t, "SELECT FROM pg_stat_activity WHERE datname = current_database() AND wait_event = 'PgSleep'")
+		if len(sleeping) != 1 {
 			return fmt.Errorf("%d sessions sleep", len(sleeping))
 		}
 		return nil

@@ -39,7 +39,8 @@ func (r *Report) Markdown(out io.Writer) error {
 	for i, w := range writers {
 		room := min(MaxMarkdownBytes-frameBytes-page.Len(), blockBytes)
 		if room < maxLineBytes {
-			fmt.Fprintf(&page, "\nAnd %s: %s. `kubectl pgw plan` shows all rows.\n", terminal.Count(len(writers)-i, "more writer"), tally(writers[i:]...))
+			fmt.Fprintf(&page, "\nAnd %s: %s. `kubectl pgw plan` shows all rows.\n",
+				terminal.Count(len(writers)-i, "more writer"), tally(writers[i:]...))
 			break
 		}
 		open := ""

@@ -194,7 +194,9 @@ func spell(value sql.NullString, skip int) string {
 	return before + strconv.Quote(text) + after
 }
 
+var withoutOmissions = strings.NewReplacer(", "+omitted+"}", "}", "{"+omitted+"}", "{}")
+
 // isJSON says that the text is an object or an array, whose brackets show where it ends. It may have members left out.
 func isJSON(text string) bool {
-	return (text[0] == '{' || text[0] == '[') && json.Valid([]byte(strings.NewReplacer(", "+omitted+"}", "}", "{"+omitted+"}", "{}").Replace(text)))
+	return (text[0] == '{' || text[0] == '[') && json.Valid([]byte(withoutOmissions.Replace(text)))
 }

@@ -115,7 +115,8 @@ func (s *Schema) Admit(ctx context.Context, object map[string]any, withRules boo
 		refused, _ = s.rules().Validate(ctx, nil, s.shape, object, storedVersion(object), celconfig.RuntimeCELCostBudget)
 	}
 	if metadata != nil {
-		refused = append(refused, apivalidation.ValidateObjectMeta(metadata, true, apivalidation.NameIsDNSSubdomain, field.NewPath("metadata"))...)
+		refused = append(refused,
+			apivalidation.ValidateObjectMeta(metadata, true, apivalidation.NameIsDNSSubdomain, field.NewPath("metadata"))...)
 	}
 	for _, err := range refused {
 		found = append(found, Violation{err.Field, explain(err)})

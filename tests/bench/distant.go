@@ -29,7 +29,7 @@ func benchDistant(ctx context.Context, r *rig) (err error) {
 	defer func() { err = errors.Join(err, r.connectTo(ctx, r.box.Database), far.close()) }()
 	return inOrder(
 		func() error { return r.connectTo(ctx, far.login) },
-		func() error { return r.measureBusyTrigger(ctx) },
+		func() error { return r.measureBusyTrigger(ctx, far) },
 		func() error { return r.countRoundTrips(ctx, far, 1) },
 		func() error { return r.countRoundTrips(ctx, far, 2000) },
 		func() error {
@@ -49,7 +49,7 @@ func (r *rig) connectTo(ctx context.Context, db sandbox.Database) error {
 }
 
 // measureBusyTrigger creates one-row writers all at once, on a table with a trigger.
-func (r *rig) measureBusyTrigger(ctx context.Context) error {
+func (r *rig) measureBusyTrigger(ctx context.Context, far *relay) error {
 	progress("distant: writers on one table")
 	table, err := r.newTable(ctx, studentColumns+", changed timestamptz")
 	if err != nil {
@@ -62,12 +62,20 @@ func (r *rig) measureBusyTrigger(ctx context.Context) error {
 		return err
 	}
 	f := fleet{kube: r.kube, table: table, size: 100}
-	took, err := f.create(ctx)
+	var took float64
+	var used cpuTimes
+	awaitQuiet(ctx)
+	err = used.charge(func() (err error) {
+		took, err = f.create(ctx)
+		return err
+	})
 	if err = errors.Join(err, r.expect(ctx, f.size, "SELECT count(changed) FROM "+table)); err != nil {
 		return err
 	}
-	r.report.figure(fmt.Sprintf("%d one-row writers on a table with a trigger, %s away: each", f.size, distance),
-		took/float64(f.size), inRoundTrips, 6*distance.Seconds())
+	work := fmt.Sprintf("Each of %d one-row writers on a table with a trigger, %s away", f.size, distance)
+	r.report.figure(work, took/float64(f.size), inRoundTrips, 6*distance.Seconds())
+	r.report.figure(work+": round trips under the table's lock", float64(far.syncs().locked)/float64(f.size), number, unbounded)
+	r.cpu.add(work, used, f.size)
 	_, err = f.remove(ctx)
 	return err
 }
@@ -114,12 +122,12 @@ func (r *rig) countRoundTrips(ctx context.Context, far *relay, rows int) error {
 	if err != nil {
 		return err
 	}
-	r.report.figure(work+"an idle check: round trips", float64(far.lastTransaction().all), number, 4)
+	r.report.figure(work+"an idle check: round trips", float64(far.syncs().lastCheck.all), number, 4)
 	r.report.figure(work+"an idle check: time", check.seconds, seconds, unbounded)
 	write, err := r.oneSync(ctx, "changed", func() error {
 		return r.kube.Patch(ctx, w, mergePatch(`{"spec":{"rows":{"yaml":%q}}}`, sparseRows(rows, 2)))
 	})
-	counted := far.lastTransaction()
+	counted := far.syncs().lastWrite
 	if err = errors.Join(err, r.expect(ctx, rows, "SELECT count(*) FROM "+table+" WHERE revision = 2")); err != nil {
 		return err
 	}

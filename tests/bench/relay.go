@@ -20,8 +20,14 @@ type relay struct {
 	delay time.Duration
 
 	mu sync.Mutex
-	// last is the most recent transaction that has committed.
-	last roundTrips
+	seen seenSyncs
+}
+
+// seenSyncs is about the syncs that have committed.
+type seenSyncs struct {
+	lastCheck, lastWrite roundTrips
+	// locked adds up the locked round trips of all.
+	locked int
 }
 
 // roundTrips are those of a transaction. The locked ones begin with that which asks for a table's advisory lock.
@@ -45,10 +51,10 @@ func startRelay(ctx context.Context, db sandbox.Database, roundTrip time.Duratio
 // close leaves open sessions to their clients.
 func (r *relay) close() error { return r.listener.Close() }
 
-func (r *relay) lastTransaction() roundTrips {
+func (r *relay) syncs() seenSyncs {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	return r.last
+	return r.seen
 }
 
 func (r *relay) serve(ctx context.Context, client net.Conn, address string) {
@@ -58,24 +64,35 @@ func (r *relay) serve(ctx context.Context, client net.Conn, address string) {
 		return
 	}
 	go r.forward(client, server, func([]byte) {})
-	const tableLocks, syncMessage = "1346852610", "S\x00\x00\x00\x04"
+	// The first two are the classes of the operator's advisory locks.
+	const ownerLocks, tableLocks, syncMessage = "1346852609", "1346852610", "S\x00\x00\x00\x04"
 	var counted roundTrips
-	locked := false
+	isSync, locked := false, false
 	r.forward(server, client, func(sent []byte) {
-		if bytes.Contains(sent, []byte("BEGIN ISOLATION")) {
-			counted, locked = roundTrips{}, false
+		has := func(text string) bool { return bytes.Contains(sent, []byte(text)) }
+		if has("BEGIN ISOLATION") {
+			counted, isSync, locked = roundTrips{}, has(ownerLocks), false
 		}
 		trips := bytes.Count(sent, []byte(syncMessage))
 		counted.all += trips
-		if locked = locked || bytes.Contains(sent, []byte(tableLocks)); locked {
+		if locked = locked || has(tableLocks); locked {
 			counted.locked += trips
 		}
-		if bytes.Contains(sent, []byte("COMMIT\x00")) {
-			r.mu.Lock()
-			defer r.mu.Unlock()
-			r.last = counted
+		if isSync && has("COMMIT\x00") {
+			r.record(counted)
 		}
 	})
+}
+
+func (r *relay) record(counted roundTrips) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if counted.locked == 0 {
+		r.seen.lastCheck = counted
+		return
+	}
+	r.seen.lastWrite = counted
+	r.seen.locked += counted.locked
 }
 
 // forward delays each piece from its own arrival, so that the delay limits no bandwidth.

@@ -52,6 +52,14 @@ func TestRowsThatAreOnlyAdoptedOrLetGoOfAreShownAndAreNoChange(t *testing.T) {
 		"= plans code=old  (let go of)", "= plans code=theirs  (adopted)", "", "No changes: 1 to adopt, 1 to let go of.")
 }
 
+func TestARowThatIsGoneIsNotShownAsLetGoOf(t *testing.T) {
+	t.Parallel()
+	documents := []string{plans("deletionPolicy: Retain", "{code: a}"), limits("{plan_id: a, feature: f}")}
+	db := synced(t, documents...)
+	db.Exec(t, "DELETE FROM limits; DELETE FROM plans")
+	requireLines(t, plan(t, db, documents...).Require(t, 1).Out, "+ plans code=a", "+ limits plan_id=a, feature=f", "", "Plan: 2 to insert.")
+}
+
 func TestAWriterThatWouldWriteNothingIsNoChange(t *testing.T) {
 	t.Parallel()
 	db := clitest.NewDatabase(t, ddl)
@@ -76,6 +84,19 @@ func TestAHeldPruneHasItsTokenAndARetirementItsValues(t *testing.T) {
 		"Plan: 1 to retire. 1 writer held by maxPrune.")
 	approved := strings.Replace(plans(retiring), "plans}", "plans, annotations: {db.postgreswriter.io/approve-prune: "+planned.Approval+"}}", 1)
 	require.NotContains(t, plan(t, db, approved).Require(t, 1).Out, "held")
+}
+
+func TestAChildsTokenIsThatOfTheTimeAfterItsParentsRename(t *testing.T) {
+	t.Parallel()
+	db := clitest.NewDatabase(t, ddl)
+	stored := clitest.Manifest(t, plans("", "{code: a}"), limits("{plan_id: a, feature: stays}", "{plan_id: a, feature: goes}"))
+	db.Run(t, "apply", "--yes", "-f", stored).Require(t, 0)
+	parent := plans("renames: [{from: [a], to: [b]}]", "{code: b}")
+	both := clitest.Manifest(t, parent, limits("{plan_id: b, feature: stays}")+"  maxPrune: '0'")
+	before := db.Run(t, "plan", "-f", both, "-o", "json").Require(t, 1).Writers(t)[1]
+	require.NotEmpty(t, before.Approval)
+	db.Run(t, "apply", "--yes", "-f", clitest.Manifest(t, parent)).Require(t, 0)
+	require.Equal(t, before, db.Run(t, "plan", "-f", both, "-o", "json").Require(t, 1).Writers(t)[1])
 }
 
 func TestWritersThatAreOnlyInTheBaseArePlannedAsDeleted(t *testing.T) {
@@ -142,7 +163,7 @@ func TestAnErrorHasItsFileAndLineAndLeavesTheOtherPlans(t *testing.T) {
 	for want, documents := range map[string][]string{
 		`db.yaml:12: row 2 (line 12), column price: "dear"`: {plans("", "{code: a}", "{code: b, price: dear}")},
 		"db.yaml:7: there is no table":                      {clitest.Writer("w", "table: gone"+clitest.Rows())},
-		"db.yaml:12: column price: ":                        {plans("columns: [{name: price, value: x}]", "{code: a}")},
+		"db.yaml:10: column price: ":                        {clitest.Writer("w", "table: plans\ncolumns:\n- {name: id, value: '1'}\n- {name: price, value: x}")},
 		"db.yaml:13: spec.colour: unknown":                  {plans("\ncolour: red", "{code: a}")},
 		"db.yaml:8: ConfigMap c is not in":                  {clitest.Writer("w", "table: plans\nrows: {configMapKeyRef: {name: c, key: a.csv}}")},
 		`row 1 (line 24), column quota: "x"`:                {plans("", "{code: a}"), limits("{plan_id: a, feature: f, quota: x}")},

@@ -67,7 +67,8 @@ func TestForeignKeysWorkInATwinWithOtherIDs(t *testing.T) {
 			same:  "SELECT n, a.name FROM c LEFT JOIN b ON b.id = b_id LEFT JOIN a ON a.id = a_id",
 		},
 		"a primary key that is a foreign key": {
-			ddl:   "CREATE TABLE a (" + named + " UNIQUE); CREATE TABLE b (id int PRIMARY KEY REFERENCES a); CREATE TABLE c (b int PRIMARY KEY REFERENCES b)",
+			ddl: "CREATE TABLE a (" + named + " UNIQUE); CREATE TABLE b (id int PRIMARY KEY REFERENCES a);" +
+				"CREATE TABLE c (b int PRIMARY KEY REFERENCES b)",
 			rows:  "INSERT INTO a (name) VALUES ('x'), ('z'); INSERT INTO b VALUES (2); INSERT INTO c VALUES (2)",
 			args:  []string{"a", "b", "c"},
 			child: "byColumns: [id.name]",
@@ -75,8 +76,10 @@ func TestForeignKeysWorkInATwinWithOtherIDs(t *testing.T) {
 		},
 		"a composite key within a tenant": {
 			ddl: "CREATE TABLE a (" + named + " UNIQUE); CREATE TABLE b (" + named + ", a_id int NOT NULL REFERENCES a, UNIQUE (a_id, name), " +
-				"UNIQUE (a_id, id)); CREATE TABLE c (n int PRIMARY KEY, a_id int REFERENCES a, b_id int, FOREIGN KEY (a_id, b_id) REFERENCES b (a_id, id))",
-			rows:  "INSERT INTO a (name) VALUES ('x'), ('z'); INSERT INTO b VALUES (1, 'b', 1), (2, 'b', 2); INSERT INTO c VALUES (1, 2, 2), (2, 1, 1)",
+				"UNIQUE (a_id, id)); CREATE TABLE c (n int PRIMARY KEY, a_id int REFERENCES a, b_id int," +
+				"FOREIGN KEY (a_id, b_id) REFERENCES b (a_id, id))",
+			rows: "INSERT INTO a (name) VALUES ('x'), ('z'); INSERT INTO b VALUES (1, 'b', 1), (2, 'b', 2);" +
+				"INSERT INTO c VALUES (1, 2, 2), (2, 1, 1)",
 			args:  []string{"a", "b", "c"},
 			child: "{column: b_id, by: name}",
 			same:  "SELECT n, a.name FROM c JOIN b ON b.id = b_id JOIN a ON a.id = b.a_id",
@@ -84,7 +87,8 @@ func TestForeignKeysWorkInATwinWithOtherIDs(t *testing.T) {
 		"a composite key alone": {
 			ddl: "CREATE TABLE a (" + named + " UNIQUE); CREATE TABLE b (" + named + ", a_id int NOT NULL REFERENCES a, UNIQUE (a_id, name), " +
 				"UNIQUE (a_id, id)); CREATE TABLE c (n int PRIMARY KEY, a_id int, b_id int, FOREIGN KEY (a_id, b_id) REFERENCES b (a_id, id))",
-			rows: "INSERT INTO a (name) VALUES ('x'), ('z'); INSERT INTO b VALUES (1, 'b', 1), (2, 'b', 2); INSERT INTO c VALUES (1, 2, 2), (2, 1, 1)",
+			rows: "INSERT INTO a (name) VALUES ('x'), ('z'); INSERT INTO b VALUES (1, 'b', 1), (2, 'b', 2);" +
+				"INSERT INTO c VALUES (1, 2, 2), (2, 1, 1)",
 			args: []string{"a", "b", "c"},
 			same: "SELECT n, a.name FROM c JOIN b ON b.id = b_id JOIN a ON a.id = b.a_id",
 		},
@@ -157,10 +161,22 @@ func TestARowWithoutItsParentKeepsTheID(t *testing.T) {
 	assert.Equal(t, []string{`- {"n": 1, plan_id: pro}`}, runImport(t, db, "c", "--where", "n=1").rows(t, "c.yaml"))
 }
 
+func TestTheKeyOfAParentThatIsNotImportedIsExplained(t *testing.T) {
+	t.Parallel()
+	db := clitest.NewDatabase(t, `CREATE TABLE a (id serial PRIMARY KEY, size int); CREATE TABLE b (id serial PRIMARY KEY, name text);
+		CREATE TABLE c (k int PRIMARY KEY, a_id int REFERENCES a, b_id int REFERENCES b);
+		INSERT INTO a VALUES (1, 42); INSERT INTO b VALUES (1, 'x'); INSERT INTO c VALUES (1, 1, 1)`)
+	said := runImport(t, db, "c").said
+	assert.Contains(t, said, "Parent public.a: No natural key was found to look its rows up by. Name one with --key a=COLUMNS.")
+	assert.Contains(t, said, "Parent public.b: The key is a guess")
+	assert.Equal(t, []string{"- {k: 1, a_id: 42, b_id: x}"}, runImport(t, db, "c", "--key", "a=size").rows(t, "c.yaml"))
+}
+
 func TestCirclesAreExplainedAndTheRemedyWorks(t *testing.T) {
 	t.Parallel()
 	const ddl = `CREATE TABLE stores (id serial PRIMARY KEY, code text NOT NULL UNIQUE, manager_id int);
-		CREATE TABLE staff (id serial PRIMARY KEY, email text NOT NULL UNIQUE, store_id int NOT NULL REFERENCES stores, boss_id int REFERENCES staff);
+		CREATE TABLE staff (id serial PRIMARY KEY, email text NOT NULL UNIQUE, store_id int NOT NULL REFERENCES stores,
+			boss_id int REFERENCES staff);
 		ALTER TABLE stores ADD FOREIGN KEY (manager_id) REFERENCES staff`
 	db := clitest.NewDatabase(t, ddl+"; INSERT INTO stores VALUES (1, 'north'); INSERT INTO staff VALUES (1, 'a@example.com', 1)")
 	assert.NotContains(t, runImport(t, db, "stores", "staff").said, "circle", "no row closes it")

@@ -161,8 +161,8 @@ func TestACopyFromAnotherClusterGoesByEachWritersOwnNamespace(t *testing.T) {
 	w.yaml("[{code: qa}]").adopting(postgres.AdoptTakeOver).fails(v1.ReasonRowConflict, "qa/plans of cluster there")
 	left, err := db.abandonedInCopy(there)
 	require.NoError(t, err)
-	require.Equal(t, []ledger.Abandoned{{Owner: ledger.Owner{Cluster: "there", Namespace: "qa", Name: "plans"}, Table: "public.plans", Rows: 1}},
-		left)
+	original := ledger.Owner{Cluster: "there", Namespace: "qa", Name: "plans"}
+	require.Equal(t, []ledger.Abandoned{{Owner: original, Table: "public.plans", Rows: 1}}, left)
 }
 
 func TestOnlyOneOfTwoNamesakesGetsARow(t *testing.T) {

@@ -49,7 +49,8 @@ func TestHistoryHasEachChangeWithItsCause(t *testing.T) {
 	w.History.Generation = 7
 	w.sync()
 	db.requireRows("SELECT DISTINCT cluster, namespace, name, generation, table_schema, table_name, connection, kept_for, "+
-		"xmin::text = (SELECT min(xmin::text) FROM plans) FROM postgreswriter.history", "(here,default,plans,7,public,plans,here/default/db,24:00:00,t)")
+		"xmin::text = (SELECT min(xmin::text) FROM plans) FROM postgreswriter.history",
+		"(here,default,plans,7,public,plans,here/default/db,24:00:00,t)")
 	require.Equal(t, []string{
 		"Declaration Insert {1} {code: free} {code}:  > {code: free}",
 		"Declaration Insert {2} {code: pro} {code,price,note}:  > {code: pro, note: a, price: 9}",
@@ -128,7 +129,8 @@ func TestNoHistoryIsWrittenWithoutAWrite(t *testing.T) {
 
 func TestHistoryLeavesOutWhatCameFromASecret(t *testing.T) {
 	t.Parallel()
-	db := newDatabase(t, `CREATE TABLE users (id serial PRIMARY KEY, login text UNIQUE, token text, digest text GENERATED ALWAYS AS (md5(token)) STORED)`)
+	db := newDatabase(t, `CREATE TABLE users (id serial PRIMARY KEY, login text UNIQUE, token text,
+		digest text GENERATED ALWAYS AS (md5(token)) STORED)`)
 	w := db.writer("users", "users").key("login").yaml("[{login: ann}, {login: bob}]")
 	// It is written before there is a history.
 	w.Columns = []declared.Column{secretColumn("token", "hush-1")}
@@ -274,7 +276,8 @@ func TestHistoryLeavesOutAColumnThatTheRoleCannotRead(t *testing.T) {
 	t.Parallel()
 	db := newDatabase(t, plansDDL)
 	w := db.plansWriter("plans", "[{code: free, price: 1}]").recording()
-	w.login = db.newRole(mayWritePlans, mayKeepALedger, "REVOKE SELECT ON plans FROM <role>; GRANT SELECT (id, code, tableoid) ON plans TO <role>")
+	w.login = db.newRole(mayWritePlans, mayKeepALedger,
+		"REVOKE SELECT ON plans FROM <role>; GRANT SELECT (id, code, tableoid) ON plans TO <role>")
 	w.InsertOnly = []string{"price"}
 	w.sync()
 	require.Equal(t, []string{`{"code": "free"}`}, db.texts("SELECT new_values::text FROM postgreswriter.history"))

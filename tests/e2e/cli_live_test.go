@@ -25,8 +25,8 @@ func TestTheSyncCommandReportsItsOwnSync(t *testing.T) {
 	w := s.writer("ann", student("a", "ann", ownDatabase))
 	w.synced()
 	s.exec("UPDATE students SET name = 'x'")
-	require.Equal(t, s.expand("writer $NS/ann: inserted 0, updated 1, deleted 0, retired 0\nwriter $NS/ann: 1 row in sync in public.students\n"),
-		s.live("", "sync", "ann").Require(t, 0).Out)
+	require.Equal(t, s.expand("writer $NS/ann: inserted 0, updated 1, deleted 0, retired 0\n"+
+		"writer $NS/ann: 1 row in sync in public.students\n"), s.live("", "sync", "ann").Require(t, 0).Out)
 
 	s.exec("ALTER TABLE students RENAME TO pupils")
 	require.Contains(t, s.live("", "sync", "ann").Require(t, 2).Err, "TableNotFound")
@@ -80,7 +80,8 @@ func TestTheApproveCommandShowsAsksAndLetsThePruneGo(t *testing.T) {
 	require.Contains(t, s.live("y\n", "approve", "class").Require(t, 0).Out, "inserted 1, updated 0, deleted 24")
 	require.Equal(t, []string{"earlier", token}, w.get().Approvals())
 	s.requireRows("SELECT id FROM students ORDER BY 1", "(new)", "(s00)")
-	require.Contains(t, s.live("", "why", "students", "id=s01").Require(t, 0).Out, s.expand("Delete id=s01  by $NS/class, generation 2, as declared"))
+	require.Contains(t, s.live("", "why", "students", "id=s01").Require(t, 0).Out,
+		s.expand("Delete id=s01  by $NS/class, generation 2, as declared"))
 	require.Contains(t, s.live("", "why", "students", "id=new", "--connection", "db").Require(t, 0).Out, s.expand("held by writer $NS/class"))
 
 	w.declares("[]")

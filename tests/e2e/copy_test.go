@@ -17,7 +17,8 @@ func (s *scene) refreshFrom(original *scene) {
 	require.NoError(s.t, admin.Exec(s.t.Context(), fmt.Sprintf("GRANT %s TO %s", original.db.User, s.db.User)))
 	// A template must have no sessions, and the operator may open one at any time.
 	s.await(func() error {
-		require.NoError(s.t, admin.Exec(s.t.Context(), "SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE datname = $1", original.db.Name))
+		const endSessions = "SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE datname = $1"
+		require.NoError(s.t, admin.Exec(s.t.Context(), endSessions, original.db.Name))
 		return admin.Exec(s.t.Context(), fmt.Sprintf("CREATE DATABASE %s TEMPLATE %s OWNER %s", s.db.Name, original.db.Name, s.db.User))
 	})
 }

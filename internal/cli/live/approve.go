@@ -94,6 +94,7 @@ func (r *request) showPlan() string {
 	if rest := int(plan.Delete+plan.Retire) - shown; rest > 0 {
 		fmt.Fprintf(&text, "  and %d more, which kubectl pgw plan lists\n", rest)
 	}
-	fmt.Fprintf(&text, "%d to delete, %d to retire. With them: %d to insert, %d to update.\n", plan.Delete, plan.Retire, plan.Insert, plan.Update)
+	fmt.Fprintf(&text, "%d to delete, %d to retire. With them: %d to insert, %d to update.\n",
+		plan.Delete, plan.Retire, plan.Insert, plan.Update)
 	return text.String()
 }

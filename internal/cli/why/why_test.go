@@ -74,7 +74,9 @@ func TestWhyTellsSeveralRowsApartWithoutAValueFromASecret(t *testing.T) {
 	write(t, db, "plans", "[{code: pro, region: eu}]", false)
 	write(t, db, "hidden", "[{code: hush, region: eu, note: hush}]", true)
 	out := db.Run(t, "why", "plans", "region=eu").Require(t, 0).Out
-	for _, line := range []string{"code=pro, region=eu: held by writer shop/plans", "id=1: no writer", "region=eu: held by writer shop/hidden"} {
+	for _, line := range []string{
+		"code=pro, region=eu: held by writer shop/plans", "id=1: no writer", "region=eu: held by writer shop/hidden",
+	} {
 		require.Contains(t, out, "public.plans "+line)
 	}
 	require.NotContains(t, out, "hush")

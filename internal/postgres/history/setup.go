@@ -74,15 +74,16 @@ func create(tx *session.Tx) error {
 // checkUnpublished undoes a table that a publication includes. A subscriber stops at the first change to a table that it lacks.
 func checkUnpublished(db session.Reader) error {
 	var name sql.NullString
-	err := db.Scan(session.Raw("SELECT min(pubname::text) FROM pg_catalog.pg_publication_tables WHERE schemaname = $1 AND tablename = 'history'",
-		session.LedgerSchema), &name)
+	err := db.Scan(session.Raw("SELECT min(pubname::text) FROM pg_catalog.pg_publication_tables "+
+		"WHERE schemaname = $1 AND tablename = 'history'", session.LedgerSchema), &name)
 	if err != nil || !name.Valid {
 		return err
 	}
 	return fault.New(v1.ReasonLedgerUnavailable,
 		"publication %s would include the history, and its subscribers would stop for lack of that table. "+
 			"Have an administrator first run on each subscriber, and then here: %s "+
-			"Then on each subscriber: ALTER SUBSCRIPTION <subscription> REFRESH PUBLICATION;", sqltext.Display(name.String), oneLine(tableDDL+grants))
+			"Then on each subscriber: ALTER SUBSCRIPTION <subscription> REFRESH PUBLICATION;",
+		sqltext.Display(name.String), oneLine(tableDDL+grants))
 }
 
 func oneLine(text string) string { return strings.Join(strings.Fields(text), " ") }

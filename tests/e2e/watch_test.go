@@ -14,9 +14,6 @@ import (
 const (
 	watchedTable = "CREATE TABLE flags (name text PRIMARY KEY, state text CHECK (state <> 'bad'))"
 	watchedFlags = "SELECT name, state FROM flags ORDER BY name"
-	// sessionsInOwnDatabase counts the operator's.
-	sessionsInOwnDatabase = `SELECT count(*) FROM pg_stat_activity
-		WHERE datname = current_database() AND application_name = 'postgres-writer-operator'`
 )
 
 // watchedFlag has an interval that no test waits for.
@@ -30,7 +27,9 @@ func TestAWatchedWriterNoticesDriftWithoutItsInterval(t *testing.T) {
 	s := newConnectedScene(t, watchedTable)
 	w := s.writer("dark", watchedFlag("dark", "dim", ""))
 	w.synced()
-	for _, drift := range []string{"UPDATE flags SET state = 'lit'", "TRUNCATE flags", "DROP TABLE flags; " + watchedTable, "DELETE FROM flags"} {
+	for _, drift := range []string{
+		"UPDATE flags SET state = 'lit'", "TRUNCATE flags", "DROP TABLE flags; " + watchedTable, "DELETE FROM flags",
+	} {
 		s.exec(drift)
 		s.awaitRows(watchedFlags, "(dark,dim)")
 	}
@@ -78,7 +77,8 @@ func TestADatabaseCanSleepOnceNothingIsWatchedAndTheIntervalsAreLong(t *testing.
 	s := newSceneOn(t, box(t).Postgres)
 	s.exec(watchedTable)
 	relay := sandboxtest.NewRelay(t, s.db, sandboxtest.Forwarding)
-	connection := s.pgConnection("db", login(relay.Database), "{interval: 2562047h, history: 1s, allow: {tables: [flags], namespaceSelector: {}}}")
+	connection := s.pgConnection("db", login(relay.Database),
+		"{interval: 2562047h, history: 1s, allow: {tables: [flags], namespaceSelector: {}}}")
 	guest := &scene{t: t, namespace: newNamespace(t), db: s.db, schema: s.schema}
 	writers := map[string]writer{"refused": guest.writer("refused", connection.ref()+watchedFlag("refused", "dim", "")[len(ownDatabase):])}
 	for _, name := range []string{"suspended", "unwatched", "deleted"} {
@@ -95,7 +95,7 @@ func TestADatabaseCanSleepOnceNothingIsWatchedAndTheIntervalsAreLong(t *testing.
 	connection.serves(2)
 
 	// A poll would keep its session open.
-	s.awaitRows(sessionsInOwnDatabase, "(0)")
+	s.awaitRows("SELECT count(*) "+operatorSessions, "(0)")
 	relay.Become(sandboxtest.Silent)
 	time.Sleep(3 * time.Second)
 	require.Zero(t, relay.Ignored.Load(), "calls to the database")

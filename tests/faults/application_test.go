@@ -145,7 +145,7 @@ func (a *application) closeGate(at place) gate {
 
 func (g gate) awaitOperator() {
 	g.app.t.Helper()
-	g.app.awaitRows(fmt.Sprintf("SELECT DISTINCT query = 'commit' FROM %s AND pid IN "+
+	g.app.awaitRows(fmt.Sprintf("SELECT DISTINCT query = 'COMMIT' FROM %s AND pid IN "+
 		"(SELECT pid FROM pg_locks WHERE locktype = 'advisory' AND NOT granted AND objsubid = 1)", operatorSessions),
 		map[place]string{inTransaction: "(f)", inCommit: "(t)"}[g.place])
 }

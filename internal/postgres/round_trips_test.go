@@ -192,6 +192,16 @@ func TestAChainWhoseParentATriggerRenamesLeavesNothing(t *testing.T) {
 	db.requireRows("TABLE categories")
 }
 
+func TestAChainAdoptsWhatItsParentsTriggerInserts(t *testing.T) {
+	t.Parallel()
+	db := newDatabase(t, categoriesDDL+`; CREATE FUNCTION branch() RETURNS trigger LANGUAGE plpgsql
+			AS $$ BEGIN INSERT INTO categories (slug, parent_id) VALUES ('s2', NEW.id); RETURN NULL; END $$;
+		CREATE TRIGGER branch AFTER INSERT ON categories FOR EACH ROW WHEN (NEW.slug = 's1') EXECUTE FUNCTION branch()`)
+	w := db.writer("tree", "categories").key("slug").lookingUp("parent_id", "slug").adopting(postgres.AdoptTakeOver)
+	w.yaml(chain(3, func(int) string { return "" })).sync()
+	db.requireRows(categoryPairs, "(s1,)", "(s2,s1)", "(s3,s2)")
+}
+
 func TestASessionThatEndedWhileIdleCostsNoSync(t *testing.T) {
 	t.Parallel()
 	db := newDatabase(t, plansDDL)

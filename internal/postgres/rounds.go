@@ -123,7 +123,8 @@ func (b *backlog) explain(err error) error {
 // descendants takes the new rows that can be inserted without a plan for each generation, or returns nil. It leaves the
 // last generation, which goes with the prune.
 func (b *backlog) descendants(after *Plan) (*Plan, error) {
-	if b.blocked || b.descendantsBlocked {
+	// A parent's trigger may insert or change the rows that follow, which only another plan shows.
+	if b.blocked || b.descendantsBlocked || b.Table.HasTriggers {
 		return nil, nil
 	}
 	generations := lookup.Generations(b.waiting, func(r *declared.Row) bool {

@@ -23,7 +23,8 @@ func benchChain(ctx context.Context, r *rig) error {
 			}
 		}
 	}
-	r.report.ratio(fmt.Sprintf("A chain of %d rows, against a tenth", depths[0]), chains[0].sync.median(), chains[1].sync.median(), seconds, 12)
+	r.report.ratio(fmt.Sprintf("A chain of %d rows, against a tenth", depths[0]),
+		chains[0].sync.median(), chains[1].sync.median(), seconds, 12)
 	return nil
 }
 
@@ -38,7 +39,8 @@ func (r *rig) measureChain(ctx context.Context, depth int, into *costs) error {
 		lines = append(lines, fmt.Sprintf("- {code: %d, parent_id: %d}", code, code-1))
 	}
 	source := &corev1.ConfigMap{ObjectMeta: named("chain"), Data: map[string]string{"rows.yaml": strings.Join(lines, "\n")}}
-	_, err = r.app.Exec(ctx, fmt.Sprintf("ALTER TABLE %[1]s ADD FOREIGN KEY (parent_id) REFERENCES %[1]s; CREATE INDEX ON %[1]s (parent_id)", table))
+	const parentKey = "ALTER TABLE %[1]s ADD FOREIGN KEY (parent_id) REFERENCES %[1]s; CREATE INDEX ON %[1]s (parent_id)"
+	_, err = r.app.Exec(ctx, fmt.Sprintf(parentKey, table))
 	if err := errors.Join(err, r.kube.Create(ctx, source)); err != nil {
 		return err
 	}

@@ -173,12 +173,9 @@ func (c Cache) Describe(db session.Reader, oid uint32) (*Table, error) {
 
 // CheckUnchanged queues a check that the names led to the tables as they were described. Locks keep a table from being
 // dropped, renamed, attached or altered until the transaction ends, but that may have happened just before.
-// Tables that are locked for writing have been checked already.
+// No lock keeps its schema from being renamed, so each round of writes checks again.
 func (c Cache) CheckUnchanged(db session.Reader) {
-	unchecked := lists.Filter(slices.Collect(maps.Values(c)), func(t *Table) bool { return !t.locked })
-	if len(unchecked) > 0 {
-		checkUnchanged(db, unchecked...)
-	}
+	checkUnchanged(db, slices.Collect(maps.Values(c))...)
 }
 
 func checkUnchanged(db session.Reader, tables ...*Table) {

@@ -44,6 +44,16 @@ func (l *Ledger) ReadClaimsOf(owner Owner, t *catalog.Table, readOnly bool) (*Ow
 	if err := cmp.Or(l.await(), claims.refusal); err != nil {
 		return nil, err
 	}
+	lacksTarget := func(h *holder) bool {
+		return !slices.ContainsFunc(targets, func(rt *resolvedTarget) bool { return rt.Recorded.ID == h.TargetID })
+	}
+	if slices.ContainsFunc(held.holders, lacksTarget) {
+		// The holder may have been removed between the two reads, which does not mean that its claims have lapsed.
+		var err error
+		if targets, err = l.targetsAround(held.holders, held.trees, t); err != nil {
+			return nil, err
+		}
+	}
 	if err := held.setTargets(targets, readOnly); err != nil {
 		return nil, err
 	}

@@ -55,7 +55,8 @@ func Generations(waiting []*Wait, isNew func(*declared.Row) bool) (all [][]*Wait
 
 // fitsSubquery says that the parent is known, and is found by the equality of its own columns alone.
 func (from origin) fitsSubquery() bool {
-	return from.search != nil && !from.lookup.temporal && !slices.ContainsFunc(from.search.values, func(c declared.Cell) bool { return c.Null })
+	isNull := func(c declared.Cell) bool { return c.Null }
+	return from.search != nil && !from.lookup.temporal && !slices.ContainsFunc(from.search.values, isNull)
 }
 
 // Row is the one that waits.

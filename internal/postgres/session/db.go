@@ -6,6 +6,7 @@ import (
 	"database/sql/driver"
 	"errors"
 	"maps"
+	"time"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/stdlib"
@@ -41,9 +42,14 @@ func Connect(to endpoint.Endpoint) (*DB, error) {
 	return NewDB(Connector(config))
 }
 
-// Connector logs in with the settings of Config. Its idle sessions are not pinged, since Retry passes over one that has ended.
+// forTransaction marks a context whose session needs no ping, since Retry passes over one that has ended.
+type forTransaction struct{}
+
+// Connector logs in with the settings of Config. It pings a session that has been idle, unless a transaction is to use it.
 func Connector(config *pgx.ConnConfig) driver.Connector {
-	return stdlib.GetConnector(*config, stdlib.OptionShouldPing(func(context.Context, stdlib.ShouldPingParams) bool { return false }))
+	return stdlib.GetConnector(*config, stdlib.OptionShouldPing(func(ctx context.Context, session stdlib.ShouldPingParams) bool {
+		return session.IdleDuration > time.Second && ctx.Value(forTransaction{}) == nil
+	}))
 }
 
 // NewDB is Connect for a caller that logs in by itself, through Connector.

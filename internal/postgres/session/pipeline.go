@@ -3,6 +3,7 @@ package session
 import (
 	"cmp"
 	"errors"
+	"time"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
@@ -59,9 +60,15 @@ func (tx *Tx) exchange(conn *pgx.Conn, batch []queued) (err error) {
 		}
 		batch[i].args = nil
 	}
+	if tx.begun {
+		// A server reads nothing while it runs a statement, so sending a large batch may take as long as running it.
+		const mostSlowStatements = 10
+		tx.watchdog.Reset(ConnectTimeout + statementTimeout*time.Duration(min(len(batch), mostSlowStatements)))
+	}
 	if err := pipeline.Sync(); err != nil {
 		return err
 	}
+	tx.awaitAnswer()
 	for range closed {
 		if _, err := pipeline.GetResults(); err != nil {
 			return err

@@ -58,7 +58,13 @@ func mayReorder(writes []*Write) bool {
 }
 
 func runPlainly(tx *session.Tx, writes []*Write) error {
-	for _, w := range writes {
+	for i, w := range writes {
+		if i > 0 && w.action == inserting && len(w.records) > session.FewRows {
+			// A race shows only in the earlier writes' answers, and the inserts would draw their ids in vain.
+			if err := tx.Flush(); err != nil {
+				return err
+			}
+		}
 		err := w.try(w.records)
 		if fault.Is[cascadeError](err) {
 			return session.ErrNeedSavepoints

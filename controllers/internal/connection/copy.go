@@ -13,7 +13,8 @@ import (
 // validateCopyOf refuses a copyOf that could serve no writer. A shared connection may be in the originals' namespace.
 func (c *checker) validateCopyOf(object *v1.PostgresConnection) error {
 	copyOf := manifest.CopyOf(&object.Spec)
-	if !copyOf.NamesOwn(ledger.Owner{Cluster: c.clusterID, Namespace: object.Namespace}) || copyOf.Namespace != "" && object.Spec.Allow != nil {
+	servesOthers := copyOf.Namespace != "" && object.Spec.Allow != nil
+	if servesOthers || !copyOf.NamesOwn(ledger.Owner{Cluster: c.clusterID, Namespace: object.Namespace}) {
 		return nil
 	}
 	return fault.Permanent(v1.ReasonInvalidConnection, "spec.copyOf names the connection's own namespace and cluster; "+

@@ -122,6 +122,6 @@ func (p *planner) checkAbandoned(ctx context.Context, st *step, c *ledger.Claim)
 	if rival.Cluster != owner.Cluster {
 		name += " of cluster " + rival.Cluster
 	}
-	return "", fault.New(v1.ReasonRowConflict, "%s in %s is held by writer %s. %s",
+	return "", fault.New(v1.ReasonRowConflict, "%s in %s is held by writer %s; %s",
 		st.row.Labelled(p.Key), p.Table, name, conflictRemedy(owner, rival))
 }

@@ -30,7 +30,7 @@ func (t *Policy) checkCopyOf() error {
 // conflictRemedy ends a RowConflict. The rival may write to another database, of which this one is a copy, and a
 // namesake may come from the very same file. Removing the row from either would then prune it there.
 func conflictRemedy(owner, rival ledger.Owner) string {
-	const ifCopy = "If this database is a copy of that writer's, "
+	const ifCopy = "if this database is a copy of that writer's, "
 	var remedy string
 	switch {
 	case rival.Cluster != owner.Cluster:

@@ -56,7 +56,7 @@ func TestTheSQLOnTheLedgersPageWorks(t *testing.T) {
 	page, err := os.ReadFile("../../docs/ledger.md")
 	require.NoError(t, err)
 	blocks := regexp.MustCompile("(?s)```sql\n(.*?)```").FindAllStringSubmatch(string(page), -1)
-	require.Len(t, blocks, 6, "the set-up, two sets of grants and three queries")
+	require.Len(t, blocks, 8, "the set-up, two sets of grants, the history and four queries")
 
 	db := newDatabase(t, plansDDL)
 	role, err := server.NewRole(t.Context(), db.login)
@@ -74,10 +74,9 @@ func TestTheSQLOnTheLedgersPageWorks(t *testing.T) {
 	liveAWholeLife(db, role)
 
 	query := func(block int) string { return strings.TrimSuffix(strings.TrimSpace(blocks[block][1]), ";") }
-	automatic.requireRows(query(3), "(here,default,plans,public,plans,inserted,1)")
-	automatic.requireRows(query(4), "(1,free,default,plans,inserted)")
+	automatic.requireRows(query(4), "(here,default,plans,public,plans,inserted,1)")
 	automatic.exec("SELECT pg_advisory_lock(1346852610, 'plans'::regclass::int)")
-	require.Len(t, automatic.query(query(5)), 1)
+	require.Len(t, automatic.query(query(7)), 1)
 	automatic.plansWriter("waiting", "[{code: pro}]").fails(v1.ReasonTableLocked, "another sync")
 }
 

@@ -1,6 +1,8 @@
 package postgres
 
 import (
+	"slices"
+
 	v1 "github.com/postgreswriter/postgres-writer-operator/api/v1"
 	"github.com/postgreswriter/postgres-writer-operator/internal/fault"
 	"github.com/postgreswriter/postgres-writer-operator/internal/lists"
@@ -51,4 +53,21 @@ func (p *planner) followHandovers(steps []*step, others *ledger.ClaimSet) (rest 
 		}
 	}
 	return rest, p.checkInserts(gone)
+}
+
+// addEarlierClaims has a search for undeclared rows see the claims as earlier plans leave them.
+func (p *planner) addEarlierClaims(search *ledger.UnclaimedSearch) {
+	if !p.request.Observe {
+		return
+	}
+	for _, plan := range p.request.Earlier {
+		for _, r := range lists.Filter(plan.removals, func(r *removal) bool { return !r.forbidden && r.group.Table().Root == p.Table.Root }) {
+			search.Ending = slices.AppendSeq(search.Ending, r.unpruned())
+		}
+		for _, st := range plan.steps {
+			if plan.table.Root == p.Table.Root && st.stored != nil && st.claim == nil {
+				search.AdoptedElsewhere = append(search.AdoptedElsewhere, plan.index.Address(st.stored).RowKey)
+			}
+		}
+	}
 }

@@ -131,5 +131,5 @@ func TestAPlanCutsALongStoredValueOff(t *testing.T) {
 	w := db.writer("offers", "offers").key("code").yaml("[{code: pro, note: short}]")
 	w.sync()
 	db.exec("UPDATE offers SET note = repeat('é', 1000000)")
-	require.Equal(t, strings.Repeat("é", postgres.MaxValueLength), w.changes(true)[0].Values[0].Old.String)
+	require.Equal(t, strings.Repeat("é", postgres.MaxValueLength)+postgres.CutMark, w.changes(true)[0].Values[0].Old.String)
 }

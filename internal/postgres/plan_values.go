@@ -6,10 +6,12 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"unicode/utf8"
 
 	"github.com/postgreswriter/postgres-writer-operator/internal/lists"
 	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/catalog"
 	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/declared"
+	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/prune"
 	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/recordset"
 	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/session"
 	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/sqltext"
@@ -17,6 +19,16 @@ import (
 
 // MaxValueLength is where a stored value in a plan is cut off, in characters.
 const MaxValueLength = 4096
+
+// CutMark follows a value that is cut off.
+const CutMark = "... (cut)"
+
+func cutOff(value sql.NullString) sql.NullString {
+	if utf8.RuneCountInString(value.String) > MaxValueLength {
+		value.String = string([]rune(value.String)[:MaxValueLength]) + CutMark
+	}
+	return value
+}
 
 // ValueChange is one column of a planned insert or update.
 type ValueChange struct {
@@ -90,6 +102,39 @@ func (p *Plan) Pending() []Change {
 	return slices.DeleteFunc(changes, func(change Change) bool { return change.Action == ActionNone })
 }
 
+// Table is the declared one. It is empty for a cleanup.
+func (p *Plan) Table() string {
+	if p.table == nil {
+		return ""
+	}
+	return p.table.String()
+}
+
+// Cascades names the tables to which foreign keys may carry the plan's deletes.
+func (p *Plan) Cascades(ctx context.Context, db session.Database) (names []string, err error) {
+	sets := lists.Filter(p.pruned(), func(set *prune.Set) bool { return set.Cascade })
+	if len(sets) == 0 {
+		return nil, nil
+	}
+	err = db.Run(ctx, "", session.Options{ReadOnly: true}, func(tx *session.Tx) error {
+		for _, set := range sets {
+			roots, err := prune.Reach(tx, set.Table)
+			if err != nil {
+				return err
+			}
+			for _, root := range roots {
+				names = append(names, "")
+				if err := tx.Scan(session.Raw("SELECT $1::oid::regclass::text", root), &names[len(names)-1]); err != nil {
+					return err
+				}
+			}
+		}
+		return nil
+	})
+	slices.Sort(names)
+	return slices.Compact(names), err
+}
+
 // KeyColumns are those of the declared rows' keys.
 func (p *Plan) KeyColumns() []string { return catalog.ColumnNames(p.key) }
 
@@ -119,9 +164,7 @@ func (st *step) writtenColumns() []*catalog.Column {
 
 // readValues reads no column that stays as it is, and none whose new value is a Secret's.
 func readValues(s *snapshot, writes []*step) error {
-	if err := showMerges(s, writes); err != nil {
-		return err
-	}
+	merged := map[*catalog.Column]recordset.Batch{}
 	stored, unprinted := map[*catalog.Column]recordset.Batch{}, map[*catalog.Column]recordset.Batch{}
 	for n, st := range writes {
 		columns := st.writtenColumns()
@@ -130,12 +173,17 @@ func readValues(s *snapshot, writes []*step) error {
 			if declared.FindCell(st.row.Declared, c).Secret {
 				continue
 			}
+			cell := declared.FindCell(st.row.Cells, c)
+			if st.action == ActionUpdate && cell != nil && cell.Merges() {
+				merged[c] = append(merged[c], recordset.Record{N: n, Cells: []declared.Cell{*cell}, Address: s.index.Address(st.stored)})
+				continue
+			}
 			if st.action == ActionUpdate {
 				stored[c] = append(stored[c], recordset.Record{N: n, Address: s.index.Address(st.stored)})
 			}
-			switch cell := declared.FindCell(st.row.Cells, c); {
+			switch {
 			case cell == nil, cell.Null, cell.Generator != declared.NotGenerated:
-			case c.Layers[0].Builtin == "text", cell.Merges() && st.action == ActionUpdate:
+			case c.Layers[0].Builtin == "text":
 				st.printed[i] = sql.NullString{String: cell.Text, Valid: true}
 			default:
 				unprinted[c] = append(unprinted[c], recordset.Record{N: n, Row: st.row, Cells: []declared.Cell{cell.ForInsert()}})
@@ -143,6 +191,9 @@ func readValues(s *snapshot, writes []*step) error {
 		}
 	}
 	for _, c := range s.Table.Columns {
+		if err := readMerges(s, c, merged[c], writes); err != nil {
+			return err
+		}
 		if err := readOld(s, c, stored[c], writes); err != nil {
 			return err
 		}
@@ -158,9 +209,9 @@ func readOld(s *snapshot, c *catalog.Column, addresses recordset.Batch, steps []
 		return nil
 	}
 	changed := recordset.Located{Table: s.Table, By: s.index.By, Records: addresses}
-	read := fmt.Sprintf("left(%s, %d)", sqltext.AsText(c.Stored()), MaxValueLength)
+	read := fmt.Sprintf("left(%s, %d)", sqltext.AsText(c.Stored()), MaxValueLength+1)
 	return changed.Read(s.db, []string{read}, func(n int, stored *recordset.Stored) {
-		steps[n].old[slices.Index(steps[n].changed, c)] = stored.Values[0]
+		steps[n].old[slices.Index(steps[n].changed, c)] = cutOff(stored.Values[0])
 	})
 }
 

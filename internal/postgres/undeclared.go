@@ -53,6 +53,7 @@ func (p *planner) findUndeclared(plan *Plan, all []*declared.Row) (found *undecl
 	for _, r := range lists.Filter(plan.removals, func(r *removal) bool { return !r.forbidden }) {
 		search.Ending = slices.AppendSeq(search.Ending, r.unpruned())
 	}
+	p.addEarlierClaims(&search)
 	located, count, err := p.ledger.FindUnclaimed(search)
 	if err != nil {
 		return nil, err

@@ -340,6 +340,11 @@ func (r *run) compareColumns(what string, change clitest.PlannedChange, d differ
 			require.Empty(t, sides, "%s: %s", what, name)
 			continue
 		}
+		if name == "settings" && hasFrom {
+			// It has only the declared members, which are all that change.
+			require.Equal(t, without(t, d.before.Columns[name], from), without(t, d.after.Columns[name], to), what)
+			continue
+		}
 		if require.Equal(t, change.Action == "Update" || change.Action == "Rename", hasFrom, "%s: %s", what, name); hasFrom {
 			require.Equal(t, d.before.Columns[name], from, "%s: %s", what, name)
 		}
@@ -351,4 +356,32 @@ func (r *run) compareColumns(what string, change clitest.PlannedChange, d differ
 		require.Regexp(t, "_(id|at)$", name, "only a time and a new parent's id may be unknown: %s", what)
 		require.NotNil(t, d.after.Columns[name], "%s: %s", what, name)
 	}
+}
+
+// without requires a JSON object to have all values of a part of it, and returns its other values by their paths.
+func without(t *testing.T, whole, part *string) map[string]string {
+	rest := leaves(t, whole)
+	for path, value := range leaves(t, part) {
+		require.Equal(t, rest[path], value, path)
+		delete(rest, path)
+	}
+	return rest
+}
+
+func leaves(t *testing.T, object *string) map[string]string {
+	var members map[string]json.RawMessage
+	if object != nil {
+		require.NoError(t, json.Unmarshal([]byte(*object), &members))
+	}
+	all := map[string]string{}
+	for name, value := range members {
+		if value[0] != '{' {
+			all[name] = string(value)
+			continue
+		}
+		for path, leaf := range leaves(t, new(string(value))) {
+			all[name+"."+path] = leaf
+		}
+	}
+	return all
 }

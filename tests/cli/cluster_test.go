@@ -49,7 +49,7 @@ func TestTheClusterSaysWhoThePlanActsAs(t *testing.T) {
 	t.Parallel()
 	s := newScene(t, flagsDDL)
 	local := clitest.Manifest(t, flags("", "{name: mine}"))
-	require.Contains(t, s.pgw("apply", "--yes", "-f", local).Require(t, 0).Out, "Target: PostgresConnection "+s.namespace+"/app\n")
+	require.Contains(t, s.pgw("apply", "--yes", "-f", local).Require(t, 0).Out, "Target: PostgresConnection "+s.namespace+"/app in context ")
 	require.Contains(t, s.pgw("plan", "-f", local).Require(t, 2).Err, "of cluster local", "the operator would not get the row")
 
 	file := clitest.Manifest(t, flags("", "{name: dark}"))

@@ -6,6 +6,7 @@ import (
 	"bytes"
 	"context"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"strings"
@@ -79,6 +80,8 @@ type Command struct {
 	Kubeconfig  string
 	DatabaseURL string
 	Stdin       string
+	// In, if set, takes the place of Stdin.
+	In io.Reader
 }
 
 // Run runs a command in this process. args begin with its name, such as plan.
@@ -97,9 +100,12 @@ func (c Command) RunContext(ctx context.Context, tb testing.TB, args ...string) 
 	if c.DatabaseURL != "" {
 		all = append(all, "--database-url="+c.DatabaseURL)
 	}
+	if c.In == nil {
+		c.In = strings.NewReader(c.Stdin)
+	}
 	var out, complaints bytes.Buffer
 	code := cli.Run(ctx, cli.Process{
-		Args: append(all, args[1:]...), In: strings.NewReader(c.Stdin), Out: &out, Err: &complaints,
+		Args: append(all, args[1:]...), In: c.In, Out: &out, Err: &complaints,
 		Version: "test",
 	})
 	return Result{code, out.String(), complaints.String()}

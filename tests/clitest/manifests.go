@@ -42,8 +42,8 @@ type PlannedWriter struct {
 
 // PlannedChange is one row of plan -o json. A column maps from and to, where they are shown, to a text or to nil for NULL.
 type PlannedChange struct {
-	Action, Key string
-	Columns     map[string]map[string]*string
+	Action, Key, FormerKey, Table string
+	Columns                       map[string]map[string]*string
 }
 
 // Writers decodes the output of plan -o json.

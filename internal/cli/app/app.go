@@ -55,12 +55,8 @@ var (
 
 // Explain is an error's text for the user of a command.
 func Explain(err error) string {
-	text := operatorPhrases.Replace(err.Error())
-	known := fault.As(err)
-	if known == nil {
-		return urlPassword.ReplaceAllString(text, "${1}${2}...")
-	}
-	if known.Cause != "" {
+	text := urlPassword.ReplaceAllString(operatorPhrases.Replace(err.Error()), "${1}${2}...")
+	if known := fault.As(err); known != nil && known.Cause != "" {
 		text += " (" + known.Cause + ")"
 	}
 	return text

@@ -98,7 +98,7 @@ func (c *command) write(ctx context.Context, jobs []*plan.Job) error {
 	defer progress.Stop()
 	failures := plan.InRounds(ctx, jobs, func(job *plan.Job) error {
 		progress.Stepf("Writing writer %d of %d, %s", len(done)+1, len(jobs), job.Report)
-		outcome, err := postgres.Sync(ctx, job.Target, *job.Request)
+		outcome, err := syncAsShown(ctx, job)
 		// A retry then draws no sequence values for a write that would fail again.
 		job.Request.FailedWrite, job.Request.FailedWithoutPrune = outcome.FailedWrite, outcome.FailedWithoutPrune
 		total.Inserted += outcome.Inserted

@@ -3,6 +3,7 @@ package apply_test
 import (
 	"context"
 	"fmt"
+	"io"
 	"regexp"
 	"strings"
 	"testing"
@@ -152,4 +153,23 @@ func TestCtrlCRollsTheWriterBack(t *testing.T) {
 	awaitSessions(0, "")
 	require.Empty(t, db.Query(t, storedUsers))
 	require.Equal(t, []string{"(plans)"}, db.Query(t, "SELECT name FROM postgreswriter.holders"))
+}
+
+// slowAnswer lets the application act while the question is open.
+type slowAnswer func()
+
+func (meanwhile slowAnswer) Read(p []byte) (int, error) {
+	meanwhile()
+	return copy(p, "y\n"), io.EOF
+}
+
+func TestApplyRemovesNoRowThatItDidNotShow(t *testing.T) {
+	t.Parallel()
+	for _, stored := range []string{"SELECT", "INSERT INTO plans (code) VALUES ('shown')"} {
+		db := clitest.NewDatabase(t, ddl+stored)
+		db.In = slowAnswer(func() { db.Exec(t, "INSERT INTO plans (code) VALUES ('unseen')") })
+		file := clitest.Manifest(t, plans("maxPrune: '9'\nundeclared: {policy: Prune}", "{code: a}"))
+		require.Contains(t, db.Run(t, "apply", "-f", file).Require(t, 2).Err, "would now remove rows that were not shown")
+		require.Contains(t, db.Query(t, storedPlans), "(unseen)")
+	}
 }

@@ -2,6 +2,7 @@
 package cluster
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -63,6 +64,12 @@ func (c *Cluster) Namespace() (name string, explicit bool, err error) {
 	}
 	name, _, err = c.flags.ToRawKubeConfigLoader().Namespace()
 	return name, false, err
+}
+
+// Context is the name of the kubeconfig's context that is in use, if any.
+func (c *Cluster) Context() string {
+	raw, _ := c.flags.ToRawKubeConfigLoader().RawConfig() // Any use of the cluster reports the error.
+	return cmp.Or(*c.flags.Context, raw.CurrentContext)
 }
 
 func (c *Cluster) loadConfig() (*rest.Config, error) {

@@ -136,6 +136,9 @@ func open(config *pgx.ConnConfig) (*session.DB, error) {
 
 func (c *Chooser) openConnection(ctx context.Context, key types.NamespacedName) (*Target, error) {
 	target := &Target{Description: "PostgresConnection " + key.String(), Connection: &v1.PostgresConnection{}}
+	if name := c.cluster.Context(); name != "" {
+		target.Description += " in context " + name
+	}
 	err := c.cluster.Get(ctx, key, target.Connection)
 	if errors.Is(err, cluster.ErrNone) {
 		return nil, fmt.Errorf("%w, or give a kubeconfig for the cluster that has %s", ErrNone, target.Description)

@@ -61,7 +61,7 @@ func (t *table) roleOf(c *catalog.Column) role {
 	switch {
 	case c.AlwaysDerive, c.Base().Builtin == "tsvector" && t.traits.InsertTrigger:
 		return computed
-	case looksSecret(c):
+	case looksSecret(t.Table, c):
 		return secret
 	case len(t.foreignKeysOf(c)) > 0:
 		return data

@@ -83,6 +83,7 @@ func (f *flags) run(cmd *cobra.Command, a *app.App, tables []string) error {
 	if err != nil {
 		return err
 	}
+	a.Terminal.Notef("Reading %s.", target.Description)
 	progress := a.Terminal.Progress("reading %s", target.Description)
 	options.OnTable = func(name string) { progress.Stepf("importing %s", name) }
 	result, err := Read(cmd.Context(), target, options)

@@ -237,3 +237,11 @@ func TestTheRowsOfAnImportDoNotBuryAnEdit(t *testing.T) {
 	plan := db.Run(t, "plan", "-k", files.dir).Require(t, 1).Out
 	assert.Contains(t, plan, "= t k=5  (adopted)\n~ t k=50  v: 1 -> 0\n= t and 94 more  (adopted)\n")
 }
+
+func TestTheKeyOfATableOfTokensIsASecret(t *testing.T) {
+	t.Parallel()
+	db := clitest.NewDatabase(t, `CREATE TABLE authtoken_token (key text PRIMARY KEY, user_id int NOT NULL UNIQUE);
+		INSERT INTO authtoken_token VALUES ('hush', 1)`)
+	result := db.Run(t, "import", "authtoken_token", "--out", t.TempDir()).Require(t, 0)
+	assert.Contains(t, result.Out+result.Err, "key (may be secret)")
+}

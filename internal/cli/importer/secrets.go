@@ -2,29 +2,25 @@ package importer
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 
+	"github.com/postgreswriter/postgres-writer-operator/internal/cli/secretname"
 	"github.com/postgreswriter/postgres-writer-operator/internal/lists"
 	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/catalog"
 	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/session"
 	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/sqltext"
 )
 
-const secretWords = `password|passwd|pwd|passphrase|secret|token|credential|(?:api|access|private|secret|signing|encryption|auth)_?key`
-
-// secretName goes by the end of a name, so that it takes password_hash and leaves token_type.
-var secretName = regexp.MustCompile(`(?:password|secret|(?:^|_)(?:` + secretWords + `|pass|salt|otp|(?:recovery|backup)_code))s?` +
-	`(?:_?(?:hash|hashed|digest|encrypted|enc|ciphertext|plain|value|sha\d*|md5))?$|^(?:encrypted|hashed)_`)
-
 // secretValue is for the server's regular expressions. It matches password hashes, private keys, URLs with a password,
 // and JSON with a string under a secret's name.
 const secretValue = `^(\$2[abxy]\$\d\d\$|\$?(argon2|scrypt|pbkdf2)\S*\$|\$[156y]\$\S+\$|SCRAM-SHA-256\$)` +
-	`|-----BEGIN [A-Z ]*PRIVATE KEY|://[^/:@\s]*:[^/@\s]+@|(` + secretWords + `)"\s*:\s*"[^"]`
+	`|-----BEGIN [A-Z ]*PRIVATE KEY|://[^/:@\s]*:[^/@\s]+@|(` + secretname.Words + `)"\s*:\s*"[^"]`
 
-// looksSecret spares numbers, booleans and times, such as max_tokens and require_password.
-func looksSecret(c *catalog.Column) bool {
-	return (holdsText(c) || c.Leaf().Builtin == "bytea" || c.Leaf().Builtin == "uuid") && secretName.MatchString(snakeCase(c.Name))
+// looksSecret spares numbers, booleans and times, such as max_tokens and require_password. In a table such as api_keys,
+// the key is the secret.
+func looksSecret(t *catalog.Table, c *catalog.Column) bool {
+	named := secretname.Likely(snakeCase(c.Name)) || snakeCase(c.Name) == "key" && secretname.Likely(snakeCase(t.Name))
+	return (holdsText(c) || c.Leaf().Builtin == "bytea" || c.Leaf().Builtin == "uuid") && named
 }
 
 func holdsText(c *catalog.Column) bool {

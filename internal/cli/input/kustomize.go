@@ -27,6 +27,19 @@ func hasKustomization(dir string) bool {
 	})
 }
 
+// changesObjects says that a file is a kustomization that does more than list its resources.
+func changesObjects(name string, content map[string]any) bool {
+	if !slices.Contains(konfig.RecognizedKustomizationFileNames(), filepath.Base(name)) {
+		return false
+	}
+	for field := range content {
+		if !slices.Contains([]string{"apiVersion", "kind", "resources"}, field) {
+			return true
+		}
+	}
+	return false
+}
+
 // build is the disk as kustomize sees it. Kustomize keeps no lines, so this remembers the files that it reads.
 type build struct {
 	filesys.FileSystem

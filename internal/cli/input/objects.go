@@ -46,6 +46,9 @@ func (l *loader) addFile(ctx context.Context, name string, content []byte) {
 			l.Problems = append(l.Problems, *problem)
 			continue
 		}
+		if changesObjects(name, object) {
+			l.problem(inDocument{document: d}, "", "-f would ignore what this kustomization does; use -k for its directory")
+		}
 		l.addObjectOrList(ctx, object, inDocument{document: d})
 	}
 }
@@ -136,6 +139,7 @@ func (l *loader) addOwn(ctx context.Context, object *unstructured.Unstructured, 
 		l.problem(from, "kind", "%v", err)
 		return
 	}
+	assumed := object.GetNamespace() == "" && !l.namespaceIsExplicit
 	if !l.register(object, from) {
 		return
 	}
@@ -158,7 +162,7 @@ func (l *loader) addOwn(ctx context.Context, object *unstructured.Unstructured, 
 		l.Problems = append(l.Problems, orError(problems, from, err)...)
 		return
 	}
-	w := &Writer{origin: from, manifests: &l.Manifests}
+	w := &Writer{NamespaceAssumed: assumed, origin: from, manifests: &l.Manifests}
 	w.Object, err = decodeWriter(object.Object, version)
 	w.Object.Namespace, w.Object.Name, w.Problems = key.Namespace, key.Name, orError(problems, from, err)
 	l.Writers = append(l.Writers, w)

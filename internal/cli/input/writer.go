@@ -27,6 +27,9 @@ type Writer struct {
 	// Problems are what the API server would refuse. With any, only the Object's names can be relied on.
 	Problems Problems
 
+	// NamespaceAssumed says that neither the manifest nor a flag has given the namespace.
+	NamespaceAssumed bool
+
 	origin    origin
 	manifests *Manifests
 }
@@ -164,7 +167,8 @@ func (w *Writer) read(ctx context.Context, fetch Fetch, ref manifest.ObjectRef) 
 	switch own := w.manifests.sources[sourceKey{w.Object.Namespace, ref}]; {
 	case own == nil:
 	case own.encrypted:
-		// The cluster has it decrypted.
+		// The cluster's is the one before the change.
+		return absent("is encrypted in the input")
 	case own.malformed:
 		return nil, nil, Problems{{own.origin.find([]string{"data"}).Position, ref.String() + " has a value of the wrong form; " +
 			"put numbers and words such as true in quotes, and write a Secret's data and a ConfigMap's binaryData in base64"}}
@@ -179,8 +183,6 @@ func (w *Writer) read(ctx context.Context, fetch Fetch, ref manifest.ObjectRef) 
 	switch {
 	case err == nil || ctx.Err() != nil:
 		return data, nil, ctx.Err()
-	case w.manifests.sources[sourceKey{w.Object.Namespace, ref}] != nil:
-		return absent("is encrypted in the input")
 	case errors.Is(err, cluster.ErrNone):
 		return absent("is not in the input")
 	case apierrors.IsNotFound(err):

@@ -1,6 +1,7 @@
 package live
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -84,7 +85,9 @@ func (r *request) addToken(ctx context.Context, token string) error {
 func (r *request) showPlan() string {
 	plan, shown := r.writer.Status.Plan, 0
 	var text strings.Builder
-	fmt.Fprintln(&text, r.Terminal.Paint(terminal.Bold, terminal.Safe(fmt.Sprintf("%s, table %s", r, r.writer.Spec.Table))))
+	// A held sync leaves the status with the table in which the rows still are.
+	table := cmp.Or(r.writer.Status.Table, r.writer.Spec.Table)
+	fmt.Fprintln(&text, r.Terminal.Paint(terminal.Bold, terminal.Safe(fmt.Sprintf("%s, table %s", r, table))))
 	for _, change := range plan.Changes {
 		if change.Action == v1.ActionDelete || change.Action == v1.ActionRetire {
 			fmt.Fprintln(&text, r.Terminal.Paint(terminal.Red, "- "+strings.ToLower(string(change.Action))+" "+terminal.Safe(change.Key)))
@@ -96,5 +99,8 @@ func (r *request) showPlan() string {
 	}
 	fmt.Fprintf(&text, "%d to delete, %d to retire. With them: %d to insert, %d to update.\n",
 		plan.Delete, plan.Retire, plan.Insert, plan.Update)
+	if r.writer.Spec.DeletionPolicy == v1.DeletionCascade {
+		fmt.Fprintln(&text, "With deletionPolicy Cascade, the rows that refer to these may go too. kubectl pgw plan names their tables.")
+	}
 	return text.String()
 }

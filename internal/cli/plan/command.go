@@ -84,20 +84,11 @@ func (c *command) run(ctx context.Context) error {
 	return app.ExitError(app.ExitFound)
 }
 
-// loadBase only warns of mistakes, since the change may be the one that mends them.
 func (c *command) loadBase(ctx context.Context) (*input.Manifests, error) {
 	if c.base == "-" {
 		return nil, errors.New("give a file or a directory, not standard input")
 	}
-	base, err := c.input.Other(c.base).Load(ctx, c.App)
-	if err != nil {
-		return nil, err
-	}
-	for _, problem := range base.Problems {
-		c.Terminal.Notef("warning: a deleted writer may be missing from the plan, since the base has a mistake: %s",
-			terminal.Safe(problem.String()))
-	}
-	return base, nil
+	return c.input.Other(c.base).Load(ctx, c.App)
 }
 
 // Print prints a report, and its errors on standard error. If there are any, it returns an app.ExitError.

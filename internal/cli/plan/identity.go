@@ -109,6 +109,12 @@ func (p *planner) identify(ctx context.Context, job *Job, request *postgres.Requ
 	if i := slices.IndexFunc(state.owners[owner.Name], own); i >= 0 {
 		owner.UID = state.owners[owner.Name][i].UID
 	}
+	namesakes := state.owners[owner.Name]
+	inOwnNamespace := slices.ContainsFunc(namesakes, func(o ledger.Owner) bool { return o.Namespace == owner.Namespace })
+	if job.Writer.NamespaceAssumed && job.Target.Connection == nil && !request.CopyOf.IsSet() && len(namesakes) > 0 && !inOwnNamespace {
+		return fmt.Errorf("writer %[1]s names no namespace, and the ledger has it in %[2]s, not in %[3]s; pass -n %[2]s, "+
+			"or -n %[3]s if it is another writer", owner.Name, namesakes[0].Namespace, owner.Namespace)
+	}
 	p.rememberBaseSecrets(job)
 	if job.Target.Connection == nil || owner.Cluster == LocalCluster {
 		return nil

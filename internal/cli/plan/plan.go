@@ -61,6 +61,10 @@ type planner struct {
 // Make plans all writers of an input. A writer's failure is in the report, and no error.
 func Make(ctx context.Context, a *app.App, manifests *input.Manifests, options Options) (*Plans, error) {
 	plans := &Plans{}
+	if options.Base != nil {
+		// They are no errors, since the change may be the one that mends them.
+		plans.Report.BaseProblems = lists.Map(options.Base.Problems, input.Problem.String)
+	}
 	if len(manifests.Problems) > 0 {
 		plans.Report.Errors = lists.Map(manifests.Problems, input.Problem.String)
 		return plans, nil
@@ -146,8 +150,16 @@ func (p *planner) plan(ctx context.Context, job *Job) (err error) {
 			counts.Deleted+counts.Retired, counts.Updated, counts.Inserted)
 		return nil
 	}
+	reached, err := plan.Cascades(ctx, job.Target)
+	if err != nil {
+		return err
+	}
+	if len(reached) > 0 {
+		warnings = append(warnings, fmt.Sprintf("with deletionPolicy Cascade, the deletes of %s may delete or change rows of %s, "+
+			"which are not shown", r, strings.Join(reached, ", ")))
+	}
 	changes := plan.Pending()
-	if err := state.take(job, changes); err != nil {
+	if err := state.take(job, plan.Table(), changes); err != nil {
 		return err
 	}
 	state.earlier = append(state.earlier, plan)
@@ -159,20 +171,19 @@ func (p *planner) plan(ctx context.Context, job *Job) (err error) {
 
 // newRow is a row that no writer holds yet, by its table and its key as declared.
 type newRow struct {
-	table uint32
-	key   string
+	table, key string
 }
 
 // take refuses a row that another writer of the input inserts or adopts too. Whichever synced second would fail.
-func (s *databaseState) take(job *Job, changes []postgres.Change) error {
+func (s *databaseState) take(job *Job, table string, changes []postgres.Change) error {
 	var taken []newRow
 	for _, change := range changes {
 		// A key that is cut short, or is from a Secret, may stand for several rows.
 		exact := strings.Contains(change.Key, "=") && !strings.Contains(change.Key, "...")
-		if job.tables.Written == 0 || !exact || change.Action != postgres.ActionInsert && change.Action != postgres.ActionClaim {
+		if !exact || change.Action != postgres.ActionInsert && change.Action != postgres.ActionClaim {
 			continue
 		}
-		row := newRow{job.tables.Written, change.Key}
+		row := newRow{table, change.Key}
 		if other := s.taken[row]; other != nil {
 			return fault.New(v1.ReasonRowConflict, "writer %s declares the row with key %s too; remove it from one of the two",
 				other.Report, row.key)

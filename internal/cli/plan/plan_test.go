@@ -35,7 +35,7 @@ func TestThePlanShowsRemovalsFirstThenValuesAndASummary(t *testing.T) {
 			"changes": [
 			{"action": "Update", "key": "code=pro",
 				"columns": {"price": {"from": "9.90", "to": "12.00"}, "note": {"from": null, "to": "Most, by far"}}},
-			{"action": "Rename", "key": "code=business", "columns": {"code": {"from": "biz", "to": "business"}}},
+			{"action": "Rename", "key": "code=business", "formerKey": "code=biz", "columns": {"code": {"from": "biz", "to": "business"}}},
 			{"action": "Insert", "key": "code=team", "columns": {"code": {"to": "team"}, "price": {"to": "49.00"}, "note": {"to": null}}}]},
 		{"namespace": "default", "name": "limits", "table": "limits", "insert": 2, "update": 0, "delete": 1, "approval": "", "error": "",
 			"changes": [
@@ -114,7 +114,7 @@ func TestWritersThatAreOnlyInTheBaseArePlannedAsDeleted(t *testing.T) {
 	requireLines(t, against(before, before[0]).Require(t, 1).Out,
 		"- limits plan_id=1, feature=f", "", "deleted: default/limits is only in the base", "Plan: 1 to delete.")
 	require.Contains(t, against(before).Require(t, 1).Out, "Plan: 2 to delete.")
-	require.Contains(t, against([]string{"a: [\n"}, before...).Require(t, 0).Err, "the base has a mistake")
+	require.Contains(t, against([]string{"a: [\n"}, before...).Require(t, 0).Out, "No changes. The base could not be read in full.")
 
 	// A writer gets a new name: its rows go and come again, unless the old one retains them and the new one adopts them.
 	renamed := func(more string) string {
@@ -185,4 +185,42 @@ func TestAnErrorHasItsFileAndLineAndLeavesTheOtherPlans(t *testing.T) {
 	require.Contains(t, db.Run(t, "plan", "-f", clitest.Manifest(t, "a: ["), "-o", "markdown").Require(t, 2).Out,
 		"### No plan.\n\n```text\nerror: ")
 	require.Contains(t, db.Run(t, "plan", "-f", file, "-o", "yaml").Require(t, 2).Err, "use -o text, markdown or json")
+}
+
+func TestAWriterWithoutANamespaceIsNotTakenForANewOne(t *testing.T) {
+	t.Parallel()
+	db := synced(t, plans("", "{code: a}"))
+	db.Exec(t, "UPDATE postgreswriter.holders SET namespace = 'billing'")
+	file := clitest.Manifest(t, plans(""))
+	require.Contains(t, db.Run(t, "plan", "-f", file).Require(t, 2).Err, "pass -n billing, or -n default if it is another writer")
+	db.Run(t, "plan", "-f", file, "-n", "billing").Require(t, 1)
+	db.Run(t, "plan", "-f", file, "-n", "default").Require(t, 0)
+	for kustomization, code := range map[string]int{"resources: [w.yaml]": 1, "resources: [w.yaml]\nnamespace: other": 2} {
+		dir := clitest.Files(t, map[string]string{"w.yaml": plans(""), "kustomization.yaml": kustomization})
+		result := db.Run(t, "plan", "-f", dir, "-n", "billing").Require(t, code)
+		require.Equal(t, code == 2, strings.Contains(result.Err, "use -k"))
+	}
+}
+
+func TestUndeclaredRowsAreThoseThatTheOtherWritersLeave(t *testing.T) {
+	t.Parallel()
+	db := synced(t, plans("", "{code: dropped}"))
+	db.Exec(t, "INSERT INTO plans (code) VALUES ('adopted')")
+	sweeper := strings.Replace(plans("maxPrune: '9'\nundeclared: {policy: Prune}", "{code: own}"), "name: plans", "name: sweeper", 1)
+	out := plan(t, db, sweeper, plans("deletionPolicy: Retain\nadoptionPolicy: Manage", "{code: adopted}")).Require(t, 1).Out
+	require.Contains(t, out, "- plans (default/sweeper) code=dropped\n")
+	require.Contains(t, out, "Plan: 1 to delete,")
+}
+
+func TestACascadeNamesItsTablesAndSiblingPartitionsDoNotConflict(t *testing.T) {
+	t.Parallel()
+	db := synced(t, plans("", "{code: a}"))
+	db.Exec(t, `CREATE TABLE invoices (plan_id int REFERENCES plans ON DELETE CASCADE);
+		CREATE TABLE t (region text, code text, PRIMARY KEY (region, code)) PARTITION BY LIST (region);
+		CREATE TABLE eu PARTITION OF t FOR VALUES IN ('eu'); CREATE TABLE us PARTITION OF t FOR VALUES IN ('us')`)
+	require.Contains(t, plan(t, db, plans("deletionPolicy: Cascade")).Require(t, 1).Out, "may delete or change rows of invoices,")
+	in := func(region string) string {
+		return clitest.Writer(region, "table: "+region+"\nkey: [code]"+clitest.Rows("{code: a, region: "+region+"}"))
+	}
+	plan(t, db, in("eu"), in("us")).Require(t, 1)
 }

@@ -63,6 +63,10 @@ func (p *planner) prepare(ctx context.Context, job *Job, ordering bool) (err err
 		if job.tables, err = postgres.TablesOf(ctx, job.Target, *request); err != nil {
 			return p.forReader(err)
 		}
+		if request.Undeclared != postgres.IgnoreUndeclared {
+			// Which rows nobody holds depends on the table's other writers.
+			job.tables.LookedUp = append(job.tables.LookedUp, job.tables.Written)
+		}
 	}
 	job.Request = request
 	return nil

@@ -173,3 +173,13 @@ func TestCtrlCEndsAPlan(t *testing.T) {
 	interrupt()
 	require.Equal(t, clitest.Result{Code: 130, Err: "Interrupted.\n"}, <-done)
 }
+
+func TestStoredSecretsThatTheSpecDoesNotMarkStayHidden(t *testing.T) {
+	t.Parallel()
+	db := synced(t, plans(fromSecret, "{code: a}"), secret("token: hush"))
+	db.Exec(t, `UPDATE plans SET settings = jsonb_build_object('a', 'hush',
+		'smtp', '{"key": "hush", "port": 1}'::jsonb, 'z', repeat('z', 5000))`)
+	file := clitest.Manifest(t, plans("mergeJSON: [settings]", "{code: a, token: ~, settings: {smtp: {port: 2}}}"))
+	require.Contains(t, planInEachFormat(t, db, 1, "-f", file),
+		`token: (hidden) -> NULL, settings: {"smtp": {"port": 1}} -> {"smtp": {"port": 2}}`)
+}

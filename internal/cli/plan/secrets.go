@@ -2,11 +2,11 @@ package plan
 
 import (
 	"database/sql"
-	"regexp"
 	"slices"
 	"strings"
 
 	v1 "github.com/postgreswriter/postgres-writer-operator/api/v1"
+	"github.com/postgreswriter/postgres-writer-operator/internal/cli/secretname"
 	"github.com/postgreswriter/postgres-writer-operator/internal/postgres"
 )
 
@@ -16,6 +16,8 @@ import (
 type secretColumns struct {
 	names []string
 	all   bool
+	// known is false if there was neither a base nor a cluster to ask. Names then have to do.
+	known bool
 }
 
 func (s *secretColumns) add(spec *v1.PostgresWriterSpec) {
@@ -31,6 +33,7 @@ func (s *secretColumns) add(spec *v1.PostgresWriterSpec) {
 }
 
 func (s *secretColumns) addLive(w *v1.PostgresWriter) {
+	s.known = true
 	s.add(&w.Spec)
 	if w.Status.Columns != nil {
 		s.names = append(s.names, w.Status.Columns.Concealed...)
@@ -38,13 +41,15 @@ func (s *secretColumns) addLive(w *v1.PostgresWriter) {
 }
 
 func (s *secretColumns) has(column string) bool {
-	return s.all || slices.ContainsFunc(s.names, func(name string) bool { return strings.EqualFold(strings.Trim(name, `"`), column) })
+	return s.all || !s.known && secretname.Likely(column) ||
+		slices.ContainsFunc(s.names, func(name string) bool { return strings.EqualFold(strings.Trim(name, `"`), column) })
 }
 
 func (p *planner) rememberBaseSecrets(job *Job) {
 	if p.Base == nil {
 		return
 	}
+	job.formerSecrets.known = len(p.Base.Problems) == 0
 	for _, before := range p.Base.Writers {
 		if before.Key() == job.Writer.Key() || before.Object.Spec.Table == job.Report.Table {
 			job.formerSecrets.add(&before.Object.Spec)
@@ -52,14 +57,12 @@ func (p *planner) rememberBaseSecrets(job *Job) {
 	}
 }
 
-var passwordColumn = regexp.MustCompile(`(?i)passw(or)?d(_?(hash|digest))?$`)
-
 func (j *Job) hideSecrets() {
 	passwords, former := map[string]bool{}, map[string]bool{}
 	for _, change := range j.Report.Changes {
 		for i, name := range change.Columns {
 			if _, known := passwords[name]; !known {
-				passwords[name], former[name] = passwordColumn.MatchString(name), j.formerSecrets.has(name)
+				passwords[name], former[name] = secretname.Password(name), j.formerSecrets.has(name)
 			}
 			switch value := &change.Values[i]; {
 			case passwords[name]:

@@ -24,8 +24,11 @@ type jsonWriter struct {
 }
 
 type jsonChange struct {
-	Action  postgres.Action       `json:"action"`
-	Key     string                `json:"key"`
+	Action    postgres.Action `json:"action"`
+	Key       string          `json:"key"`
+	FormerKey string          `json:"formerKey,omitempty"`
+	// Table is set for a row that is not in the declared one.
+	Table   string                `json:"table,omitempty"`
 	Columns map[string]jsonColumn `json:"columns"`
 }
 
@@ -72,5 +75,5 @@ func changeAsJSON(change postgres.Change) jsonChange {
 		}
 		columns[change.Columns[i]] = column
 	}
-	return jsonChange{change.Action, change.Key, columns}
+	return jsonChange{change.Action, change.Key, change.FormerKey, change.OtherTable, columns}
 }

@@ -18,6 +18,8 @@ type Report struct {
 	Writers []*Writer
 	// Errors are mistakes in the input that belong to no writer, and that kept all from being planned.
 	Errors []string
+	// BaseProblems are mistakes that may hide writers of the base.
+	BaseProblems []string
 }
 
 // Writer is the plan of one writer.
@@ -68,6 +70,9 @@ func (r *Report) AllErrors() []string {
 
 // Notes are what a reader must know besides the rows.
 func (r *Report) Notes() (notes []string) {
+	for _, problem := range r.BaseProblems {
+		notes = append(notes, "not checked: which writers are deleted, since the base has a mistake: "+problem)
+	}
 	for _, w := range r.Writers {
 		if w.Held {
 			notes = append(notes, fmt.Sprintf("held: %s would remove more rows than maxPrune allows, and writes nothing until it has the "+
@@ -141,6 +146,9 @@ func (r *Report) summary() string {
 		if n := len(lists.Filter(r.Writers, caveat.applies)); n > 0 {
 			line += " " + terminal.Count(n, "writer") + " " + caveat.words + "."
 		}
+	}
+	if len(r.BaseProblems) > 0 {
+		line += " The base could not be read in full."
 	}
 	return line
 }

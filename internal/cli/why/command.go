@@ -69,6 +69,7 @@ func (c *command) run(ctx context.Context, args []string) error {
 		return err
 	}
 	var found *trace
+	c.Terminal.Notef("Reading %s.", target.Description)
 	progress := c.Terminal.Progress("reading %s", target.Description)
 	err = target.Run(ctx, "", session.Options{ReadOnly: true, Snapshot: true}, func(tx *session.Tx) (err error) {
 		found, err = readTrace(tx, wanted, c.limit)
@@ -88,6 +89,9 @@ func (c *command) run(ctx context.Context, args []string) error {
 func parseArguments(args []string) (d declared.Declaration, err error) {
 	if len(args) < 2 {
 		return d, errors.New("give a table and at least one column=value, as in: kubectl pgw why plans code=pro")
+	}
+	if strings.Contains(args[0], "://") {
+		return d, errors.New("the first argument is the table; give a database with --database-url")
 	}
 	for i, arg := range args[1:] {
 		name, value, found := strings.Cut(arg, "=")

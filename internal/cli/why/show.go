@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/postgreswriter/postgres-writer-operator/internal/cli/secretname"
 	"github.com/postgreswriter/postgres-writer-operator/internal/cli/terminal"
 	"github.com/postgreswriter/postgres-writer-operator/internal/lists"
 	"github.com/postgreswriter/postgres-writer-operator/internal/postgres/history"
@@ -90,6 +91,8 @@ func showValue(values history.Values, column string) string {
 	switch {
 	case !recorded:
 		return notRecorded
+	case secretname.Password(column):
+		return "(hidden)"
 	case value == nil:
 		return "NULL"
 	case *value == "", *value == "NULL", strings.ContainsAny(*value, " \\\"\n\t"):

@@ -100,3 +100,12 @@ func TestWhyExplainsBadArguments(t *testing.T) {
 	}
 	require.Contains(t, clitest.Command{}.Run(t, "why", "plans", "id=1").Require(t, 2).Err, "--database-url")
 }
+
+func TestWhyNamesItsDatabaseAndPrintsNoPassword(t *testing.T) {
+	db := clitest.NewDatabase(t, plansDDL+"; ALTER TABLE plans ADD password text")
+	write(t, db, "plans", "[{code: pro, region: eu, password: hush}]", false)
+	result := db.Run(t, "why", "plans", "code=pro").Require(t, 0)
+	require.Contains(t, result.Out, "password: (hidden)")
+	require.Contains(t, result.Err, "Reading database "+db.Login.Name)
+	require.NotContains(t, db.Run(t, "why", db.DatabaseURL, "code=pro").Require(t, 2).Err, db.Login.Password)
+}

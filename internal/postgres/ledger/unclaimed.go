@@ -23,6 +23,8 @@ type UnclaimedSearch struct {
 	// Ending are claims that do not count, and Adopted rows that count as held.
 	Ending  []*Claim
 	Adopted []*recordset.Stored
+	// AdoptedElsewhere are the row keys of further rows that count as held.
+	AdoptedElsewhere []string
 	// Limit is the most rows that are returned.
 	Limit int
 }
@@ -59,7 +61,8 @@ func (search UnclaimedSearch) from(scope recordset.Scope, parameter func(string)
 	identity := func(by recordset.Addressing) string {
 		return "ARRAY[" + sqltext.Commas(recordset.ColumnSet(by.Identity).Reads()) + "]"
 	}
-	adopted := sqltext.TextArray(search.Adopted, func(stored *recordset.Stored) string { return search.Index.Address(stored).RowKey })
+	keys := lists.Map(search.Adopted, func(stored *recordset.Stored) string { return search.Index.Address(stored).RowKey })
+	adopted := sqltext.TextArray(append(keys, search.AdoptedElsewhere...), func(key string) string { return key })
 	conditions := []string{scope.Condition, fmt.Sprintf(`NOT EXISTS (SELECT FROM unnest(%s::text[]) AS k WHERE k::text[] COLLATE "C" = %s)`,
 		parameter(adopted), identity(search.Index.By))}
 	for _, scheme := range search.Index.schemes {

@@ -18,7 +18,13 @@ CREATE SCHEMA $SCHEMA;
 CREATE TABLE $SCHEMA.students (id text PRIMARY KEY, name text, age int, country text NOT NULL, note int NOT NULL DEFAULT 0);
 CREATE TABLE $SCHEMA.members (serial bigserial PRIMARY KEY, LIKE $SCHEMA.students INCLUDING DEFAULTS, UNIQUE (id));
 CREATE TABLE $SCHEMA.accounts (serial bigserial PRIMARY KEY, LIKE $SCHEMA.students INCLUDING DEFAULTS, UNIQUE (id, country));
+ALTER TABLE $SCHEMA.students ADD mentor bigint;
+CREATE TABLE $SCHEMA.visits (member bigint PRIMARY KEY);
 CREATE FUNCTION $SCHEMA.nothing() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN RETURN NULL; END';`
+
+	familyDDL = `
+ALTER TABLE $SCHEMA.students ADD FOREIGN KEY (mentor) REFERENCES $SCHEMA.members;
+ALTER TABLE $SCHEMA.visits ADD FOREIGN KEY (member) REFERENCES $SCHEMA.members;`
 
 	// auditDDL puts a table's old rows in the write-ahead log.
 	auditDDL   = "ALTER TABLE $SCHEMA.%s REPLICA IDENTITY FULL;"
@@ -109,7 +115,8 @@ func (w *world) runStatement(ctx context.Context, s step, number int) (bool, err
 		return false, err
 	}
 	changed, err := w.exec(ctx, byApplication+w.statement(s, number))
-	if refusal, ok := errors.AsType[*pgconn.PgError](err); ok && refusal.Code == pgerrcode.UniqueViolation {
+	refusals := []string{pgerrcode.UniqueViolation, pgerrcode.ForeignKeyViolation, pgerrcode.DeadlockDetected}
+	if refusal, ok := errors.AsType[*pgconn.PgError](err); ok && slices.Contains(refusals, refusal.Code) {
 		return false, nil
 	}
 	if err != nil || changed == 0 {
@@ -138,12 +145,20 @@ func (w *world) statement(s step, number int) string {
 		return "DELETE FROM " + table + " " + where
 	case s.action == appEmpty:
 		return lock + "DELETE FROM " + table
+	case s.action == appVisit:
+		return "INSERT INTO $SCHEMA.visits SELECT serial FROM " + table + " " + where
+	case s.action == appEndVisits:
+		return "LOCK TABLE $SCHEMA.members; DELETE FROM $SCHEMA.visits"
+	case s.action == appEndMentors:
+		return "LOCK TABLE $SCHEMA.students; UPDATE $SCHEMA.students SET mentor = NULL"
 	case s.action == appDuplicate:
 		return lock + insert + "SELECT DISTINCT id, " + values + " FROM " + table + " ON CONFLICT DO NOTHING"
 	case s.action == appReuse:
 		return lock + fmt.Sprintf(update, fmt.Sprintf("id = '%s', note = %d", w.id(s.newID), number))
 	case s.values.name != "":
 		return fmt.Sprintf(update, "name = '"+s.values.name+"'")
+	case s.values.age != 0:
+		return fmt.Sprintf(update, fmt.Sprint("age = ", s.values.age))
 	case s.values.country != "" && s.at.table() == accounts:
 		return lock + fmt.Sprintf(update, "country = '"+s.values.country+"'")
 	case s.values.country != "":
@@ -157,8 +172,18 @@ func (d *database) run(s step, number int) bool {
 	if s.action == appEmpty || s.action == appDuplicate {
 		return d.runOnAll(s, number)
 	}
+	if s.action == appEndVisits || s.action == appEndMentors {
+		for at := range d {
+			if s.action == appEndVisits {
+				d[at].visited = false
+			} else {
+				d[at].mentor = ""
+			}
+		}
+		return true
+	}
 	p, to := &d[s.at], s.at
-	if p.exists() == (s.action == appInsert) {
+	if p.exists() == (s.action == appInsert) || s.action == appDelete && d.referenced(s.at) {
 		return false
 	}
 	switch {
@@ -166,10 +191,14 @@ func (d *database) run(s step, number int) bool {
 		p.person, p.note = s.values, number
 	case s.action == appDelete:
 		d.vacate(s.at)
+	case s.action == appVisit:
+		p.visited = true
 	case s.action == appReuse:
 		p.note, to = number, positionOf(s.at.table(), s.newID, p.country)
 	case s.values.name != "":
 		p.name = s.values.name
+	case s.values.age != 0:
+		p.age = s.values.age
 	case s.values.country != "":
 		p.country, to = s.values.country, positionOf(s.at.table(), s.at.id(), s.values.country)
 	default:

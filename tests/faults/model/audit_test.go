@@ -20,6 +20,12 @@ const (
 	byApplication = "SELECT pg_logical_emit_message(true, 'application', ''); "
 )
 
+const (
+	auditedRename     = "audited: operator's rename"
+	auditedRetirement = "audited: operator's retirement"
+	auditedUndeclared = "audited: operator's prune of an undeclared row"
+)
+
 var (
 	decodedChange = regexp.MustCompile(`^table (world\d+)\.(\w+): (\w+): (.*)`)
 	decodedColumn = regexp.MustCompile(`(\w+)\[\w+\]:'?([^' ]*)`)
@@ -126,12 +132,20 @@ func (w *world) checkAudit(ctx context.Context) error {
 		id := w.idNumber(row["id"])
 		made := write{
 			action: c.action, at: positionOf(slices.Index(tableNames[:], c.table), id, row["country"]), note: note,
-			after: person{name: c.after["name"], age: int32(age), country: c.after["country"]},
+			after: person{name: c.after["name"], age: int32(age), country: c.after["country"]}, id: max(w.idNumber(c.after["id"]), 0),
 		}
 		if id < 0 || !w.oracle.writes[made] {
 			return fmt.Errorf("the operator had no right to %s in %s, from %v to %v", c.action, c.table, c.before, c.after)
 		}
 		w.tally.add(fmt.Sprintf("audited: operator's %s, triggers: %t", c.action, w.triggers))
+		switch {
+		case w.oracle.undeclared[made]:
+			w.tally.add(auditedUndeclared)
+		case c.action == "UPDATE" && c.before["id"] != c.after["id"]:
+			w.tally.add(auditedRename)
+		case c.action == "UPDATE" && age == retiredAge:
+			w.tally.add(auditedRetirement)
+		}
 		if c.table == tableNames[accounts] && c.action == "UPDATE" && c.before["country"] != c.after["country"] {
 			w.tally.add("audited: operator's UPDATE of an account's country")
 		}

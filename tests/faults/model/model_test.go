@@ -27,9 +27,11 @@ import (
 	"github.com/postgreswriter/postgres-writer-operator/tests/sandbox/sandboxtest"
 )
 
+const usualSteps = 720
+
 var (
 	seed     = flag.Int("model.seed", 1, "chooses the steps")
-	steps    = flag.Int("model.steps", 800, "number of steps, over all worlds")
+	steps    = flag.Int("model.steps", usualSteps, "number of steps, over all worlds")
 	worlds   = flag.Int("model.worlds", 10, "number of namespaces that take steps at the same time")
 	kills    = flag.Int("model.kills", 10, "number of times that the operator gets SIGKILL")
 	restarts = flag.Int("model.restarts", 3, "number of times that PostgreSQL is restarted")
@@ -76,6 +78,9 @@ func TestRandomStepsUnderFaultsEndAsTheModelSays(t *testing.T) {
 	for _, triggers := range []bool{true, false}[:min(2, *worlds)] {
 		assert.Positive(t, r.tally.counts[fmt.Sprint("audited: operator's INSERT, triggers: ", triggers)], "the audit saw nothing")
 	}
+	for _, feature := range []string{auditedRename, auditedRetirement, auditedUndeclared, "step: " + string(refresh)} {
+		assert.True(t, *steps < usualSteps || r.tally.counts[feature] > 0, "the run never got to this: %s", feature)
+	}
 	for kind := range watched {
 		assert.Positive(t, r.tally.counts[searched+kind], "no %s were searched for the password", kind)
 	}
@@ -100,8 +105,8 @@ func (r *rig) run(ctx context.Context, logf func(string, ...any)) error {
 	watchers.Go(func() { r.showProgress(watching, logf) })
 	launch(&injector, func() error { return r.injectFaults(ctx) })
 	for n := range *worlds {
-		w := &world{rig: r, name: fmt.Sprint("world", n), triggers: n%2 == 0}
-		script := scripts((*steps + n) / *worlds).Example(*seed<<16 + n)
+		w := &world{rig: r, name: fmt.Sprint("world", n), triggers: n%2 == 0, family: n%3 == 2}
+		script := scripts((*steps+n) / *worlds, w.family).Example(*seed<<16 + n)
 		launch(&players, func() error { return w.play(ctx, script) })
 	}
 	players.Wait()

@@ -11,8 +11,8 @@ type oracle struct {
 	// revisions are each writer's specs since the world last settled, oldest first.
 	revisions [writerCount][]revision
 	states    map[state]bool
-	// writes are those that some order of syncs makes.
-	writes map[write]bool
+	// writes are those that some order of syncs makes, and undeclared those of them that prune a row which nobody holds.
+	writes, undeclared map[write]bool
 }
 
 type revision struct {
@@ -29,7 +29,7 @@ type state struct {
 
 // newOracle starts from a settled world. A nil spec is a writer that does not exist.
 func newOracle(db database, specs [writerCount]*spec) *oracle {
-	o, start := &oracle{writes: map[write]bool{}}, state{db: db}
+	o, start := &oracle{writes: map[write]bool{}, undeclared: map[write]bool{}}, state{db: db}
 	for writer, s := range specs {
 		if s != nil {
 			o.revisions[writer], start.living[writer] = []revision{{spec: *s}}, true
@@ -88,14 +88,17 @@ func (o *oracle) syncs(from state, writer int) (next []state) {
 		if r.deleting {
 			outcomes, to.living[writer], to.reached[writer] = from.db.cleanups(writer, r.spec), false, 0
 		} else {
-			syncs := from.db.syncs(writer, r.spec)
-			outcomes, to.reached[writer] = syncs[:], n
+			outcomes, to.reached[writer] = from.db.syncs(writer, r.spec), n
 		}
 		for _, end := range outcomes {
+			to.db = end.after
 			for _, w := range end.writes {
 				o.writes[w] = true
+				if from.db[w.at].claim.origin == "" && (w.action == "DELETE" || w.after.age == retiredAge) {
+					o.undeclared[w] = true
+				}
 			}
-			if to.db = end.after; r.deleting || to.db != from.db {
+			if r.deleting || to.db != from.db {
 				next = append(next, to)
 			}
 		}
@@ -130,6 +133,5 @@ func (d database) atRest(specs [writerCount]*spec) bool {
 
 // idleSyncs are the ends of a sync that change nothing.
 func (d database) idleSyncs(writer int, s spec) []outcome {
-	syncs := d.syncs(writer, s)
-	return slices.DeleteFunc(syncs[:], func(o outcome) bool { return o.after != d })
+	return slices.DeleteFunc(d.syncs(writer, s), func(o outcome) bool { return o.after != d || o.outdated })
 }

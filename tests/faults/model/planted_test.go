@@ -37,21 +37,61 @@ var plantedBugs = []struct {
 		"a DELETE that overtakes the finalizer leaves rows", "controllers/internal/writer/delete_race.go",
 		map[string]string{"if wait > 0 {": "if false {", "if ok && !e.DeleteStateUnknown": "if false && ok && !e.DeleteStateUnknown"},
 	},
+	{
+		"a retired row is let go of", "internal/postgres/removal.go",
+		map[string]string{"if rm.declared != nil && rm.declared.Root == found.Table.Root {": "if false {"},
+	},
+	{
+		"a token approves any prune", "internal/postgres/approval.go",
+		map[string]string{"slices.Contains(p.request.Approvals, over.token)": "len(p.request.Approvals) > 0"},
+	},
+	{
+		"a parent's inserts wait with its prune", "internal/postgres/sync.go",
+		map[string]string{"blocked.BlockedBy == 0 {": "blocked.BlockedBy >= 0 {"},
+	},
+	{
+		"a copy's claims are not taken over", "internal/postgres/ledger/owner_claims.go",
+		map[string]string{"if l.copy.IsSet() {": "if false {"},
+	},
+	{
+		"undeclared rows are pruned outside their scope", "internal/postgres/undeclared.go",
+		map[string]string{"recordset.ScopesOf(all, p.Within)": "recordset.ScopesOf(all, nil)"},
+	},
+	{
+		"the rows of a rival with one row count as undeclared", "internal/postgres/ledger/unclaimed.go",
+		map[string]string{
+			"WHERE target_id = %d": "WHERE target_id = %d AND holder_id NOT IN (SELECT id FROM postgreswriter.holders WHERE name IN ('ann', 'bob'))",
+		},
+	},
+}
+
+// plant returns the file's path, and its text with the edits.
+func plant(t *testing.T, file string, edits map[string]string) (path, text string) {
+	t.Helper()
+	path, err := sandbox.ProjectPath(file)
+	require.NoError(t, err)
+	source, err := os.ReadFile(path)
+	require.NoError(t, err)
+	text = string(source)
+	for sound, broken := range edits {
+		require.Equal(t, 1, strings.Count(text, sound), "%s has changed: plant the bug anew", file)
+		text = strings.Replace(text, sound, broken, 1)
+	}
+	return path, text
+}
+
+// This takes no time, unlike the next test.
+func TestPlantedBugsFitTheSource(t *testing.T) {
+	for _, bug := range plantedBugs {
+		t.Run(bug.name, func(t *testing.T) { plant(t, bug.file, bug.edits) })
+	}
 }
 
 // The compiler gets the broken file as an overlay, so the checkout stays as it is.
 func TestTheModelCatchesPlantedBugs(t *testing.T) {
 	for _, bug := range plantedBugs {
 		t.Run(bug.name, func(t *testing.T) {
-			path, err := sandbox.ProjectPath(bug.file)
-			require.NoError(t, err)
-			source, err := os.ReadFile(path)
-			require.NoError(t, err)
-			text := string(source)
-			for sound, broken := range bug.edits {
-				require.Equal(t, 1, strings.Count(text, sound), "%s has changed: plant the bug anew", bug.file)
-				text = strings.Replace(text, sound, broken, 1)
-			}
+			path, text := plant(t, bug.file, bug.edits)
 			dir := t.TempDir()
 			broken, overlay := filepath.Join(dir, "broken.go"), filepath.Join(dir, "overlay.json")
 			replacement, err := json.Marshal(map[string]map[string]string{"Replace": {path: broken}})

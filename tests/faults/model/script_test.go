@@ -3,6 +3,7 @@ package model
 import (
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"pgregory.net/rapid"
@@ -20,18 +21,33 @@ const (
 	adopt     action = "set adoptionPolicy"
 	retain    action = "set deletionPolicy"
 	remove    action = "delete"
+	limit     action = "set maxPrune"
+	scope     action = "set undeclared"
+	renameRow action = "rename a row"
 	appInsert action = "application inserts"
 	appUpdate action = "application updates"
 	appDelete action = "application deletes"
 	// appReuse gives a row's primary key, if it is a serial, to a row with another id.
 	appReuse action = "application changes an id"
 	// appDuplicate gives each id in accounts a row in one more country.
-	appDuplicate action = "application duplicates the ids"
-	appEmpty     action = "application empties the table"
+	appDuplicate  action = "application duplicates the ids"
+	appEmpty      action = "application empties the table"
+	appVisit      action = "application refers to a member"
+	appEndVisits  action = "application ends its references"
+	appEndMentors action = "application clears the mentors"
 
-	// These two stand for several steps, which chance alone would seldom put in that order.
+	approve action = "approve a held prune"
+	dump    action = "dump the database"
+	refresh action = "refresh the database from the dump, as a copy of production"
+
+	// These stand for several steps, which chance alone would seldom put in that order.
 	createAndDelete action = "create, and delete at once"
 	widenKey        action = "widen a key that has duplicates"
+	retireRow       action = "retire a row"
+	cutFile         action = "cut a file that has maxPrune"
+	sweep           action = "prune undeclared rows beside a rival's"
+	replaceParent   action = "replace or rename a parent in both writers"
+	removeFamily    action = "delete parent and child"
 )
 
 // deck has each action as often as it should come up. A writer that does not exist is created instead.
@@ -39,6 +55,7 @@ var deck = []action{
 	edit, edit, edit, edit, rekey, rekey, move, move, adopt, adopt, retain, remove, remove, remove,
 	appInsert, appInsert, appUpdate, appUpdate, appUpdate, appDelete, appDelete, appDelete, appReuse, appReuse, appDuplicate,
 	createAndDelete, createAndDelete, createAndDelete, widenKey,
+	limit, scope, renameRow, renameRow, retireRow, cutFile, sweep, refresh,
 }
 
 // firstWrite is how long the operator waits before it writes a new writer's rows.
@@ -59,12 +76,12 @@ type step struct {
 
 	at    position
 	newID int
-	// values are what the application writes. An update sets the name, the country or, with neither, the note.
+	// values are what the application writes. An update sets the name, the age, the country or else the note.
 	values person
 }
 
 func (s step) byApplication() bool {
-	return slices.Contains([]action{appInsert, appUpdate, appDelete, appReuse, appDuplicate, appEmpty}, s.action)
+	return strings.HasPrefix(string(s.action), "application ")
 }
 
 func (s step) String() string {
@@ -79,42 +96,79 @@ func (s step) String() string {
 	return fmt.Sprintf("%s %s (v1alpha1: %t): %s", s.action, writerNames[s.writer], s.legacy, s.spec)
 }
 
-// scripts generates n steps. Only the rows that the application ends up choosing depend on more than the seed.
-func scripts(n int) *rapid.Generator[[]step] {
+// scripts generates about n steps. Only the rows that the application ends up choosing depend on more than the seed.
+func scripts(n int, family bool) *rapid.Generator[[]step] {
 	return rapid.Custom(func(t *rapid.T) []step {
-		var sc script
+		sc, cards := &script{family: family}, deck
+		if family {
+			cards = familyDeck
+		}
+		series := map[action]func(*rapid.T){
+			createAndDelete: sc.createAndDelete, widenKey: sc.widenKey, cutFile: sc.cutFile, sweep: sc.sweep, refresh: sc.refresh,
+			retireRow: sc.retireRow, replaceParent: sc.replaceParent, removeFamily: sc.removeFamily,
+		}
 		for len(sc.steps) < n {
-			switch s := (step{action: pick(t, deck...), pause: drawPause(t)}); {
-			case s.action == createAndDelete:
-				sc.createAndDelete(t)
-			case s.action == widenKey:
-				sc.widenKey(t)
+			switch s := (step{action: pick(t, cards...), pause: drawPause(t)}); {
+			case series[s.action] != nil:
+				series[s.action](t)
 			case s.byApplication():
-				s.drawStatement(t)
+				s.drawStatement(t, family)
 				sc.add(s)
+			case family:
+				sc.add(sc.change(t, s.action, pick(t, parentWriter, parentWriter, childWriter)))
 			default:
-				s.writer = below(t, writerCount)
-				s.drawChange(t, sc.specs[s.writer])
-				sc.add(s)
+				sc.add(sc.change(t, s.action, below(t, writerCount)))
 			}
 		}
-		return sc.steps[:n]
+		return sc.steps
 	})
 }
 
 // script is the steps so far, and the writers that they leave.
 type script struct {
-	steps []step
-	specs [writerCount]*spec
+	family, dumped bool
+	steps          []step
+	specs          [writerCount]*spec
+}
+
+// change draws a user's step.
+func (sc *script) change(t *rapid.T, a action, writer int) step {
+	s := step{action: a, writer: writer, pause: drawPause(t)}
+	s.drawChange(t, sc.specs[writer])
+	if sc.family {
+		sc.joinFamily(t, &s)
+	}
+	return s
 }
 
 func (sc *script) add(s step) {
+	s.spec.makeValid(s.writer)
 	sc.steps = append(sc.steps, s)
 	switch {
 	case s.action == remove:
 		sc.specs[s.writer] = nil
-	case !s.byApplication():
+	case !s.byApplication() && !slices.Contains([]action{approve, dump, refresh}, s.action):
 		sc.specs[s.writer] = &s.spec
+	}
+}
+
+// makeValid drops what the API or the connection would refuse. The token of a one-row writer's prune leaves out its key, which
+// the model does not follow.
+func (s *spec) makeValid(writer int) {
+	if writer < oneRowWriters {
+		s.maxPrune, s.undeclared, s.rename = "", "", nil
+	}
+	if !s.connected {
+		s.undeclared = ""
+	}
+	if !s.connected && s.deletion == v1.DeletionRetire {
+		s.deletion = v1.DeletionDelete
+	}
+	if s.undeclared == v1.UndeclaredPrune && s.deletion == v1.DeletionRetain {
+		s.undeclared = v1.UndeclaredReport
+	}
+	if s.undeclared == v1.UndeclaredPrune && s.maxPrune == "" {
+		s.maxPrune = "9"
 	}
 }
 
@@ -136,7 +190,7 @@ func (sc *script) createAndDelete(t *rapid.T) {
 // widenKey has a writer hold rows by their ids, the application add rows with the same ids, and the user follow the
 // advice of InvalidKey: add the country to the key.
 func (sc *script) widenKey(t *rapid.T) {
-	s := step{action: edit, writer: oneRowWriters + below(t, writerCount-oneRowWriters)}
+	s := step{action: edit, writer: drawDocumentWriter(t)}
 	if current := sc.specs[s.writer]; current != nil {
 		s.spec = *current
 	} else {
@@ -150,7 +204,7 @@ func (sc *script) widenKey(t *rapid.T) {
 	}
 	table := positionOf(accounts, 0, countries[0])
 	sc.add(step{action: appEmpty, at: table})
-	s.spec.table, s.spec.wideKey = accounts, false
+	s.spec.table, s.spec.wideKey, s.spec.rename, s.spec.undeclared = accounts, false, nil, ""
 	declare(order[0])
 	sc.add(s)
 	sc.add(step{action: appDuplicate, at: table, values: theirs(order[1]), startsRound: true})
@@ -167,18 +221,23 @@ func drawPause(t *rapid.T) time.Duration {
 
 func theirs(country string) person { return person{name: "theirs", age: 99, country: country} }
 
-func (s *step) drawStatement(t *rapid.T) {
+func (s *step) drawStatement(t *rapid.T, family bool) {
 	table, row := below(t, tableCount), theirs(drawCountry(t))
 	switch s.action {
 	case appInsert:
 		s.values = row
 	case appUpdate:
-		s.values = pick(t, person{name: row.name}, person{country: row.country}, person{})
+		s.values = pick(t, person{name: row.name}, person{age: row.age}, person{country: row.country}, person{})
 	case appReuse:
 		table = pick(t, members, accounts, students)
 	case appDuplicate:
 		table, s.values = accounts, row
+	case appVisit:
+		table = members
 	default:
+	}
+	if family {
+		table = min(table, members)
 	}
 	s.at, s.newID = positionOf(table, below(t, idCount), row.country), below(t, idCount)
 }
@@ -195,7 +254,16 @@ func (s *step) drawChange(t *rapid.T, current *spec) {
 	if !s.spec.connected && (s.action == adopt && !oneRow || s.action == rekey && oneRow) {
 		s.action = edit
 	}
+	if oneRow && slices.Contains([]action{limit, scope, renameRow}, s.action) {
+		s.action = edit
+	}
 	switch s.action {
+	case limit:
+		s.spec.maxPrune = pick[v1.PruneLimit](t, "", "", "0", "1", "2")
+	case scope:
+		s.spec.drawUndeclared(t)
+	case renameRow:
+		s.spec.drawRename(t, s.spec.ids(true))
 	case edit:
 		s.spec.drawRows(t, s.writer)
 		s.legacy = legacy && oneRow
@@ -208,7 +276,7 @@ func (s *step) drawChange(t *rapid.T, current *spec) {
 	case adopt:
 		s.spec.adoption = drawAdoption(t)
 	case retain:
-		s.spec.deletion = pick(t, v1.DeletionRetain, v1.DeletionRetain, v1.DeletionDelete)
+		s.spec.deletion = pick(t, v1.DeletionRetain, v1.DeletionRetain, v1.DeletionRetire, v1.DeletionRetire, v1.DeletionDelete)
 	default:
 		s.legacy = legacy
 	}
@@ -222,7 +290,7 @@ func drawSpec(t *rapid.T, writer int, legacy bool) spec {
 	}
 	oneRow := writer < oneRowWriters
 	s.connected, s.adoption = pick(t, true, true, true, false), v1.AdoptionNever
-	s.deletion = pick(t, v1.DeletionDelete, v1.DeletionDelete, v1.DeletionDelete, v1.DeletionRetain)
+	s.deletion = pick(t, v1.DeletionDelete, v1.DeletionDelete, v1.DeletionDelete, v1.DeletionRetain, v1.DeletionRetire)
 	if s.connected || oneRow {
 		s.adoption = drawAdoption(t)
 	}
@@ -245,6 +313,10 @@ func (s *spec) drawRows(t *rapid.T, writer int) {
 		if pick(t, false, true, true) {
 			s.rows[id] = pick(t, row(), person{})
 		}
+	}
+	// An entry whose old key is declared again stops the writer, so most users remove it.
+	if s.rename != nil && s.rows[s.rename.from].exists() && pick(t, false, true, true, true) {
+		s.rename = nil
 	}
 }
 

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -63,6 +64,7 @@ func (w *world) settle(ctx context.Context) error {
 		return err
 	}
 	w.count(writers, now.db, len(endings))
+	w.settled = now.db
 	w.oracle, w.drifted, w.story = newOracle(now.db, w.specs), false, w.opening(now.db)
 	return nil
 }
@@ -98,7 +100,10 @@ func (w *world) review(ctx context.Context, writers liveWriters, now snapshot) (
 		}
 		wrong := w.checkWriter(n, writer, now)
 		complaint = errors.Join(complaint, wrong)
-		if wrong != nil && (w.drifted || writer.Status.Phase == v1.WriterFailed) && time.Since(w.requested[n]) > time.Second {
+		// What is undeclared also changes when another writer takes a row, or lets go of one. A child's lookup fails when its
+		// parent is renamed.
+		excused := w.drifted || writer.Status.Phase == v1.WriterFailed || w.specs[n].undeclared != "" || w.family && n == childWriter
+		if wrong != nil && excused && time.Since(w.requested[n]) > time.Second {
 			w.requested[n] = time.Now()
 			err = errors.Join(err, w.requestSync(ctx, n))
 		}
@@ -119,15 +124,32 @@ func (w *world) checkWriter(n int, writer *v1.PostgresWriter, now snapshot) erro
 	if held > 0 && !slices.Contains(writer.Finalizers, v1.CleanupFinalizer) {
 		return fmt.Errorf("%s holds rows without the finalizer", writer.Name)
 	}
-	reason := readyReason(writer)
-	synced := reason == v1.ReasonSynced && int(writer.Status.Rows) == held && !now.dangling[n]
-	for _, end := range now.db.idleSyncs(n, *w.specs[n]) {
-		if synced && len(end.refusals) == 0 || slices.Contains(end.refusals, reason) {
+	s, reason := *w.specs[n], readyReason(writer)
+	synced := reason == v1.ReasonSynced && int(writer.Status.Rows) == s.declared() && int(writer.Status.Retired) == held-s.declared()
+	for _, end := range now.db.idleSyncs(n, s) {
+		if synced && !now.dangling[n] && len(end.refusals) == 0 && reportsUndeclared(writer, end.undeclared) {
+			return nil
+		}
+		if slices.Contains(end.refusals, reason) && (reason != v1.ReasonPruneHeld || plansToPrune(writer, len(end.pruned))) {
 			return nil
 		}
 	}
-	end := now.db.sync(n, *w.specs[n], false)
-	return fmt.Errorf("%s should write %+v or fail with one of %q, and has status %+v", writer.Name, end.writes, end.refusals, writer.Status)
+	end := now.db.syncs(n, s)[0]
+	return fmt.Errorf("%s should write %+v, prune %q, report %d undeclared rows or fail with one of %q, and has status %+v",
+		writer.Name, end.writes, end.pruned, end.undeclared, end.refusals, writer.Status)
+}
+
+func reportsUndeclared(writer *v1.PostgresWriter, rows int) bool {
+	attention := meta.FindStatusCondition(writer.Status.Conditions, string(v1.ConditionAttention))
+	if attention == nil || attention.Reason != string(v1.ReasonUndeclaredRows) {
+		return rows == 0
+	}
+	return strings.Contains(attention.Message, fmt.Sprintf(" has %d row", rows))
+}
+
+func plansToPrune(writer *v1.PostgresWriter, rows int) bool {
+	plan := writer.Status.Plan
+	return plan != nil && plan.Approval != "" && int(plan.Delete+plan.Retire) == rows
 }
 
 func readyReason(writer *v1.PostgresWriter) v1.Reason {
@@ -147,9 +169,16 @@ func (w *world) count(writers liveWriters, db database, endings int) {
 		if writer != nil {
 			w.tally.add("settled: writer " + string(readyReason(writer)))
 		}
+		if writer != nil && !reportsUndeclared(writer, 0) {
+			w.tally.add("settled: writer that reports undeclared rows")
+		}
 	}
 	for at := range position(placeCount) {
 		switch p := db[at]; {
+		case db.claimed(at) && p.claim.copied:
+			w.tally.add("settled: row of an original's")
+		case db.claimed(at) && p.age == retiredAge && !p.claim.abandoned:
+			w.tally.add("settled: row kept retired")
 		case db.claimed(at) && p.claim.abandoned:
 			w.tally.add("settled: row abandoned")
 		case db.claimed(at):

@@ -13,13 +13,15 @@ import (
 
 const (
 	rowsQuery = `
-SELECT 'students', id, id, name, age, country, note FROM $SCHEMA.students UNION ALL
-SELECT 'members', serial::text, id, name, age, country, note FROM $SCHEMA.members UNION ALL
-SELECT 'accounts', serial::text, id, name, age, country, note FROM $SCHEMA.accounts`
+SELECT 'students', id, id, name, age, country, note, coalesce((SELECT id FROM $SCHEMA.members WHERE serial = mentor), ''), false
+	FROM $SCHEMA.students UNION ALL
+SELECT 'members', serial::text, id, name, age, country, note, '', serial IN (TABLE $SCHEMA.visits) FROM $SCHEMA.members UNION ALL
+SELECT 'accounts', serial::text, id, name, age, country, note, '', false FROM $SCHEMA.accounts`
 
 	// The outer join finds a holder that has outlived its claims.
 	claimsQuery = `
-SELECT g.table_name, h.name, h.uid, coalesce((c.row_key::text[])[1], ''), coalesce(c.match_key, '{}')::text[], coalesce(c.origin, '')
+SELECT g.table_name, h.name, h.uid, h.cluster = '` + production + `',
+	coalesce((c.row_key::text[])[1], ''), coalesce(c.match_key, '{}')::text[], coalesce(c.origin, '')
 FROM postgreswriter.holders h
 JOIN postgreswriter.targets g ON g.id = h.target_id
 LEFT JOIN postgreswriter.claims c ON c.holder_id = h.id AND c.target_id = g.id
@@ -67,7 +69,9 @@ func (w *world) each(ctx context.Context, sql string, into []any, visit func() e
 func (w *world) readRows(ctx context.Context, s *snapshot) error {
 	var table, primaryKey, id string
 	var p place
-	return w.each(ctx, rowsQuery, []any{&table, &primaryKey, &id, &p.name, &p.age, &p.country, &p.note}, func() error {
+	into := []any{&table, &primaryKey, &id, &p.name, &p.age, &p.country, &p.note, &p.mentor, &p.visited}
+	return w.each(ctx, rowsQuery, into, func() error {
+		p.mentor = strings.TrimPrefix(p.mentor, w.name+"/")
 		n := w.idNumber(id)
 		if n < 0 || !slices.Contains(countries[:], p.country) {
 			return fmt.Errorf("%s has a row with id %q in %q, which nobody asked for", table, id, p.country)
@@ -82,7 +86,7 @@ func (w *world) readClaims(ctx context.Context, s *snapshot, writers liveWriters
 	var tableName, writer, uid, primaryKey string
 	var key []string
 	var c claim
-	return w.each(ctx, claimsQuery, []any{&tableName, &writer, &uid, &primaryKey, &key, (*string)(&c.origin)}, func() error {
+	return w.each(ctx, claimsQuery, []any{&tableName, &writer, &uid, &c.copied, &primaryKey, &key, (*string)(&c.origin)}, func() error {
 		if c.origin == "" {
 			return fmt.Errorf("the ledger has %s as a holder on %s, without a claim", writer, tableName)
 		}

@@ -8,6 +8,7 @@ import (
 
 // A world has three tables with the same columns. The primary key of students is id; that of the others is a serial.
 // In members an id is unique. In accounts it is unique only within a country, so the key (id) can have duplicates.
+// In a family world, students and the application's table visits have foreign keys to members.
 const (
 	students = iota
 	members
@@ -19,6 +20,8 @@ const (
 const (
 	oneRowWriters = 2
 	writerCount   = 4
+	// A family world has only these two, on members and on students.
+	parentWriter, childWriter = 2, 3
 	// idCount includes a last id that no writer ever declares.
 	idCount      = 5
 	countryCount = 3
@@ -37,7 +40,12 @@ type person struct {
 	name    string
 	age     int32
 	country string
+	// mentor is the name in idNames of the member that a student refers to, if any.
+	mentor string
 }
+
+// retiredAge is what deletionPolicy Retire sets. Nobody declares it.
+const retiredAge = 0
 
 func (p person) exists() bool { return p != person{} }
 
@@ -81,6 +89,8 @@ type place struct {
 	// note is a column that only the application writes: the number of the step that did.
 	note  int
 	claim claim
+	// visited says that a row of visits refers to this one.
+	visited bool
 }
 
 type database [placeCount]place
@@ -96,12 +106,28 @@ func (d *database) rowsOf(table, id int) []position {
 	return slices.DeleteFunc(positionsOf(table, id), func(at position) bool { return !d[at].exists() })
 }
 
+// studentsOf are the rows that refer to the one at a position.
+func (d *database) studentsOf(mentor position) (found []position) {
+	for id := range idCount {
+		at := positionOf(students, id, "")
+		if mentor.table() == members && d[at].mentor == idNames[mentor.id()] {
+			found = append(found, at)
+		}
+	}
+	return found
+}
+
+func (d *database) referenced(at position) bool { return d[at].visited || len(d.studentsOf(at)) > 0 }
+
 // shift is a change of a row's id or country. A claim goes by the primary key, so it follows a serial and stays with an id.
 func (d *database) shift(from, to position) {
 	if from == to {
 		return
 	}
-	d[to].person, d[to].note = d[from].person, d[from].note
+	d[to].person, d[to].note, d[to].visited = d[from].person, d[from].note, d[from].visited
+	for _, student := range d.studentsOf(from) {
+		d[student].mentor = idNames[to.id()]
+	}
 	if from.table() != students {
 		d[to].claim = d[from].claim
 	}
@@ -123,9 +149,10 @@ func (d database) String() string {
 		if p == (place{}) {
 			continue
 		}
-		fmt.Fprintf(&text, "    %s: %v note %d", position(at), p.person, p.note)
+		fmt.Fprintf(&text, "    %s: %v note %d, visited: %t", position(at), p.person, p.note, p.visited)
 		if c := p.claim; c.origin != "" {
-			fmt.Fprintf(&text, ", %s by %s as (%s %s), abandoned: %t", c.origin, writerNames[c.writer], idNames[c.id], c.country, c.abandoned)
+			fmt.Fprintf(&text, ", %s by %s as (%s %s), abandoned: %t, copied: %t",
+				c.origin, writerNames[c.writer], idNames[c.id], c.country, c.abandoned, c.copied)
 		}
 		text.WriteString("\n")
 	}

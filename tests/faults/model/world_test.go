@@ -28,9 +28,14 @@ type world struct {
 	name string
 	// triggers is true in half of the worlds, because the operator writes to a table with triggers in another way.
 	triggers bool
+	// family says that its writers are a parent and a child, and not rivals.
+	family bool
 
 	specs  [writerCount]*spec
 	oracle *oracle
+	// settled is the database as the last round left it, and dumped as a refresh brings it back.
+	settled database
+	dumped  *database
 	// story is the state in which the world last settled, and the steps since.
 	story []string
 	// drifted says that the application has written in this round, and overlapped that a sync may have seen half of it.
@@ -78,6 +83,15 @@ func rounds(script []step) (all [][]step) {
 }
 
 func (w *world) take(ctx context.Context, s step, number int) (err error) {
+	special := map[action]func(context.Context) (bool, error){approve: w.approve, dump: w.dump, refresh: w.refresh}[s.action]
+	if special != nil {
+		w.story = append(w.story, fmt.Sprintf("  %d. %s", number, s.action))
+		done, err := special(ctx)
+		if done {
+			w.tally.add("step: " + string(s.action))
+		}
+		return err
+	}
 	if s.byApplication() {
 		if s, err = w.retarget(ctx, s); err != nil {
 			return err
@@ -103,6 +117,9 @@ func (w *world) take(ctx context.Context, s step, number int) (err error) {
 func (w *world) open(ctx context.Context) error {
 	w.oracle = newOracle(database{}, w.specs)
 	ddl := tablesDDL
+	if w.family {
+		ddl += familyDDL
+	}
 	for _, table := range tableNames {
 		ddl += fmt.Sprintf(auditDDL, table)
 		if w.triggers {
@@ -126,6 +143,11 @@ func (w *world) open(ctx context.Context) error {
 
 // close deletes everything, the connection first, as one more round.
 func (w *world) close(ctx context.Context) error {
+	for _, s := range endReferences {
+		if _, err := w.runStatement(ctx, s, 0); err != nil {
+			return err
+		}
+	}
 	if err := w.kube.Delete(ctx, w.connection()); err != nil {
 		return err
 	}
@@ -147,7 +169,8 @@ func (w *world) close(ctx context.Context) error {
 
 func (w *world) connection() *v1.PostgresConnection {
 	return &v1.PostgresConnection{
-		ObjectMeta: w.meta(connectionName), Spec: v1.PostgresConnectionSpec{SecretRef: v1.CredentialsReference{Name: connectionName}},
+		ObjectMeta: w.meta(connectionName),
+		Spec:       v1.PostgresConnectionSpec{SecretRef: v1.CredentialsReference{Name: connectionName}, CopyOf: &v1.CopyOf{Cluster: production}},
 	}
 }
 

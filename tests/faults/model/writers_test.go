@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -31,6 +32,8 @@ func (w *world) changeWriter(ctx context.Context, s step) error {
 		w.oracle.revise(s.writer, revision{spec: s.spec, deleting: true})
 		return insist(ctx, func() error { return client.IgnoreNotFound(w.kube.Delete(ctx, w.manifest(s))) })
 	default:
+		// The annotation outlasts the edits.
+		s.spec.approved = w.specs[s.writer].approved
 		w.specs[s.writer] = &s.spec
 		w.oracle.revise(s.writer, revision{spec: s.spec})
 		patch, err := w.patch(s)
@@ -61,8 +64,59 @@ func (w *world) awaitGone(ctx context.Context, object client.Object) error {
 }
 
 func (w *world) requestSync(ctx context.Context, writer int) error {
-	patch := fmt.Appendf(nil, `{"metadata":{"annotations":{%q:%q}}}`, v1.SyncRequestedAtAnnotation, time.Now().Format(time.RFC3339Nano))
+	return w.annotate(ctx, writer, v1.SyncRequestedAtAnnotation, time.Now().Format(time.RFC3339Nano))
+}
+
+func (w *world) annotate(ctx context.Context, writer int, name, value string) error {
+	patch := fmt.Appendf(nil, `{"metadata":{"annotations":{%q:%q}}}`, name, value)
 	return insist(ctx, func() error { return w.kube.Patch(ctx, w.writer(writer), client.RawPatch(types.MergePatchType, patch)) })
+}
+
+// approve lets the first held prune go, and says whether there was one. The world has just settled, so the model knows which
+// rows the token stands for.
+func (w *world) approve(ctx context.Context) (bool, error) {
+	for n, current := range w.specs {
+		if current == nil {
+			continue
+		}
+		ends := w.settled.syncs(n, *current)
+		if slices.ContainsFunc(ends, func(o outcome) bool {
+			return !slices.Equal(o.refusals, []v1.Reason{v1.ReasonPruneHeld}) || !slices.Equal(o.pruned, ends[0].pruned)
+		}) {
+			continue
+		}
+		token, err := w.currentToken(ctx, n)
+		if err != nil {
+			return false, err
+		}
+		approved := *current
+		approved.approved = ends[0].pruneID(approved)
+		w.specs[n], w.story = &approved, append(w.story, fmt.Sprintf("     %s: %s", writerNames[n], approved))
+		w.oracle.revise(n, revision{spec: approved})
+		return true, w.annotate(ctx, n, v1.ApprovePruneAnnotation, token)
+	}
+	return false, nil
+}
+
+// currentToken asks for a sync first, since the status may be from before the application's last write.
+func (w *world) currentToken(ctx context.Context, n int) (string, error) {
+	if err := w.requestSync(ctx, n); err != nil {
+		return "", err
+	}
+	var token string
+	err := await(ctx, func() (complaint, err error) {
+		writer := w.writer(n)
+		if err := w.kube.Get(ctx, client.ObjectKeyFromObject(writer), writer); err != nil {
+			return err, nil
+		}
+		handled := writer.Status.LastHandledSyncRequest == writer.Annotations[v1.SyncRequestedAtAnnotation]
+		if !handled || readyReason(writer) != v1.ReasonPruneHeld || writer.Status.Plan == nil {
+			return fmt.Errorf("%s shows no token: %+v", writer.Name, writer.Status), nil
+		}
+		token = writer.Status.Plan.Approval
+		return nil, nil
+	})
+	return token, err
 }
 
 func (w *world) writer(writer int) *v1.PostgresWriter {
@@ -98,13 +152,29 @@ func (w *world) legacySpec(s step) v1alpha1.PostgresWriterSpec {
 func (w *world) fullSpec(s step) v1.PostgresWriterSpec {
 	full := v1.PostgresWriterSpec{
 		Table: w.name + "." + tableNames[s.spec.table], Key: []string{"id"},
-		AdoptionPolicy: s.spec.adoption, DeletionPolicy: s.spec.deletion,
+		AdoptionPolicy: s.spec.adoption, DeletionPolicy: s.spec.deletion, MaxPrune: s.spec.maxPrune,
+	}
+	if s.spec.deletion == v1.DeletionRetire {
+		full.Retire = []v1.RetireColumn{{Name: "age", Value: new(strconv.Itoa(retiredAge))}}
+	}
+	if s.spec.undeclared != "" {
+		full.Undeclared = &v1.Undeclared{Policy: s.spec.undeclared}
+		if s.spec.withinCountry {
+			full.Undeclared.Within = []string{"country"}
+		}
+	}
+	if s.spec.isChild() {
+		full.Lookups = []v1.Lookup{{Column: "mentor", By: "id"}}
 	}
 	if s.spec.connected {
 		full.ConnectionRef = &v1.ConnectionReference{Name: connectionName}
 	}
 	if s.spec.wideKey {
 		full.Key = append(full.Key, "country")
+	}
+	if r := s.spec.rename; r != nil {
+		key := func(id int) []string { return []string{w.id(id), r.country}[:len(full.Key)] }
+		full.Renames = []v1.Rename{{From: key(r.from), To: key(r.to)}}
 	}
 	if s.writer >= oneRowWriters {
 		full.Rows = w.document(s)
@@ -120,16 +190,23 @@ func (w *world) fullSpec(s step) v1.PostgresWriterSpec {
 	return full
 }
 
-// document is CSV for the last writer, and YAML for the other. Only YAML can say that there are no rows.
+// document is CSV for the last of the rivals, and YAML for the others. Only YAML can say that there are no rows.
 func (w *world) document(s step) *v1.RowSource {
 	var csv, yaml []string
 	for id, row := range s.spec.rows {
-		if row.exists() {
-			csv = append(csv, fmt.Sprintf("%s,%s,%d,%s\n", w.id(id), row.name, row.age, row.country))
-			yaml = append(yaml, fmt.Sprintf("{id: %s, name: %s, age: %d, country: %s}", w.id(id), row.name, row.age, row.country))
+		if !row.exists() {
+			continue
 		}
+		fields := fmt.Sprintf("id: %s, name: %s, age: %d, country: %s", w.id(id), row.name, row.age, row.country)
+		switch {
+		case row.mentor != "":
+			fields += ", mentor: " + w.name + "/" + row.mentor
+		case s.spec.isChild():
+			fields += ", mentor: null"
+		}
+		csv, yaml = append(csv, fmt.Sprintf("%s,%s,%d,%s\n", w.id(id), row.name, row.age, row.country)), append(yaml, "{"+fields+"}")
 	}
-	if s.writer == writerCount-1 && len(csv) > 0 {
+	if s.writer == writerCount-1 && len(csv) > 0 && !s.spec.isChild() {
 		return &v1.RowSource{CSV: "id,name,age,country\n" + strings.Join(csv, "")}
 	}
 	return &v1.RowSource{YAML: "[" + strings.Join(yaml, ", ") + "]"}

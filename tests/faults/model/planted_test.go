@@ -20,7 +20,7 @@ var plantedBugs = []struct {
 	name, file string
 	edits      map[string]string
 }{
-	{"a living writer's row can be adopted", "internal/postgres/adoption.go", map[string]string{"if exists {": "if exists && false {"}},
+	{"a living writer's row can be adopted", "internal/postgres/adoption.go", map[string]string{"if !exists {": "if !exists || true {"}},
 	{
 		"a managed row is deleted", "internal/postgres/removal.go",
 		map[string]string{"case ledger.Managed:": "case ledger.Managed: return true"},

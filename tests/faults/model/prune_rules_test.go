@@ -36,6 +36,8 @@ func (o *outcome) prune(writer int, s spec, living bool, declared func(position)
 		}
 		if !fits || !retiring || !living || at.table() != s.table {
 			o.after[at].claim = claim{}
+		} else {
+			o.retired++
 		}
 	}
 }
@@ -72,6 +74,9 @@ func (o *outcome) pruneUndeclared(s spec, found matches) {
 		case v1.UndeclaredReport:
 			o.undeclared++
 		case v1.UndeclaredPrune:
+			if s.deletion == v1.DeletionRetire {
+				o.retired++
+			}
 			if !s.wideKey {
 				p.country = ""
 			}

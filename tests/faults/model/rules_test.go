@@ -91,8 +91,8 @@ type outcome struct {
 	refusals []v1.Reason
 	// pruned has the table and key of each row that the sync deletes or retires, or would if it were allowed to.
 	pruned []string
-	// undeclared counts the rows to report.
-	undeclared int
+	// undeclared counts the rows to report, and retired those that are kept retired, held or not.
+	undeclared, retired int
 	// hasStudents and hasVisits say what refers to the rows to delete.
 	hasStudents, hasVisits bool
 	// outdated says that the prune waits although nothing is in its way. No writer may rest there.

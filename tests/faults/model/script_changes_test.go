@@ -76,20 +76,21 @@ func (sc *script) ensure(t *rapid.T, writer int) step {
 // replaceParent gives a member another id, with or without a rename, and has the students follow. Either writer may go first.
 func (sc *script) replaceParent(t *rapid.T) {
 	parent, child := sc.ensure(t, parentWriter), sc.ensure(t, childWriter)
-	parent.spec.rename = nil
-	parent.spec.drawRename(t, slices.DeleteFunc(parent.spec.ids(true), func(id int) bool {
+	parent.spec.rename, parent.spec.maxPrune, child.spec.maxPrune = nil, "", ""
+	mentors := slices.DeleteFunc(parent.spec.ids(true), func(id int) bool {
 		return !slices.ContainsFunc(child.spec.rows[:], func(student person) bool { return student.mentor == idNames[id] })
-	}))
-	r := parent.spec.rename
-	if r == nil {
+	})
+	unready := len(mentors) == 0 || len(parent.spec.ids(false)) == 0
+	if unready {
 		// No member has both students and an id to go to, so these steps see to that.
-		parent.spec.rows[0], parent.spec.rows[1] = person{name: writerNames[parentWriter], age: 50, country: drawCountry(t)}, person{}
+		parent.spec.rows[0], parent.spec.rows[1] = person{name: writerNames[parentWriter], age: 50, country: countries[0]}, person{}
+		child.spec.rows = [idCount]person{2: {name: writerNames[childWriter], age: 20, country: countries[0], mentor: idNames[0]}}
+		child.spec.rename, mentors = nil, []int{0}
 		sc.add(parent)
-		child = sc.change(t, edit, childWriter)
-		child.spec.rows[below(t, idCount-1)] = person{name: writerNames[childWriter], age: 20, country: drawCountry(t), mentor: idNames[0]}
 		sc.add(child)
-		return
 	}
+	parent.spec.drawRename(t, mentors)
+	r := parent.spec.rename
 	parent.spec.rename = pick(t, r, nil)
 	for _, id := range child.spec.ids(true) {
 		mentor := &child.spec.rows[id].mentor
@@ -99,7 +100,7 @@ func (sc *script) replaceParent(t *rapid.T) {
 	}
 	both := rapid.Permutation([]step{parent, child}).Draw(t, "order")
 	// Settling in between shows the state in which the first one waits for the second.
-	both[1].startsRound = pick(t, false, true)
+	both[0].startsRound, both[1].startsRound = unready, pick(t, false, true)
 	sc.add(both[0])
 	sc.add(both[1])
 }

@@ -266,7 +266,8 @@ func (s *step) drawChange(t *rapid.T, current *spec) {
 		s.spec.drawRename(t, s.spec.ids(true))
 	case edit:
 		s.spec.drawRows(t, s.writer)
-		s.legacy = legacy && oneRow
+		// A writer whose prune stays held would write nothing more.
+		s.spec.maxPrune, s.legacy = pick(t, s.spec.maxPrune, ""), legacy && oneRow
 	case rekey:
 		if s.spec.wideKey = !s.spec.wideKey; pick(t, false, true) {
 			s.spec.drawRows(t, s.writer)

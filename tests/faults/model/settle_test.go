@@ -125,9 +125,9 @@ func (w *world) checkWriter(n int, writer *v1.PostgresWriter, now snapshot) erro
 		return fmt.Errorf("%s holds rows without the finalizer", writer.Name)
 	}
 	s, reason := *w.specs[n], readyReason(writer)
-	synced := reason == v1.ReasonSynced && int(writer.Status.Rows) == s.declared() && int(writer.Status.Retired) == held-s.declared()
+	synced := reason == v1.ReasonSynced && int(writer.Status.Rows) == s.declared() && !now.dangling[n]
 	for _, end := range now.db.idleSyncs(n, s) {
-		if synced && !now.dangling[n] && len(end.refusals) == 0 && reportsUndeclared(writer, end.undeclared) {
+		if synced && len(end.refusals) == 0 && int(writer.Status.Retired) == end.retired && reportsUndeclared(writer, end.undeclared) {
 			return nil
 		}
 		if slices.Contains(end.refusals, reason) && (reason != v1.ReasonPruneHeld || plansToPrune(writer, len(end.pruned))) {
@@ -135,8 +135,8 @@ func (w *world) checkWriter(n int, writer *v1.PostgresWriter, now snapshot) erro
 		}
 	}
 	end := now.db.syncs(n, s)[0]
-	return fmt.Errorf("%s should write %+v, prune %q, report %d undeclared rows or fail with one of %q, and has status %+v",
-		writer.Name, end.writes, end.pruned, end.undeclared, end.refusals, writer.Status)
+	return fmt.Errorf("%s should write %+v, prune %q, keep %d rows retired, report %d undeclared rows or fail with one of %q, and has status %+v",
+		writer.Name, end.writes, end.pruned, end.retired, end.undeclared, end.refusals, writer.Status)
 }
 
 func reportsUndeclared(writer *v1.PostgresWriter, rows int) bool {

@@ -88,6 +88,9 @@ type Request struct {
 	FailedWithoutPrune *write.Failure
 	// AdoptOnlyBy, if not nil, allows adoption only when the key is a single one of these columns.
 	AdoptOnlyBy []string
+	// ReadRemedy is set for an owner that may not read others' rows, and says how to get that right. Its lookups then reveal
+	// nothing of a parent but the key.
+	ReadRemedy string
 	// Rewrites comes from the owner's previous Outcome.
 	Rewrites Rewrites
 	// Hashes is the owner's, and is kept from sync to sync. With it, a sync that needs hashes computed ends with a
@@ -95,4 +98,10 @@ type Request struct {
 	Hashes *hashing.Memory
 	// OwnerExists says whether another owner in this cluster still exists. Without it, all do.
 	OwnerExists func(ctx context.Context, other ledger.Owner) (bool, error)
+}
+
+// digest adds what only a sync has.
+func (r *Request) digest(rows []*declared.Row) [sha256.Size]byte {
+	return sha256.Sum256(fmt.Appendf(nil, "%x %q %q %q %q %d %v %t",
+		r.Policy.digest(rows), r.Key, r.Renames, r.Within, r.Approvals, r.Undeclared, r.MaxPrune, r.UpdateOnly))
 }

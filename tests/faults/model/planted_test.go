@@ -51,7 +51,7 @@ var plantedBugs = []struct {
 	},
 	{
 		"a copy's claims are not taken over", "internal/postgres/ledger/owner_claims.go",
-		map[string]string{"if l.copy.IsSet() {": "if false {"},
+		map[string]string{"namesake := l.copy.Namesake(owner)": "namesake := owner"},
 	},
 	{
 		"undeclared rows are pruned outside their scope", "internal/postgres/undeclared.go",

@@ -135,7 +135,8 @@ func (w *world) checkWriter(n int, writer *v1.PostgresWriter, now snapshot) erro
 		}
 	}
 	end := now.db.syncs(n, s)[0]
-	return fmt.Errorf("%s should write %+v, prune %q, keep %d rows retired, report %d undeclared rows or fail with one of %q, and has status %+v",
+	return fmt.Errorf("%s should write %+v, prune %q, keep %d rows retired, report %d undeclared rows or fail with one of %q, "+
+		"and has status %+v",
 		writer.Name, end.writes, end.pruned, end.retired, end.undeclared, end.refusals, writer.Status)
 }
 

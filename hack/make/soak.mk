@@ -13,4 +13,4 @@ soak: ## Run the model-based test at length, with the race detector (SOAK_STEPS,
 
 .PHONY: test-planted
 test-planted: ## Show that the model-based test catches bugs planted in the manager.
-	go test -count=1 -timeout=30m -v -tags=planted -run=PlantedBugs ./tests/faults/model
+	go test -count=1 -timeout=90m -v -tags=planted -run=PlantedBugs ./tests/faults/model

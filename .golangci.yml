@@ -231,6 +231,7 @@ linters:
           - $gostd
           - github.com/postgreswriter/postgres-writer-operator/api/v1$
           - github.com/postgreswriter/postgres-writer-operator/internal/fault
+          - github.com/postgreswriter/postgres-writer-operator/internal/lists
           - github.com/postgreswriter/postgres-writer-operator/internal/postgres
           - github.com/postgreswriter/postgres-writer-operator/internal/rows
           - k8s.io/apimachinery/
@@ -248,6 +249,7 @@ linters:
           - github.com/postgreswriter/postgres-writer-operator/controllers/internal/
           - github.com/postgreswriter/postgres-writer-operator/internal/budget
           - github.com/postgreswriter/postgres-writer-operator/internal/fault
+          - github.com/postgreswriter/postgres-writer-operator/internal/lists
           - github.com/postgreswriter/postgres-writer-operator/internal/manifest
           - github.com/postgreswriter/postgres-writer-operator/internal/postgres
           - github.com/prometheus/client_golang/

@@ -33,11 +33,11 @@ func TestAQueuedFailureIsNeitherLostNorTakenForAnother(t *testing.T) {
 		}},
 		"a later savepoint does not undo it": {work: func(tx *session.Tx) error {
 			refuse(tx)
-			assert.NotErrorIs(t, tx.Savepoint(func() error { insert(tx, 1); return tx.Flush() }), refusal)
+			require.NotErrorIs(t, tx.Savepoint(func() error { insert(tx, 1); return tx.Flush() }), refusal)
 			return errors.New("a later error")
 		}},
 		"the savepoint around it does, with an inner one left open": {stored: []string{"(3)"}, work: func(tx *session.Tx) error {
-			assert.ErrorIs(t, tx.Savepoint(func() error {
+			require.ErrorIs(t, tx.Savepoint(func() error {
 				insert(tx, 1)
 				refuse(tx)
 				return tx.Savepoint(func() error { insert(tx, 2); return nil })
@@ -46,7 +46,7 @@ func TestAQueuedFailureIsNeitherLostNorTakenForAnother(t *testing.T) {
 			return nil
 		}},
 		"a statement that the server skipped is prepared again": {stored: []string{"(2)"}, work: func(tx *session.Tx) error {
-			assert.NoError(t, tx.Flush())
+			require.NoError(t, tx.Flush())
 			assert.Equal(t, pgerrcode.DivisionByZero, session.SQLState(tx.Savepoint(func() error {
 				tx.Queue(session.Raw("SELECT 1 / 0"), nil)
 				insert(tx, 1)

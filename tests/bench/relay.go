@@ -19,7 +19,7 @@ type relay struct {
 	// delay is for each direction.
 	delay time.Duration
 
-	mu sync.Mutex
+	mu   sync.Mutex
 	seen seenSyncs
 }
 

@@ -74,7 +74,8 @@ func TestACutFileIsHeldUntilItsTokenIsInTheAnnotation(t *testing.T) {
 	observed := w.patch("spec: {mode: Observe}").reaches(v1.ConditionDrifted, v1.ReasonObserved, "exceeds maxPrune")
 	require.Equal(t, status.Plan, observed.Status.Plan)
 	message := w.patch("spec: {mode: Enforce}").fails(v1.ReasonPruneHeld).Status.Conditions[0].Message
-	_, err := s.readersShell()(message[strings.Index(message, "kubectl "):])
+	_, command, _ := strings.Cut(message, "run: ")
+	_, err := s.readersShell()(command)
 	require.NoError(t, err)
 	require.Nil(t, w.synced().Status.Plan)
 	s.requireRows(allPrices, "(p000,2)", "(p001,2)", "(p002,2)", "(theirs,5)")

@@ -82,7 +82,7 @@ func (s *SharedReader) send(ctx context.Context, key sharedKey, read *sharedRead
 	read.sent = true
 	s.mu.Unlock()
 
-	read.object, _ = reflect.New(key.goType.Elem()).Interface().(client.Object)
+	read.object, _ = reflect.TypeAssert[client.Object](reflect.New(key.goType.Elem()))
 	read.object.GetObjectKind().SetGroupVersionKind(key.kind)
 	read.err = s.Reader.Get(ctx, key.name, read.object)
 

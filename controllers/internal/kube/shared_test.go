@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
@@ -34,7 +35,9 @@ func TestCallersShareOnlyARequestThatIsSentAfterTheyAsked(t *testing.T) {
 		ask := func(name, version string) {
 			callers.Go(func() {
 				got := NamespaceMetadata()
-				assert.NoError(t, shared.Get(t.Context(), client.ObjectKey{Name: name}, got))
+				if !assert.NoError(t, shared.Get(t.Context(), client.ObjectKey{Name: name}, got)) {
+					return
+				}
 				assert.Equal(t, version, got.ResourceVersion)
 				assert.Equal(t, map[string]string{"name": name}, got.Labels)
 				got.Labels["name"] = "each caller has its own copy"
@@ -45,7 +48,7 @@ func TestCallersShareOnlyARequestThatIsSentAfterTheyAsked(t *testing.T) {
 		ask("b", "2")
 		impatient, cancel := context.WithCancel(t.Context())
 		cancel()
-		assert.ErrorIs(t, shared.Get(impatient, client.ObjectKey{Name: "a"}, NamespaceMetadata()), context.Canceled)
+		require.ErrorIs(t, shared.Get(impatient, client.ObjectKey{Name: "a"}, NamespaceMetadata()), context.Canceled)
 		for range 10 {
 			ask("a", "3")
 		}

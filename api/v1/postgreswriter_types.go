@@ -296,7 +296,7 @@ type Lookup struct {
 	// +kubebuilder:validation:MaxItems=16
 	// +kubebuilder:validation:items:MinLength=1
 	// +kubebuilder:validation:items:MaxLength=515
-	ByColumns []string `json:"byColumns,omitempty"`
+	ByColumns *[]string `json:"byColumns,omitempty"` // A pointer, so that Lookups can be compared with ==.
 
 	// The parent's column whose value is stored, as table.column or
 	// schema.table.column. Only for a column that has no foreign key.
@@ -304,6 +304,14 @@ type Lookup struct {
 	// +kubebuilder:validation:MinLength=3
 	// +kubebuilder:validation:MaxLength=386
 	References string `json:"references,omitempty"`
+}
+
+// Paths returns byColumns, or nil.
+func (l Lookup) Paths() []string {
+	if l.ByColumns == nil {
+		return nil
+	}
+	return *l.ByColumns
 }
 
 // Output names the object that receives stored values.

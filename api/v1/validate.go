@@ -163,11 +163,11 @@ func (f *faults) lookups(lookups []Lookup) {
 		if l.By != "" {
 			f.columnName(path+".by", l.By)
 		}
-		if l.By != "" && len(l.ByColumns) > 0 {
+		if l.By != "" && len(l.Paths()) > 0 {
 			f.add(path, "set by or byColumns, not both")
 		}
-		f.count(path+".byColumns", len(l.ByColumns), MaxKeyColumns)
-		for n, by := range l.ByColumns {
+		f.count(path+".byColumns", len(l.Paths()), MaxKeyColumns)
+		for n, by := range l.Paths() {
 			item := fmt.Sprintf("%s.byColumns[%d]", path, n)
 			if by == "" {
 				f.add(item, "is empty: name a column")

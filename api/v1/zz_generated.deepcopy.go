@@ -190,8 +190,12 @@ func (in *Lookup) DeepCopyInto(out *Lookup) {
 	*out = *in
 	if in.ByColumns != nil {
 		in, out := &in.ByColumns, &out.ByColumns
-		*out = make([]string, len(*in))
-		copy(*out, *in)
+		*out = new([]string)
+		if **in != nil {
+			in, out := *in, *out
+			*out = make([]string, len(*in))
+			copy(*out, *in)
+		}
 	}
 }
 

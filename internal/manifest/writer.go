@@ -85,7 +85,9 @@ func (w Writer) declare(from *Sources) (d declared.Declaration, err error) {
 		d.Columns = append(d.Columns, value)
 	}
 	for _, lookup := range spec.Lookups {
-		d.Lookups = append(d.Lookups, declared.Lookup(lookup))
+		d.Lookups = append(d.Lookups, declared.Lookup{
+			Column: lookup.Column, By: lookup.By, ByColumns: lookup.Paths(), References: lookup.References,
+		})
 	}
 	for _, hashed := range spec.Hashed {
 		d.Hashed = append(d.Hashed, declared.Hashed{Column: hashed.Column, Algorithm: hashed.Algorithm, Cost: int(hashed.Cost)})

@@ -21,8 +21,8 @@ type lookupStyle struct {
 
 var lookupStyles = [...]lookupStyle{
 	{"one column", v1.Lookup{Column: "parent_id", By: "slug"}, func(n int) string { return fmt.Sprintf("g%d-p%d", n%100, n/100) }},
-	{"two columns", v1.Lookup{Column: "parent_id", ByColumns: []string{"label", "name"}}, pairCell},
-	{"two columns, one through a foreign key", v1.Lookup{Column: "parent_id", ByColumns: []string{"group_id.label", "name"}}, pairCell},
+	{"two columns", v1.Lookup{Column: "parent_id", ByColumns: &[]string{"label", "name"}}, pairCell},
+	{"two columns, one through a foreign key", v1.Lookup{Column: "parent_id", ByColumns: &[]string{"group_id.label", "name"}}, pairCell},
 }
 
 func pairCell(n int) string { return fmt.Sprintf(`"[""g%d"",""p%d""]"`, n%100, n/100) }

@@ -219,7 +219,7 @@ func (m *model) objects(namespace string) (all []client.Object) {
 	})
 	if m.grantsWriter != "" {
 		writer(m.grantsWriter, m.grants, v1.PostgresWriterSpec{Table: "grants", Key: []string{"who"}, Lookups: []v1.Lookup{
-			{Column: "limit_id", ByColumns: []string{"plan_id.code", "feature"}}, {Column: "boss_id", By: "who"},
+			{Column: "limit_id", ByColumns: &[]string{"plan_id.code", "feature"}}, {Column: "boss_id", By: "who"},
 		}})
 	}
 	writer("limits", m.limits, v1.PostgresWriterSpec{

@@ -75,9 +75,12 @@ func (s *scene) namespaceGone() {
 	s.awaitGone(s.namespaceObject())
 }
 
+// removeWriters asks again if need be: the API server gives one request a minute, however many writers there are.
 func (s *scene) removeWriters() {
 	s.t.Helper()
-	require.NoError(s.t, kube(s.t).DeleteAllOf(s.t.Context(), &v1.PostgresWriter{}, client.InNamespace(s.namespace)))
+	s.await(func() error {
+		return kube(s.t).DeleteAllOf(s.t.Context(), &v1.PostgresWriter{}, client.InNamespace(s.namespace))
+	})
 }
 
 // retire takes a test's writers and connections off the shared operator, at less cost than deleting the namespace.

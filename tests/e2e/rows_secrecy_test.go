@@ -80,7 +80,7 @@ rows: {secretKeyRef: {name: vault, key: rows}, format: YAML}`)
 	store("name\n@-new\n")
 	plan := w.patch("spec: {mode: Observe}").reaches(v1.ConditionDrifted, v1.ReasonObserved).Status.Plan
 	require.Equal(t, []v1.PlannedChange{
-		{Action: v1.ActionInsert, Key: "row 1", Columns: []string{"name"}}, {Action: v1.ActionDelete, Key: "(from a Secret)"},
+		{Action: v1.ActionDelete, Key: "(from a Secret)"}, {Action: v1.ActionInsert, Key: "row 1", Columns: []string{"name"}},
 	}, plan.Changes)
 
 	w.patch("spec: {mode: Enforce}").keepsTrying(v1.ReasonRowReferenced)

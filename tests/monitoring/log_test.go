@@ -25,8 +25,13 @@ type journal struct {
 	read int
 }
 
-// one waits for a line. Then it lets some more syncs with the result go by, and requires that they have added none.
 func (j *journal) one(result string) entry {
+	j.t.Helper()
+	return j.lines(1, result)[0]
+}
+
+// lines waits for so many. Then it lets some more syncs with the result go by, and requires that they have added none.
+func (j *journal) lines(n int, result string) (logged []entry) {
 	j.t.Helper()
 	j.await(func(context.Context) error {
 		if !strings.Contains(j.Operator.Logs()[j.read:], "\n") {
@@ -37,9 +42,11 @@ func (j *journal) one(result string) entry {
 	j.awaitSyncs(result, 3)
 	stretch := j.Operator.Logs()[j.read:]
 	j.read += len(stretch)
-	require.Equal(j.t, 1, strings.Count(stretch, "\n"), stretch)
-	var logged entry
-	require.NoError(j.t, json.Unmarshal([]byte(stretch), &logged))
+	require.Equal(j.t, n, strings.Count(stretch, "\n"), stretch)
+	for line := range strings.Lines(stretch) {
+		logged = append(logged, entry{})
+		require.NoError(j.t, json.Unmarshal([]byte(line), &logged[len(logged)-1]))
+	}
 	return logged
 }
 
@@ -63,7 +70,9 @@ func TestTheLogHasALineForEachChangeOrFailureAndIsSilentAtRest(t *testing.T) {
 	require.Equal(t, about(entry{Msg: "Wrote rows", Table: "public.plans", Inserted: 3}), log.one("unchanged"))
 
 	s.write("catalogue", "plans", twoPlans, "")
-	require.Equal(t, about(entry{Msg: "Wrote rows", Table: "public.plans", Updated: 1, Deleted: 1}), log.one("unchanged"))
+	pruned := log.lines(2, "unchanged")
+	announced(pruned[0], "Normal", "RowsPruned", "code=team")
+	require.Equal(t, about(entry{Msg: "Wrote rows", Table: "public.plans", Updated: 1, Deleted: 1}), pruned[1])
 
 	s.exec("LOCK plans; UPDATE plans SET price = 1")
 	announced(log.one("unchanged"), "Warning", "DriftRepaired", "updated 2")

@@ -11,7 +11,7 @@ import (
 // Query runs one short query outside any transaction, and calls read for each row. None of a transaction's settings
 // apply, so the query must take no lock and must not rely on the search path. It may be sent twice.
 func (l *Lease) Query(ctx context.Context, read func(*sql.Rows) error, query string, args ...any) error {
-	bounded, cancel := context.WithTimeout(ctx, session.ConnectTimeout)
+	bounded, cancel := context.WithTimeout(session.WithoutPing(ctx), session.ConnectTimeout)
 	defer cancel()
 	hadIdle := l.server.db.Sessions.Stats().Idle > 0
 	err := eachRow(bounded, l.server.db.Sessions, read, query, args)

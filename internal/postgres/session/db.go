@@ -42,13 +42,15 @@ func Connect(to endpoint.Endpoint) (*DB, error) {
 	return NewDB(Connector(config))
 }
 
-// forTransaction marks a context whose session needs no ping, since Retry passes over one that has ended.
-type forTransaction struct{}
+type noPing struct{}
 
-// Connector logs in with the settings of Config. It pings a session that has been idle, unless a transaction is to use it.
+// WithoutPing is for a caller that passes over a session which has ended while it was idle, as Retry does.
+func WithoutPing(ctx context.Context) context.Context { return context.WithValue(ctx, noPing{}, true) }
+
+// Connector logs in with the settings of Config. It pings a session that has been idle, except WithoutPing.
 func Connector(config *pgx.ConnConfig) driver.Connector {
 	return stdlib.GetConnector(*config, stdlib.OptionShouldPing(func(ctx context.Context, session stdlib.ShouldPingParams) bool {
-		return session.IdleDuration > time.Second && ctx.Value(forTransaction{}) == nil
+		return session.IdleDuration > time.Second && ctx.Value(noPing{}) == nil
 	}))
 }
 

@@ -111,7 +111,7 @@ func transact(ctx context.Context, db *gorm.DB, options Options, work func(*Tx) 
 	tx := &Tx{ctx: ctx, watchdog: time.AfterFunc(ConnectTimeout, func() { cancel(ErrSilent) }), options: options}
 	defer tx.watchdog.Stop()
 
-	err := db.WithContext(context.WithValue(ctx, forTransaction{}, true)).Connection(func(conn *gorm.DB) (err error) {
+	err := db.WithContext(WithoutPing(ctx)).Connection(func(conn *gorm.DB) (err error) {
 		tx.watchdog.Stop()
 		if tx.session, _ = conn.Statement.ConnPool.(*sql.Conn); tx.session == nil {
 			return gorm.ErrInvalidDB

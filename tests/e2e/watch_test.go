@@ -17,15 +17,15 @@ const (
 )
 
 // watchedFlag has an interval that no test waits for.
-func watchedFlag(name, more string) string {
-	return fmt.Sprintf("%s\ntable: flags\nwatch: true\ninterval: 24h\ncolumns: [{name: name, value: %s}, {name: state, value: dim}]\n%s",
-		ownDatabase, name, more)
+func watchedFlag(name string) string {
+	return fmt.Sprintf("%s\ntable: flags\nwatch: true\ninterval: 24h\ncolumns: [{name: name, value: %s}, {name: state, value: dim}]",
+		ownDatabase, name)
 }
 
 func TestAWatchedWriterNoticesDriftWithoutItsInterval(t *testing.T) {
 	t.Parallel()
 	s := newConnectedScene(t, watchedTable)
-	w := s.writer("dark", watchedFlag("dark", ""))
+	w := s.writer("dark", watchedFlag("dark"))
 	w.synced()
 	for _, drift := range []string{
 		"UPDATE flags SET state = 'lit'", "TRUNCATE flags", "DROP TABLE flags; " + watchedTable, "DELETE FROM flags",
@@ -47,7 +47,7 @@ func TestAWatchedWriterNoticesDriftWithoutItsInterval(t *testing.T) {
 func TestTheOperatorsOwnWritesDoNotKeepWatchedWritersBusy(t *testing.T) {
 	suite.Alone(t)
 	s := newConnectedScene(t, watchedTable)
-	good, bad := s.writer("good", watchedFlag("good", "")), s.writer("bad", watchedFlag("bad", ""))
+	good, bad := s.writer("good", watchedFlag("good")), s.writer("bad", watchedFlag("bad"))
 	good.synced()
 	bad.synced()
 	bad.patch("spec: {columns: [{name: name, value: bad}, {name: state, value: bad}]}").fails(v1.ReasonConstraintViolation)
@@ -80,9 +80,9 @@ func TestADatabaseCanSleepOnceNothingIsWatchedAndTheIntervalsAreLong(t *testing.
 	connection := s.pgConnection("db", login(relay.Database),
 		"{interval: 2562047h, history: 1s, allow: {tables: [flags], namespaceSelector: {}}}")
 	guest := &scene{t: t, namespace: newNamespace(t), db: s.db, schema: s.schema}
-	writers := map[string]writer{"refused": guest.writer("refused", connection.ref()+watchedFlag("refused", "")[len(ownDatabase):])}
+	writers := map[string]writer{"refused": guest.writer("refused", connection.ref()+watchedFlag("refused")[len(ownDatabase):])}
 	for _, name := range []string{"suspended", "unwatched", "deleted"} {
-		writers[name] = s.writer(name, watchedFlag(name, ""))
+		writers[name] = s.writer(name, watchedFlag(name))
 	}
 	for _, w := range writers {
 		w.synced()

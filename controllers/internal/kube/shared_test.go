@@ -35,7 +35,8 @@ func TestCallersShareOnlyARequestThatIsSentAfterTheyAsked(t *testing.T) {
 		ask := func(name, version string) {
 			callers.Go(func() {
 				got := NamespaceMetadata()
-				if !assert.NoError(t, shared.Get(t.Context(), client.ObjectKey{Name: name}, got)) {
+				if err := shared.Get(t.Context(), client.ObjectKey{Name: name}, got); err != nil {
+					t.Error(err)
 					return
 				}
 				assert.Equal(t, version, got.ResourceVersion)

@@ -86,7 +86,7 @@ func spokeSpec(t *testing.T) func(*v1alpha1.PostgresWriterSpec, randfill.Continu
 		} else {
 			var hub v1.PostgresWriter
 			c.Fill(&hub.Spec)
-			*s = down(t, &hub).Spec
+			*s = down(t, overTheWire(t, &hub)).Spec
 		}
 		if s.Table != "" {
 			s.Table = "t" + text(c)

@@ -29,8 +29,8 @@ func (u user) writeLines(t *testing.T) {
 	u.follow(t, "note")
 	u.awaitPhase(t, "Synced")
 	u.shootWhole(t, "columns")
-	// A box on this page changes its field alone, which only Suspend can bear.
-	assert.Len(t, u.texts(t, checkbox), 1)
+	// A box on this page changes its field alone, which only Suspend and Watch can bear.
+	assert.Len(t, u.texts(t, checkbox), 2)
 	u.click(t, detail("Suspend")+checkbox)
 	u.click(t, button("Confirm change"))
 	u.awaitPhase(t, "Suspended")

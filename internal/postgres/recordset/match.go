@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/jackc/pgx/v5/pgtype"
 
@@ -153,14 +152,7 @@ func (m Matcher) query(b Batch, fields []declared.Cell, compared []int) string {
 
 // joined is SQL for the table and the condition on which its rows have the batch's keys.
 func (m Matcher) joined(b Batch) string {
-	conditions := lists.Map(m.Key, func(k *catalog.Column) string {
-		if declared.FindCell(b[0].Cells, k).Null {
-			// IS NULL would also hold for a composite value whose fields are all NULL.
-			return k.Stored() + " IS NOT DISTINCT FROM NULL"
-		}
-		return k.Equals(k.Declared())
-	})
-	return m.Table.Only() + " AS t ON " + strings.Join(conditions, " AND ")
+	return m.Table.Only() + " AS t ON " + b.agrees(m.Key)
 }
 
 // firstAmbiguous names the same row on every retry, whatever order the join met them in.

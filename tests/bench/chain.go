@@ -13,19 +13,7 @@ import (
 
 // benchChain writes rows of which each looks up the one before it as its parent.
 func benchChain(ctx context.Context, r *rig) error {
-	depths := []int{r.rows / 10, r.rows / 100}
-	chains := make([]costs, len(depths))
-	for round := range r.rounds {
-		progress("chain: round %d of %d", round+1, r.rounds)
-		for i, depth := range depths {
-			if err := r.measureChain(ctx, depth, &chains[i]); err != nil {
-				return err
-			}
-		}
-	}
-	r.report.ratio(fmt.Sprintf("A chain of %d rows, against a tenth", depths[0]),
-		chains[0].sync.median(), chains[1].sync.median(), seconds, 12)
-	return nil
+	return r.againstATenth(ctx, "A chain of %d rows", r.measureChain)
 }
 
 func (r *rig) measureChain(ctx context.Context, depth int, into *costs) error {

@@ -13,19 +13,7 @@ import (
 
 // benchOrder puts a new row at the top of a unique rank, so that every other row has to wait for the one below it.
 func benchOrder(ctx context.Context, r *rig) error {
-	sizes := []int{r.rows / 10, r.rows / 100}
-	shifts := make([]costs, len(sizes))
-	for round := range r.rounds {
-		progress("order: round %d of %d", round+1, r.rounds)
-		for i, size := range sizes {
-			if err := r.measureShift(ctx, size, &shifts[i]); err != nil {
-				return err
-			}
-		}
-	}
-	r.report.ratio(fmt.Sprintf("Shifting %d unique ranks, against a tenth", sizes[0]),
-		shifts[0].sync.median(), shifts[1].sync.median(), seconds, 12)
-	return nil
+	return r.againstATenth(ctx, "Shifting %d unique ranks", r.measureShift)
 }
 
 func (r *rig) measureShift(ctx context.Context, size int, into *costs) error {

@@ -101,6 +101,27 @@ func TestWhatLooksLikeASecretIsLeftOutUnlessIncluded(t *testing.T) {
 	assert.Equal(t, []string{"- {name: web, apiKey: hidden, token_type: Bearer}"}, files.rows(t, "clients.yaml"))
 }
 
+func TestASecretInAParentsKeyReachesNoFileUnlessThatKeyIsAskedFor(t *testing.T) {
+	t.Parallel()
+	db := clitest.NewDatabase(t, `CREATE TABLE sources (id serial PRIMARY KEY, url text NOT NULL UNIQUE, kind text);
+		CREATE TABLE jobs (id serial PRIMARY KEY, name text NOT NULL, source_id int NOT NULL REFERENCES sources, UNIQUE (source_id, name));
+		CREATE TABLE runs (name text PRIMARY KEY, job_id int REFERENCES jobs);
+		INSERT INTO sources (url, kind) VALUES ('postgres://app:hidden@db/app', 'db'), ('https://example.com', 'web');
+		INSERT INTO jobs (name, source_id) VALUES ('nightly', 1), ('hourly', 2); INSERT INTO runs VALUES ('first', 1)`)
+	for _, args := range [][]string{{"jobs"}, {"runs"}, {"jobs", "sources", "--where", "kind=web"}} {
+		out := filepath.Join(t.TempDir(), "db")
+		said := db.Run(t, append([]string{"import", "--out", out}, args...)...).Require(t, 2).Err
+		assert.Contains(t, said, "looked up by url of public.sources, which may hold secrets; leave it out with --exclude, "+
+			"or name a key with --key sources=COLUMNS")
+		assert.NotContains(t, said, "hidden")
+		assert.NoDirExists(t, out)
+	}
+	assert.Equal(t, []string{"- {name: hourly, source_id: web}", "- {name: nightly, source_id: db}"},
+		runImport(t, db, "jobs", "--key", "sources=kind").rows(t, "jobs.yaml"))
+	assert.Len(t, runImport(t, db, "jobs", "--where", "name=hourly").rows(t, "jobs.yaml"), 1)
+	assert.Contains(t, runImport(t, db, "jobs", "--key", "sources=url").rows(t, "jobs.yaml")[1], "hidden")
+}
+
 func TestWhereChoosesRows(t *testing.T) {
 	t.Parallel()
 	db := clitest.NewDatabase(t, `CREATE TABLE a (n int PRIMARY KEY, region varchar(2), active bool); CREATE TABLE b (LIKE a INCLUDING ALL);

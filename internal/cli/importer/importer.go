@@ -51,8 +51,10 @@ func Read(ctx context.Context, db session.Database, options Options) (*Result, e
 	var im *importer
 	// With savepoints, an error about a value in --where does not make the transaction start over.
 	err := db.Run(ctx, "import", session.Options{ReadOnly: true, Snapshot: true, UseSavepoints: true}, func(tx *session.Tx) error {
-		im = &importer{options: options, db: tx, cache: catalog.Cache{}, known: map[uint32]*table{}}
-		for _, step := range []func() error{im.nameConnection, im.findTables, im.applyOptions, im.chooseLookups, im.readTables} {
+		im = &importer{options: options, db: tx, cache: catalog.Cache{}, known: map[uint32]*table{}, named: map[*catalog.Column]bool{}}
+		for _, step := range []func() error{
+			im.nameConnection, im.findTables, im.applyOptions, im.chooseLookups, im.checkLookupValues, im.readTables,
+		} {
 			if err := step(); err != nil {
 				return err
 			}
@@ -73,6 +75,8 @@ type importer struct {
 	// known has the imported tables, and those that their foreign keys lead to.
 	known    map[uint32]*table
 	imported []*table
+	// named has the columns in --key, --include and --exclude. What the user says of them overrules the search for secrets.
+	named map[*catalog.Column]bool
 	// bytesRead is the size of all rows so far.
 	bytesRead int
 }

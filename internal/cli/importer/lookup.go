@@ -45,6 +45,15 @@ func (p path) names() []string {
 	return append(lists.Map(p.steps, func(l link) string { return l.column.Name }), p.end.Name)
 }
 
+// endOf returns the table in which the nth path ends.
+func (l *lookup) endOf(n int) *table {
+	steps := l.paths[n].steps
+	if len(steps) == 0 {
+		return l.parent
+	}
+	return steps[len(steps)-1].parent
+}
+
 // isList reports whether the lookup needs byColumns, whose value in a row is a list.
 func (l *lookup) isList() bool { return len(l.paths) > 1 || len(l.paths[0].steps) > 0 }
 

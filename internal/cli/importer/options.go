@@ -59,6 +59,7 @@ func (im *importer) forEachFlagValue(flag string, choices map[string][]string, a
 			if c == nil {
 				return invalidf("%s: table %s has no column %q; its columns are %s", flag, t, column, catalog.ColumnList(t.Columns))
 			}
+			im.named[c] = true
 			if !slices.Contains(columns, c) {
 				columns = append(columns, c)
 			}

@@ -30,24 +30,59 @@ func holdsText(c *catalog.Column) bool {
 // findSecretValues marks a column as secret if any imported row has a value that looks like one. The search runs on the server, so
 // those values are never fetched.
 func (im *importer) findSecretValues(t *table) error {
-	columns := lists.Filter(t.columnsOfKind(data), holdsText)
-	if len(columns) == 0 {
-		return nil
+	found, err := im.secretsAmong(newQuery(t), lists.Map(t.columnsOfKind(data), func(c *catalog.Column) value { return value{rowAlias, c} }))
+	for _, v := range found {
+		t.kinds[v.column] = secret
 	}
-	tests := lists.Map(columns, func(c *catalog.Column) string {
-		return fmt.Sprintf("coalesce(bool_or(%s ~* $%d), false)", sqltext.AsText(c.Stored()), len(t.filter.values)+1)
-	})
-	query := fmt.Sprintf("SELECT %s FROM (SELECT * FROM %s LIMIT %d) AS t", sqltext.Commas(tests), t.selected(), maxRows)
-	found := make([]bool, len(columns))
-	if err := im.db.Scan(session.Raw(query, append(slices.Clip(t.filter.values), secretValue)...), pointersTo(found)...); err != nil {
-		return err
-	}
-	for i, c := range columns {
-		if found[i] {
-			t.kinds[c] = secret
+	return err
+}
+
+// checkLookupValues refuses a lookup that would copy a secret from a parent's key into the child's file. findSecretValues has not
+// seen that value if the parent, or its row, is not imported.
+func (im *importer) checkLookupValues() error {
+	for _, t := range im.imported {
+		for _, c := range t.declared() {
+			if t.lookups[c] == nil {
+				continue
+			}
+			q := newQuery(t)
+			values := q.valuesOf(c)
+			found, err := im.secretsAmong(q, lists.Filter(values, func(v value) bool { return !im.named[v.column] }))
+			if err != nil {
+				return err
+			}
+			if len(found) > 0 {
+				parent := t.lookups[c].endOf(slices.Index(values, found[0]))
+				return invalidf("%s of %s would be looked up by %s of %s, which may hold secrets; leave it out with --exclude, "+
+					"or name a key with --key %s=COLUMNS", c, t, found[0].column, parent, parent.shortName())
+			}
 		}
 	}
 	return nil
+}
+
+// secretsAmong returns the values that look like a secret in some row of the query.
+func (im *importer) secretsAmong(q *query, values []value) (secrets []value, err error) {
+	values = lists.Filter(values, func(v value) bool { return holdsText(v.column) })
+	if len(values) == 0 {
+		return nil, nil
+	}
+	args := append(slices.Clip(q.table.filter.values), secretValue)
+	var matches, tests []string
+	for i, v := range values {
+		matches = append(matches, fmt.Sprintf("%s ~* $%d AS m%d", v.text(), len(args), i))
+		tests = append(tests, fmt.Sprintf("coalesce(bool_or(m%d), false)", i))
+	}
+	text := fmt.Sprintf("SELECT %s FROM (SELECT %s FROM %s LIMIT %d) AS matches",
+		sqltext.Commas(tests), sqltext.Commas(matches), q.from(), maxRows)
+	found := make([]bool, len(values))
+	err = im.db.Scan(session.Raw(text, args...), pointersTo(found)...)
+	for i, v := range values {
+		if found[i] {
+			secrets = append(secrets, v)
+		}
+	}
+	return secrets, err
 }
 
 // pointersTo returns the destinations for scanning a row into values.

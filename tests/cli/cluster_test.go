@@ -45,6 +45,13 @@ func TestSourcesAndTheDatabaseComeFromTheCluster(t *testing.T) {
 	require.Contains(t, s.pgw("plan", "-f", unknown).Require(t, 2).Err, "reading PostgresConnection "+s.namespace+"/gone")
 }
 
+func TestAWriterThatIsNotInTheClusterYetShowsNothingThatLooksLikeASecret(t *testing.T) {
+	t.Parallel()
+	s := newScene(t, "CREATE TABLE flags (name text PRIMARY KEY, api_key text); INSERT INTO flags VALUES ('dark', 'hush')")
+	file := clitest.Manifest(t, flags("adoptionPolicy: Manage", "{name: dark, api_key: null}"))
+	require.Contains(t, s.pgw("plan", "-f", file).Require(t, 1).Out, "api_key: (hidden) -> NULL")
+}
+
 func TestTheClusterSaysWhoThePlanActsAs(t *testing.T) {
 	t.Parallel()
 	s := newScene(t, flagsDDL)

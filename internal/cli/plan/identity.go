@@ -153,7 +153,9 @@ func (p *planner) useLiveWriter(ctx context.Context, job *Job, request *postgres
 	if len(request.Approvals) == 0 {
 		request.Approvals = live.Approvals()
 	}
-	job.formerSecrets.addLive(live)
+	if live.UID != "" {
+		job.formerSecrets.addLive(live)
+	}
 }
 
 // uidOf returns the UID of the ledger's newest writer with the owner's cluster, namespace and name.

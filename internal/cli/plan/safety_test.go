@@ -183,3 +183,12 @@ func TestStoredSecretsThatTheSpecDoesNotMarkStayHidden(t *testing.T) {
 	require.Contains(t, planInEachFormat(t, db, 1, "-f", file),
 		`token: (hidden) -> NULL, settings: {"smtp": {"port": 1}} -> {"smtp": {"port": 2}}`)
 }
+
+func TestANewWriterThatAdoptsARowDoesNotShowWhatLooksLikeASecret(t *testing.T) {
+	t.Parallel()
+	db := clitest.NewDatabase(t, ddl+"INSERT INTO plans (code, token) VALUES ('a', 'hush')")
+	file := clitest.Manifest(t, plans("adoptionPolicy: Manage", "{code: a, token: ~}"))
+	for _, base := range []string{"", plans("tabel: plans", "{code: a}")} {
+		require.Contains(t, planInEachFormat(t, db, 1, "-f", file, "--base", clitest.Manifest(t, base)), "token: (hidden) -> NULL")
+	}
+}

@@ -51,8 +51,10 @@ func (p *planner) rememberBaseSecrets(job *Job) {
 	if p.Base == nil {
 		return
 	}
-	job.formerSecrets.known = len(p.Base.Problems) == 0
 	for _, before := range p.Base.Writers {
+		if before.Key() == job.Writer.Key() {
+			job.formerSecrets.known = len(p.Base.Problems)+len(before.Problems) == 0
+		}
 		if before.Key() == job.Writer.Key() || before.Object.Spec.Table == job.Report.Table {
 			job.formerSecrets.add(&before.Object.Spec)
 		}

@@ -128,6 +128,8 @@ func TestApplyNeverTakesAClustersRowsAndSkipsIdleWriters(t *testing.T) {
 	apply(t, db, plans("")).Require(t, 0)
 	apply(t, db, plans("mode: Observe", "{code: b}"), users("{name: ann, plan_id: a}")).Require(t, 0)
 	apply(t, db, plans("suspend: true", "{code: b}")).Require(t, 0)
+	unplannable := plans("mode: Observe\ncolumns: [{name: price, valueFrom: {secretKeyRef: {name: gone, key: k}}}]", "{code: b}")
+	require.Contains(t, apply(t, db, unplannable).Require(t, 0).Out, "is in mode Observe")
 	require.Equal(t, []string{"(a,)"}, db.Query(t, "SELECT code, price FROM plans"))
 }
 

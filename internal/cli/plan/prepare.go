@@ -23,7 +23,7 @@ func (p *planner) prepare(ctx context.Context, job *Job) (err error) {
 	if len(w.Problems) > 0 {
 		return w.Problems
 	}
-	job.Report.Skipped = skipReason(job)
+	job.Report.Skipped = p.skipReason(job)
 	if job.Report.Skipped != "" {
 		return nil
 	}
@@ -60,8 +60,8 @@ func (p *planner) prepare(ctx context.Context, job *Job) (err error) {
 	return nil
 }
 
-// skipReason says why the operator would not sync or clean up the writer at all. It is empty if the operator would.
-func skipReason(job *Job) string {
+// skipReason says why the writer would not be synced or cleaned up at all. It is empty if it would be.
+func (p *planner) skipReason(job *Job) string {
 	spec, deleted := &job.Writer.Object.Spec, job.Report.OnlyInBase
 	switch {
 	case deleted && spec.Mode == v1.ModeObserve:
@@ -72,6 +72,8 @@ func skipReason(job *Job) string {
 		return "is suspended, so its deletion waits"
 	case !deleted && spec.Suspend:
 		return "is suspended"
+	case p.ForApply && spec.Mode == v1.ModeObserve:
+		return "is in mode Observe"
 	}
 	return ""
 }

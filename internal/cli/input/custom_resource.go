@@ -29,7 +29,7 @@ func (l *loader) addCustomResource(ctx context.Context, object *unstructured.Uns
 	}
 	key := types.NamespacedName{Namespace: object.GetNamespace(), Name: object.GetName()}
 	var problems Problems
-	if object.GetKind() == v1.PostgresWriterKind && l.namespaceIsExplicit && key.Namespace != l.namespace {
+	if object.GetKind() == v1.PostgresWriterKind && l.namespaceIsRequired && key.Namespace != l.namespace {
 		problems = append(problems, Problem{
 			from.find(splitPath("metadata.namespace")).Position,
 			fmt.Sprintf("the namespace is %s, and --namespace says %s; leave one of them out", key.Namespace, l.namespace),

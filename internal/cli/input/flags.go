@@ -23,6 +23,8 @@ type Flags struct {
 	files     []string
 	kustomize string
 	recursive bool
+	// anyNamespace lets a writer name another namespace than --namespace does.
+	anyNamespace bool
 }
 
 // AddTo adds -f, -k and -R to a command.
@@ -46,16 +48,16 @@ func NoArgs(cmd *cobra.Command, args []string) error {
 func (f *Flags) ReadsStdin() bool { return slices.Contains(f.files, "-") }
 
 // WithPath returns the flags for a second input, such as --base. A path with a kustomization is built with kustomize, unless the
-// first input is a directory given with -f.
+// first input is a directory given with -f. Its writers may be in any namespace, since they are not being applied.
 func (f *Flags) WithPath(path string) *Flags {
 	plainDirectories := slices.ContainsFunc(f.files, func(name string) bool {
 		info, err := os.Stat(name)
 		return err == nil && info.IsDir()
 	})
 	if !plainDirectories && hasKustomization(path) {
-		return &Flags{kustomize: path}
+		return &Flags{kustomize: path, anyNamespace: true}
 	}
-	return &Flags{files: []string{path}, recursive: f.recursive}
+	return &Flags{files: []string{path}, recursive: f.recursive, anyNamespace: true}
 }
 
 // Load reads the manifests. Mistakes in them are not returned as an error, but as the Problems of the result or of its writers.
@@ -67,10 +69,13 @@ func (f *Flags) Load(ctx context.Context, a *app.App) (*Manifests, error) {
 	if err != nil {
 		return nil, err
 	}
-	l := &loader{namespace: namespace, namespaceIsExplicit: explicit, seen: map[string]origin{}, Manifests: Manifests{
-		Connections: map[types.NamespacedName]*v1.PostgresConnection{}, Namespaces: map[string]*metav1.ObjectMeta{},
-		sources: map[sourceKey]*source{},
-	}}
+	l := &loader{
+		namespace: namespace, namespaceIsExplicit: explicit, namespaceIsRequired: explicit && !f.anyNamespace, seen: map[string]origin{},
+		Manifests: Manifests{
+			Connections: map[types.NamespacedName]*v1.PostgresConnection{}, Namespaces: map[string]*metav1.ObjectMeta{},
+			sources: map[sourceKey]*source{},
+		},
+	}
 	// Reading standard input and running kustomize cannot be cancelled. After Ctrl-C, this goroutine runs until the process exits.
 	done := make(chan error, 1)
 	go func() { done <- f.read(ctx, l, a.Terminal.In) }()
@@ -107,6 +112,7 @@ func (f *Flags) read(ctx context.Context, l *loader, stdin io.Reader) error {
 			l.addFile(ctx, path, content)
 		}
 	}
+	l.checkKustomizations()
 	return nil
 }
 

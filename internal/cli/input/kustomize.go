@@ -25,19 +25,6 @@ func hasKustomization(dir string) bool {
 	})
 }
 
-// changesObjects reports whether a file is a kustomization that does more than list its resources.
-func changesObjects(name string, content map[string]any) bool {
-	if !slices.Contains(konfig.RecognizedKustomizationFileNames(), filepath.Base(name)) {
-		return false
-	}
-	for field := range content {
-		if !slices.Contains([]string{"apiVersion", "kind", "resources"}, field) {
-			return true
-		}
-	}
-	return false
-}
-
 // recordingFS is the file system that kustomize reads. Kustomize's output has no line numbers, so recordingFS keeps every file
 // that was read, in which fields can be found later.
 type recordingFS struct {

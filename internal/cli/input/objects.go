@@ -22,9 +22,12 @@ import (
 // loader collects the objects of an input into Manifests.
 type loader struct {
 	Manifests
-	// namespace is the default for objects that name none. If it came from --namespace, a writer must not name a different one.
-	namespace           string
-	namespaceIsExplicit bool
+	// namespace is the default for objects that name none. It is explicit if it came from --namespace. If it is required, a writer
+	// must not name a different one.
+	namespace                                string
+	namespaceIsExplicit, namespaceIsRequired bool
+	// files are those read with -f.
+	files []plainFile
 	// seen has the objects read so far, by kind, namespace and name.
 	seen map[string]origin
 }
@@ -38,17 +41,20 @@ func (l *loader) addFile(ctx context.Context, name string, content []byte) {
 	if problem != nil {
 		l.Problems = append(l.Problems, *problem)
 	}
+	read, earlierWriters := plainFile{name: name}, len(l.Writers)
 	for _, d := range documents {
 		object, problem := d.decode()
 		if problem != nil {
 			l.Problems = append(l.Problems, *problem)
 			continue
 		}
-		if changesObjects(name, object) {
-			l.problem(documentObject{document: d}, "", "-f would ignore what this kustomization does; use -k for its directory")
+		if isKustomization(name) {
+			read.kustomization, read.origin = object, documentObject{document: d}
 		}
 		l.addObjectOrList(ctx, object, documentObject{document: d})
 	}
+	read.hasWriters = len(l.Writers) > earlierWriters
+	l.files = append(l.files, read)
 }
 
 func (l *loader) addObjectOrList(ctx context.Context, object map[string]any, from documentObject) {

@@ -272,3 +272,26 @@ func TestWhereManifestsComeFrom(t *testing.T) {
 		require.Contains(t, clitest.Command{}.Run(t, append([]string{"lint"}, args...)...).Require(t, 2).Err, want, fmt.Sprint(args))
 	}
 }
+
+func TestADirectoryIsReadAsFilesOnlyIfItsKustomizationDeploysTheSame(t *testing.T) {
+	t.Parallel()
+	other := strings.Replace(good, "{name: plans}", "{name: other}", 1)
+	for _, c := range []struct{ resources, flag, want string }{
+		{"w.yaml, ./v.yaml", "-R=false", ""},
+		{"w.yaml, v.yaml, below/", "-R", ""},
+		{"w.yaml, v.yaml, below/", "-R=false", `-f would ignore this kustomization's resource "below/"; use -k`},
+		{"w.yaml, v.yaml, ../shared", "-R", `-f would ignore this kustomization's resource "../shared"; use -k`},
+		{"w.yaml", "-R", `-f would read "v.yaml", which this kustomization does not list; use -k`},
+	} {
+		dir := clitest.Files(t, files{
+			"kustomization.yaml": "resources: [" + c.resources + "]", "w.yaml": good, "v.yaml": other,
+			"notes.yaml": "{a: b}", "below/kustomization.yaml": "resources: []",
+		})
+		result := clitest.Command{}.Run(t, "lint", "-f", dir, c.flag)
+		if c.want == "" {
+			result.Require(t, 0)
+		} else {
+			require.Contains(t, result.Require(t, 1).Out, c.want)
+		}
+	}
+}

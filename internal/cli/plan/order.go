@@ -8,22 +8,38 @@ import (
 	"github.com/postgreswriter/postgres-writer-operator/internal/postgres"
 )
 
-// parentsFirst puts each job after the jobs that write the tables it looks up. Other jobs keep their order.
+// parentsFirst puts each job after the jobs that write the tables it looks up. A job with spec.undeclared also follows its table's
+// other writers, because the rows that they take are not undeclared. Other jobs keep their order.
 func parentsFirst(jobs []*Job) []*Job {
-	type table struct {
-		database *database.Target
-		oid      uint32
+	// A group is the jobs of one table that have spec.undeclared, or those that do not.
+	type group struct {
+		database   *database.Target
+		table      uint32
+		undeclared bool
 	}
-	writersOf := map[table][]*Job{}
+	groupOf := func(job *Job) group {
+		return group{job.Target, job.tables.Written, job.Request.Undeclared != postgres.IgnoreUndeclared}
+	}
+	unvisited := map[group][]*Job{}
 	for _, job := range jobs {
-		written := table{job.Target, job.tables.Written}
-		writersOf[written] = append(writersOf[written], job)
+		unvisited[groupOf(job)] = append(unvisited[groupOf(job)], job)
 	}
 	return toposort.ParentsFirst(jobs, func(job *Job) (parents []*Job) {
-		for _, oid := range job.tables.LookedUp {
-			parents = append(parents, writersOf[table{job.Target, oid}]...)
-			// Visiting a table's writers once is enough, and keeps the sort linear.
-			delete(writersOf, table{job.Target, oid})
+		follow := func(table uint32, undeclared bool) {
+			g := group{job.Target, table, undeclared}
+			parents = append(parents, unvisited[g]...)
+			// Visiting a group once is enough, and keeps the sort linear.
+			delete(unvisited, g)
+		}
+		own := groupOf(job)
+		if own.undeclared {
+			follow(own.table, false)
+		}
+		for _, table := range job.tables.LookedUp {
+			follow(table, false)
+			if table != own.table || own.undeclared {
+				follow(table, true)
+			}
 		}
 		return parents
 	}, nil)
@@ -37,10 +53,6 @@ func (p *planner) findTables(ctx context.Context, job *Job) (err error) {
 	job.tables, err = postgres.TablesOf(ctx, job.Target, *job.Request)
 	if err != nil {
 		return p.withReadOnlyRemedy(err)
-	}
-	if job.Request.Undeclared != postgres.IgnoreUndeclared {
-		// The table's other writers go first, because the rows that they take are not undeclared.
-		job.tables.LookedUp = append(job.tables.LookedUp, job.tables.Written)
 	}
 	return nil
 }

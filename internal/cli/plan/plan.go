@@ -68,8 +68,10 @@ func Make(ctx context.Context, a *app.App, manifests *input.Manifests, options O
 		return plans, nil
 	}
 	p := &planner{App: a, Options: options, manifests: manifests, databases: map[*database.Target]*databaseState{}}
-	jobs := slices.Concat(lists.Map(p.deletedWriters(), deletedJob), lists.Map(manifests.Writers, newJob))
-	if len(jobs) == 0 {
+	deleted, problems := p.deletedWriters()
+	plans.Report.BaseProblems = append(plans.Report.BaseProblems, lists.Map(problems, input.Problem.String)...)
+	jobs := slices.Concat(lists.Map(deleted, deletedJob), lists.Map(manifests.Writers, newJob))
+	if len(jobs) == 0 && len(problems) == 0 {
 		return nil, input.ErrNoWriters
 	}
 	progress := a.Terminal.Progress("Planning")
@@ -114,17 +116,26 @@ func deletedJob(w *input.Writer) *Job {
 	return job
 }
 
-// deletedWriters returns the writers that are only in the base. It skips those that the API server would have refused, because
-// they never existed.
-func (p *planner) deletedWriters() []*input.Writer {
+// deletedWriters returns the writers that are only in the base. For those that the API server would have refused, it returns the
+// problems instead: the cluster may still have such a writer, with an older spec.
+func (p *planner) deletedWriters() (deleted []*input.Writer, problems input.Problems) {
 	if p.Base == nil {
-		return nil
+		return nil, nil
 	}
 	kept := map[types.NamespacedName]bool{}
 	for _, w := range p.manifests.Writers {
 		kept[w.Key()] = true
 	}
-	return lists.Filter(p.Base.Writers, func(w *input.Writer) bool { return !kept[w.Key()] && len(w.Problems) == 0 })
+	for _, w := range p.Base.Writers {
+		switch {
+		case kept[w.Key()]:
+		case len(w.Problems) > 0:
+			problems = append(problems, w.Problems...)
+		default:
+			deleted = append(deleted, w)
+		}
+	}
+	return deleted, problems
 }
 
 // plan asks the engine for one writer's plan, and fills in the writer's report.

@@ -116,6 +116,13 @@ func TestWritersThatAreOnlyInTheBaseArePlannedAsDeleted(t *testing.T) {
 	require.Contains(t, against(before).Require(t, 1).Out, "Plan: 2 to delete.")
 	require.Contains(t, against([]string{"a: [\n"}, before...).Require(t, 0).Out, "No changes. The base could not be read in full.")
 
+	invalid := []string{before[0], strings.Replace(before[1], "table:", "tabel:", 1)}
+	require.Contains(t, against(invalid, before[0]).Require(t, 0).Out, "No changes. The base could not be read in full.")
+	require.Contains(t, against(invalid[1:]).Require(t, 0).Out, "No changes. The base could not be read in full.")
+	requireLines(t, against(invalid, before...).Require(t, 0).Out, "No changes.")
+	inDefault := clitest.Manifest(t, strings.Replace(before[1], "name: limits", "name: limits, namespace: default", 1))
+	require.Contains(t, db.Run(t, "plan", "-n", "shop", "-f", clitest.Manifest(t), "--base", inDefault).Require(t, 1).Out, "Plan: 1 to delete.")
+
 	// A writer gets a new name: its rows go and come again, unless the old one retains them and the new one adopts them.
 	renamed := func(more string) string {
 		return strings.Replace(plans(more, "{code: a, price: 1}"), "name: plans", "name: tariffs", 1)
@@ -207,9 +214,20 @@ func TestUndeclaredRowsAreThoseThatTheOtherWritersLeave(t *testing.T) {
 	db := synced(t, plans("", "{code: dropped}"))
 	db.Exec(t, "INSERT INTO plans (code) VALUES ('adopted')")
 	sweeper := strings.Replace(plans("maxPrune: '9'\nundeclared: {policy: Prune}", "{code: own}"), "name: plans", "name: sweeper", 1)
-	out := plan(t, db, sweeper, plans("deletionPolicy: Retain\nadoptionPolicy: Manage", "{code: adopted}")).Require(t, 1).Out
-	require.Contains(t, out, "- plans (default/sweeper) code=dropped\n")
-	require.Contains(t, out, "Plan: 1 to delete,")
+	const adopting = "deletionPolicy: Retain\nadoptionPolicy: Manage\n"
+	adopter, child := plans(adopting, "{code: adopted}"), limits("{plan_id: own, feature: f}")
+	reporter := strings.Replace(plans("undeclared: {policy: Report}", "{code: other}"), "name: plans", "name: reporter", 1)
+	selfReferring := plans(adopting+"lookups: [{column: parent_id, by: code}]", "{code: adopted, parent_id: null}")
+	db.Exec(t, "ALTER TABLE plans ADD parent_id int REFERENCES plans")
+	for _, order := range [][]string{
+		{sweeper, adopter}, {child, sweeper, adopter}, {child, adopter, sweeper}, {reporter, sweeper, adopter},
+		{selfReferring, sweeper}, {sweeper, selfReferring},
+	} {
+		out := plan(t, db, order...).Require(t, 1).Out
+		require.Contains(t, out, "- plans (default/sweeper) code=dropped\n")
+		require.NotContains(t, out, "- plans (default/sweeper) code=adopted")
+		require.Contains(t, out, "Plan: 1 to delete,")
+	}
 }
 
 func TestACascadeNamesItsTablesAndSiblingPartitionsDoNotConflict(t *testing.T) {

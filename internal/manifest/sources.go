@@ -1,7 +1,7 @@
 package manifest
 
 import (
-	"strings"
+	"bytes"
 
 	v1 "github.com/postgreswriter/postgres-writer-operator/api/v1"
 	"github.com/postgreswriter/postgres-writer-operator/internal/fault"
@@ -62,18 +62,15 @@ func (s *Sources) ParseFootprint() int64 {
 	if s.spec.Rows == nil {
 		return 0
 	}
-	return parseFootprint(s.spec.Rows.YAML) + parseFootprint(s.spec.Rows.CSV) + parseFootprint(s.document) +
-		parseFootprint(s.spec.Rows.Overrides)
+	return parseFootprint(s.document) + parseFootprint([]byte(s.spec.Rows.YAML+s.spec.Rows.CSV+s.spec.Rows.Overrides))
 }
 
 // parseFootprint counts delimiters, because most of the memory goes to the nodes of the syntax tree.
-func parseFootprint[T string | []byte](document T) int64 {
+func parseFootprint(document []byte) int64 {
 	const perByte, perDelimiter = 4, 350
 	total := int64(len(document)) * perByte
-	for i := range len(document) {
-		if strings.IndexByte("\n\r,;|\t:[{", document[i]) >= 0 {
-			total += perDelimiter
-		}
+	for _, delimiter := range []byte("\n\r,;|\t:[{") {
+		total += int64(bytes.Count(document, []byte{delimiter})) * perDelimiter
 	}
 	return total
 }

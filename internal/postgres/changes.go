@@ -81,10 +81,9 @@ func (p *Plan) changes(wanted func(Action) bool) iter.Seq[Change] {
 
 func (p *Plan) removalChanges(wanted func(Action) bool) iter.Seq[Change] {
 	return func(yield func(Change) bool) {
-		for _, set := range p.pruned() {
+		for _, set := range lists.Filter(p.pruned(), func(set *prune.Set) bool { return wanted(pruneAction(set)) }) {
 			for _, r := range set.Records {
-				change := p.describePruned(set, r)
-				if wanted(change.Action) && !yield(change) {
+				if !yield(p.describePruned(set, r)) {
 					return
 				}
 			}
@@ -94,9 +93,12 @@ func (p *Plan) removalChanges(wanted func(Action) bool) iter.Seq[Change] {
 			if r.forbidden {
 				change.Action = ActionAbandon
 			}
+			if !wanted(change.Action) {
+				continue
+			}
 			for c := range r.unpruned() {
 				change.Key = r.group.Key(c.Address())
-				if wanted(change.Action) && !yield(change) {
+				if !yield(change) {
 					return
 				}
 			}
@@ -122,10 +124,16 @@ func (p *Plan) otherTable(t catalog.Relation) string {
 	return t.String()
 }
 
+func pruneAction(set *prune.Set) Action {
+	if set.Retiring() {
+		return ActionRetire
+	}
+	return ActionDelete
+}
+
 func (p *Plan) describePruned(set *prune.Set, r recordset.Record) Change {
-	change := Change{Action: ActionDelete, OtherTable: p.otherTable(set.Table.Relation), Key: set.ShowKey(r.Address)}
+	change := Change{Action: pruneAction(set), OtherTable: p.otherTable(set.Table.Relation), Key: set.ShowKey(r.Address)}
 	for _, c := range set.Due(r) {
-		change.Action = ActionRetire
 		change.Columns = append(change.Columns, c.Column.Name)
 		if p.detail == WithValues {
 			generated := c.Generator != declared.NotGenerated

@@ -80,7 +80,12 @@ func (r *Row) ShowKey(key []*catalog.Column) string {
 
 // SecretIn says whether the value for any of the columns came from a Secret.
 func (r *Row) SecretIn(columns []*catalog.Column) bool {
-	return slices.ContainsFunc(r.Declared, func(c Cell) bool { return c.Secret && slices.Contains(columns, c.Column) })
+	for _, c := range r.Declared {
+		if c.Secret && slices.Contains(columns, c.Column) {
+			return true
+		}
+	}
+	return false
 }
 
 // Has says whether the row gives a value to compare for each of the columns.

@@ -92,19 +92,22 @@ func (tx *Tx) write(pipeline *pgconn.Pipeline, conn *pgx.Conn, st Statement) (fr
 	if st.text == "" {
 		return nil, nil
 	}
-	var encoded pgx.ExtendedQueryBuilder
-	if err := encoded.Build(conn.TypeMap(), nil, st.args); err != nil {
-		return nil, err
+	values := make([][]byte, len(st.args))
+	for i, arg := range st.args {
+		// Each has its own buffer, because one for all would copy the large ones again whenever it grew. A nil result is NULL.
+		if values[i], err = conn.TypeMap().Encode(0, pgx.TextFormatCode, arg, []byte{}); err != nil {
+			return nil, err
+		}
 	}
 	switch p := tx.conn.preparedFor(st); {
 	case p == nil:
-		pipeline.SendQueryParams(forPrimary(st.text), encoded.ParamValues, nil, nil, nil)
+		pipeline.SendQueryParams(forPrimary(st.text), values, nil, nil, nil)
 	case !p.sent:
 		p.sent, fresh = true, p
 		pipeline.SendPrepare(p.name, forPrimary(st.text), nil)
 		fallthrough
 	default:
-		pipeline.SendQueryPrepared(p.name, encoded.ParamValues, nil, nil)
+		pipeline.SendQueryPrepared(p.name, values, nil, nil)
 	}
 	// Without this the server would buffer all answers until the last, and several slow statements would trip the watchdog.
 	pipeline.SendFlushRequest()

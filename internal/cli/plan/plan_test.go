@@ -121,7 +121,8 @@ func TestWritersThatAreOnlyInTheBaseArePlannedAsDeleted(t *testing.T) {
 	require.Contains(t, against(invalid[1:]).Require(t, 0).Out, "No changes. The base could not be read in full.")
 	requireLines(t, against(invalid, before...).Require(t, 0).Out, "No changes.")
 	inDefault := clitest.Manifest(t, strings.Replace(before[1], "name: limits", "name: limits, namespace: default", 1))
-	require.Contains(t, db.Run(t, "plan", "-n", "shop", "-f", clitest.Manifest(t), "--base", inDefault).Require(t, 1).Out, "Plan: 1 to delete.")
+	fromShop := db.Run(t, "plan", "-n", "shop", "-f", clitest.Manifest(t), "--base", inDefault)
+	require.Contains(t, fromShop.Require(t, 1).Out, "Plan: 1 to delete.")
 
 	// A writer gets a new name: its rows go and come again, unless the old one retains them and the new one adopts them.
 	renamed := func(more string) string {

@@ -38,8 +38,13 @@ func benchWatch(ctx context.Context, r *rig) (err error) {
 	if _, err := watched.create(ctx); err != nil {
 		return err
 	}
+	// Each first write wakes the table's other writers, and those checks outlast a large burst.
+	ready := time.Now()
+	awaitQuiet(ctx)
+	work := fmt.Sprintf("%d watched writers on %d tables", watched.size, len(tables))
+	r.report.figure(work+": from all Ready until the checks have ended", time.Since(ready).Seconds(), seconds, unbounded)
 	pause(ctx, settling)
-	if err := r.measureQuiet(ctx, fmt.Sprintf("%d watched writers on %d quiet tables", watched.size, len(tables))); err != nil {
+	if err := r.measureQuiet(ctx, work+", all quiet"); err != nil {
 		return err
 	}
 	var repairs samples

@@ -17,9 +17,9 @@ import (
 	"k8s.io/apimachinery/pkg/watch"
 	"k8s.io/client-go/metadata"
 	toolscache "k8s.io/client-go/tools/cache"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/postgreswriter/postgres-writer-operator/controllers"
+	"github.com/postgreswriter/postgres-writer-operator/tests/sandbox/sandboxtest"
 )
 
 func TestTheCacheIsFilledInTrimmedPagesAndIsWholeEvenIfAListExpires(t *testing.T) {
@@ -66,8 +66,8 @@ func TestTheOperatorDoesNotHoldOtherSecretsOrConfigMaps(t *testing.T) {
 	const objects, size = 16, 240 << 10
 	s := newScene(t, "CREATE TABLE marks (secret text, map text, PRIMARY KEY (secret, map))")
 	t.Cleanup(func() {
-		require.NoError(t, kube(t).DeleteAllOf(context.Background(), &corev1.Secret{}, client.InNamespace(s.namespace)))
-		require.NoError(t, kube(t).DeleteAllOf(context.Background(), &corev1.ConfigMap{}, client.InNamespace(s.namespace)))
+		sandboxtest.DeleteAll(t, kube(t), s.namespace, &corev1.SecretList{})
+		sandboxtest.DeleteAll(t, kube(t), s.namespace, &corev1.ConfigMapList{})
 	})
 	// A watch is in order, so the operator has seen everything that came before a mark that it has written.
 	mark := func(value string) {

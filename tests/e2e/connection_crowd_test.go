@@ -118,7 +118,7 @@ func TestTwoHundredConnectionsLeaveTheServerToTheApplication(t *testing.T) {
 
 	peak, logins, refusals := stopSampling()
 	t.Logf("most sessions at once: %d; %d of the application's %d logins were refused", peak, refusals, logins)
-	require.NoError(t, kube(t).DeleteAllOf(t.Context(), &v1.PostgresConnection{}, client.InNamespace(s.namespace)))
+	sandboxtest.DeleteAll(t, kube(t), s.namespace, &v1.PostgresConnectionList{})
 	s.awaitConnections(0)
 	require.Positive(t, peak)
 	require.LessOrEqual(t, peak, workersPlusFour)

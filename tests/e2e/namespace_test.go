@@ -16,6 +16,7 @@ import (
 
 	v1 "github.com/postgreswriter/postgres-writer-operator/api/v1"
 	"github.com/postgreswriter/postgres-writer-operator/tests/sandbox"
+	"github.com/postgreswriter/postgres-writer-operator/tests/sandbox/sandboxtest"
 )
 
 var notInName = regexp.MustCompile("[^a-z0-9]+")
@@ -75,12 +76,9 @@ func (s *scene) namespaceGone() {
 	s.awaitGone(s.namespaceObject())
 }
 
-// removeWriters asks again if need be: the API server gives one request a minute, however many writers there are.
 func (s *scene) removeWriters() {
 	s.t.Helper()
-	s.await(func() error {
-		return kube(s.t).DeleteAllOf(s.t.Context(), &v1.PostgresWriter{}, client.InNamespace(s.namespace))
-	})
+	sandboxtest.DeleteAll(s.t, kube(s.t), s.namespace, &v1.PostgresWriterList{})
 }
 
 // retire takes a test's writers and connections off the shared operator, at less cost than deleting the namespace.
@@ -88,7 +86,7 @@ func (s *scene) retire() {
 	s.t.Helper()
 	s.removeWriters()
 	s.awaitWriters(0, "")
-	require.NoError(s.t, kube(s.t).DeleteAllOf(s.t.Context(), &v1.PostgresConnection{}, client.InNamespace(s.namespace)))
+	sandboxtest.DeleteAll(s.t, kube(s.t), s.namespace, &v1.PostgresConnectionList{})
 }
 
 // awaitWriters waits, for as long as there is progress, until the namespace has so many writers whose Ready has the

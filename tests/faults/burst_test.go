@@ -6,9 +6,9 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/require"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	v1 "github.com/postgreswriter/postgres-writer-operator/api/v1"
+	"github.com/postgreswriter/postgres-writer-operator/tests/sandbox/sandboxtest"
 )
 
 const burstSize = 300
@@ -55,7 +55,7 @@ func TestABurstOfWritersOutlivesCutsAndKills(t *testing.T) {
 	s.requireRows("SELECT count(*) FROM postgreswriter.claims", fmt.Sprintf("(%d)", burstSize))
 
 	require.NoError(t, box(t).Operator.Stop())
-	require.NoError(t, kube(t).DeleteAllOf(s.ctx, &v1.PostgresWriter{}, client.InNamespace(s.namespace)))
+	sandboxtest.DeleteAll(t, kube(t), s.namespace, &v1.PostgresWriterList{})
 	s.startAndDisturb()
 	require.Empty(t, s.awaitRecovery())
 	s.requireRows(storedPlans, "(theirs,7)")

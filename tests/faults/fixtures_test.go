@@ -17,6 +17,7 @@ import (
 
 	v1 "github.com/postgreswriter/postgres-writer-operator/api/v1"
 	"github.com/postgreswriter/postgres-writer-operator/api/v1alpha1"
+	"github.com/postgreswriter/postgres-writer-operator/tests/sandbox/sandboxtest"
 )
 
 // The files in testdata/format-1 are what an operator left behind. They never change: a new format gets a new folder.
@@ -60,7 +61,7 @@ func TestTheLedgerAndResourcesOfFormat1StillOpen(t *testing.T) {
 	}, connection.Status.Abandoned)
 
 	// Each claim still means what it did: a managed row and an abandoned one are not the operator's to delete.
-	require.NoError(t, kube(t).DeleteAllOf(s.ctx, &v1.PostgresWriter{}, client.InNamespace(s.namespace)))
+	sandboxtest.DeleteAll(t, kube(t), s.namespace, &v1.PostgresWriterList{})
 	require.Empty(t, s.awaitReady())
 	s.requireRows("SELECT code FROM shop.plans UNION ALL SELECT name FROM shop.flags UNION ALL SELECT id FROM students ORDER BY 1",
 		"(departed)", "(legacy)", "(managed)", "(theirs)")
@@ -77,7 +78,7 @@ func TestTheLedgerAndResourcesOfFormat1StillOpen(t *testing.T) {
 		}
 		return nil
 	})
-	require.NoError(t, kube(t).DeleteAllOf(s.ctx, &corev1.Secret{}, client.InNamespace(s.namespace)))
+	sandboxtest.DeleteAll(t, kube(t), s.namespace, &corev1.SecretList{})
 }
 
 // store puts a list's objects into etcd as they are, but for the login in saved credentials, which is this run's.

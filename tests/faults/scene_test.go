@@ -7,7 +7,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -18,6 +17,7 @@ import (
 	v1 "github.com/postgreswriter/postgres-writer-operator/api/v1"
 	"github.com/postgreswriter/postgres-writer-operator/tests/canary"
 	"github.com/postgreswriter/postgres-writer-operator/tests/sandbox"
+	"github.com/postgreswriter/postgres-writer-operator/tests/sandbox/sandboxtest"
 )
 
 // scene is one test's namespace, and the database behind its PostgresConnection db.
@@ -60,7 +60,7 @@ func (s *scene) finish() {
 		}
 		if s.t.Failed() {
 			s.t.Log("the operator's log:\n" + sandbox.Tail(box(s.t).Operator.LogsAbout(s.namespace), 20))
-			assert.NoError(s.t, kube(s.t).DeleteAllOf(s.ctx, &v1.PostgresWriter{}, client.InNamespace(s.namespace)))
+			sandboxtest.DeleteAll(s.t, kube(s.t), s.namespace, &v1.PostgresWriterList{})
 		}
 	}()
 	if s.t.Failed() {
@@ -68,7 +68,7 @@ func (s *scene) finish() {
 	}
 	_, err := canary.Scrape(s.ctx, box(s.t).Operator)
 	require.NoError(s.t, err)
-	require.NoError(s.t, kube(s.t).DeleteAllOf(s.ctx, &v1.PostgresWriter{}, client.InNamespace(s.namespace)))
+	sandboxtest.DeleteAll(s.t, kube(s.t), s.namespace, &v1.PostgresWriterList{})
 	s.awaitWriters("none to be left", func(all []v1.PostgresWriter) bool { return len(all) == 0 })
 	s.requireRows("TABLE postgreswriter.claims")
 	connection := &v1.PostgresConnection{ObjectMeta: s.meta("db")}

@@ -9,10 +9,10 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	v1 "github.com/postgreswriter/postgres-writer-operator/api/v1"
 	"github.com/postgreswriter/postgres-writer-operator/tests/compat"
+	"github.com/postgreswriter/postgres-writer-operator/tests/sandbox/sandboxtest"
 )
 
 func TestAnUpgradeRewritesNothingAndNeedsNoNewGrant(t *testing.T) {
@@ -72,7 +72,7 @@ func (in *installation) refusedStatements() []string {
 // deleteAll waits until the writers and connections are gone, and with them the saved credentials.
 func (in *installation) deleteAll() {
 	in.t.Helper()
-	require.NoError(in.t, in.kube.DeleteAllOf(in.t.Context(), &v1.PostgresWriter{}, client.InNamespace(shop)))
+	sandboxtest.DeleteAll(in.t, in.kube, shop, &v1.PostgresWriterList{})
 	require.NoError(in.t, in.kube.Delete(in.t.Context(), in.connection(shop)))
 	in.await(func() []string {
 		left := in.kubectl("get", "postgreswriters,postgresconnections,secrets", "--all-namespaces", "--output=name")

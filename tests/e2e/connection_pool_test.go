@@ -121,8 +121,9 @@ CREATE TRIGGER dawdle BEFORE INSERT ON students FOR EACH ROW EXECUTE FUNCTION da
 	require.Empty(t, s.kubectl("get", "events", "--field-selector=type=Warning", "--output=name"))
 }
 
+// It runs alone, so that its edits do not queue behind the writers of other tests.
 func TestADeadOrSilentServerTakesNoWorkersFromOthers(t *testing.T) {
-	t.Parallel()
+	suite.Alone(t)
 	const moreThanWorkers = 20
 	s := newConnectedScene(t, students)
 	healthy := s.writer("healthy", student("a", "ann", ownDatabase))

@@ -5,8 +5,8 @@ KUBECTL ?= kubectl
 POSTGRES_VERSION ?=
 PACKAGES ?= ./...
 TESTFLAGS ?=
-# Packages that make test runs at once. Tests spend much of their time waiting, so it is more than a small machine has cores.
-TEST_JOBS ?= 4
+# Packages that make test runs at once. Some start several clusters, so on two cores more of them make requests time out.
+TEST_JOBS ?= 2
 FUZZTIME ?= 1m
 
 export POSTGRES_VERSION

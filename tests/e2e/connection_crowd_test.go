@@ -107,7 +107,7 @@ func TestTwoHundredConnectionsLeaveTheServerToTheApplication(t *testing.T) {
 		s.writer(fmt.Sprint("w", i), student(fmt.Sprint(i), "ann", pgConnection{s, fmt.Sprint("c", i)}.ref()))
 	}
 	s.awaitWriters(writers, v1.ReasonSynced)
-	require.Empty(t, s.kubectl("get", "events", "--field-selector=type=Warning", "--output=name"), "a wait was reported as a failure")
+	require.Empty(t, s.warnings(), "a wait was reported as a failure")
 	for i := range ways {
 		s.removeSecret(fmt.Sprint("way", i))
 	}

@@ -118,7 +118,7 @@ CREATE TRIGGER dawdle BEFORE INSERT ON students FOR EACH ROW EXECUTE FUNCTION da
 		s.writer(fmt.Sprint("w", i), student(fmt.Sprint(i), "ann", ownDatabase))
 	}
 	s.awaitWriters(writers, v1.ReasonSynced)
-	require.Empty(t, s.kubectl("get", "events", "--field-selector=type=Warning", "--output=name"))
+	require.Empty(t, s.warnings())
 }
 
 // It runs alone, so that its edits do not queue behind the writers of other tests.

@@ -133,6 +133,13 @@ func (s *scene) awaitGone(object client.Object) {
 	})
 }
 
+// warnings has a line for each Warning event in the namespace.
+func (s *scene) warnings() string {
+	s.t.Helper()
+	return s.kubectl("get", "events", "--field-selector=type=Warning",
+		`--output=jsonpath={range .items[*]}{.involvedObject.name}: {.message}{"\n"}{end}`)
+}
+
 // events are the messages of the events with a reason about an object.
 func (s *scene) events(name string, reason v1.Reason) []string {
 	s.t.Helper()

@@ -2,6 +2,7 @@ package faults
 
 import (
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 	"testing"
@@ -164,14 +165,30 @@ func (s *scene) awaitFailure(reason v1.Reason, text string) {
 	}
 }
 
-// awaitReady waits until every deleted writer is gone and every other is Ready.
-func (s *scene) awaitReady() []v1.PostgresWriter {
+// awaitReady waits, for as long as there is progress, until every deleted writer is gone and every other is Ready.
+func (s *scene) awaitReady() (writers []v1.PostgresWriter) {
 	s.t.Helper()
-	return s.awaitWriters("all to be Ready", func(all []v1.PostgresWriter) bool {
-		return !slices.ContainsFunc(all, func(w v1.PostgresWriter) bool {
-			return w.DeletionTimestamp != nil || verdict(w).Status != metav1.ConditionTrue
+	for fewest := math.MaxInt; fewest > 0; {
+		writers = s.awaitWriters("all to be Ready", func(all []v1.PostgresWriter) bool {
+			before := fewest
+			fewest = min(fewest, countUnsettled(all))
+			return fewest < before
 		})
-	})
+		if fewest > 0 {
+			time.Sleep(200 * time.Millisecond) // Long lists in quick succession would starve the operator.
+		}
+	}
+	return writers
+}
+
+// countUnsettled counts the writers that are being deleted, or are not Ready.
+func countUnsettled(all []v1.PostgresWriter) (n int) {
+	for _, w := range all {
+		if w.DeletionTimestamp != nil || verdict(w).Status != metav1.ConditionTrue {
+			n++
+		}
+	}
+	return n
 }
 
 // awaitRecovery is called when a fault ends. How long the writers take is logged, since it depends on the machine's load.

@@ -2,6 +2,7 @@ package manifest
 
 import (
 	"bytes"
+	"strings"
 
 	v1 "github.com/postgreswriter/postgres-writer-operator/api/v1"
 	"github.com/postgreswriter/postgres-writer-operator/internal/fault"
@@ -62,15 +63,19 @@ func (s *Sources) ParseFootprint() int64 {
 	if s.spec.Rows == nil {
 		return 0
 	}
-	return parseFootprint(s.document) + parseFootprint([]byte(s.spec.Rows.YAML+s.spec.Rows.CSV+s.spec.Rows.Overrides))
+	total := parseFootprint(s.document, bytes.Count)
+	for _, inline := range []string{s.spec.Rows.YAML, s.spec.Rows.CSV, s.spec.Rows.Overrides} {
+		total += parseFootprint(inline, strings.Count)
+	}
+	return total
 }
 
 // parseFootprint counts delimiters, because most of the memory goes to the nodes of the syntax tree.
-func parseFootprint(document []byte) int64 {
+func parseFootprint[T string | []byte](document T, count func(in, part T) int) int64 {
 	const perByte, perDelimiter = 4, 350
 	total := int64(len(document)) * perByte
-	for _, delimiter := range []byte("\n\r,;|\t:[{") {
-		total += int64(bytes.Count(document, []byte{delimiter})) * perDelimiter
+	for _, delimiter := range "\n\r,;|\t:[{" {
+		total += int64(count(document, T(string(delimiter)))) * perDelimiter
 	}
 	return total
 }

@@ -280,7 +280,7 @@ func TestADirectoryIsReadAsFilesOnlyIfItsKustomizationDeploysTheSame(t *testing.
 		{"w.yaml, ./v.yaml", "-R=false", ""},
 		{"w.yaml, v.yaml, below/", "-R", ""},
 		{"w.yaml, v.yaml, below/", "-R=false", `-f would ignore this kustomization's resource "below/"; use -k`},
-		{"w.yaml, v.yaml, ../shared", "-R", `-f would ignore this kustomization's resource "../shared"; use -k`},
+		{"w.yaml, v.yaml, ../base", "-R", `-f would ignore this kustomization's resource "../base"; use -k`},
 		{"w.yaml", "-R", `-f would read "v.yaml", which this kustomization does not list; use -k`},
 	} {
 		dir := clitest.Files(t, files{
